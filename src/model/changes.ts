@@ -1,0 +1,25 @@
+import type { Row } from './values.js'
+
+/** One change, as the database stored it. */
+export interface Change {
+  op: 'insert' | 'update' | 'delete' | 'truncate'
+  /** The table's name, qualified only when it is outside the database handle's schema. */
+  table: string
+  /** The row's key after the change; for a delete, the key that went. Empty without a key. */
+  key: Row
+  /** The earlier key, when an update changed it. */
+  oldKey?: Row
+  /** The row after an insert or update. */
+  after?: Row
+  /** The row before an update or delete, under `REPLICA IDENTITY FULL`. */
+  before?: Row
+  /** Large columns that an update left alone and whose value is not in the log, so not in `after`. */
+  unchanged?: string[]
+}
+
+export interface Transaction {
+  id: string
+  /** Milliseconds since 1970, by the database's clock. */
+  committedAt: number
+  changes: Change[]
+}

@@ -1,0 +1,57 @@
+import type { Row, Value } from './values.js'
+
+/** How a target spells a column's values, where its type alone does not say. */
+export const encodings = [
+  'epoch-days',
+  'epoch-seconds',
+  'epoch-millis',
+  'epoch-micros',
+  'epoch-nanos',
+  'base64',
+  'base64-url-safe',
+  'hex',
+  'debezium-decimal',
+  'double',
+  'interval-micros',
+] as const
+
+export interface ColumnOptions {
+  /** The column's name in the target. */
+  target?: string
+  /** The largest absolute difference that counts as equal. Seconds for times and timestamps. */
+  tolerance?: number | string
+  /** The digits after the point, or after the second, that the target keeps. */
+  precision?: number
+  encoding?: (typeof encodings)[number]
+  /** The expected value: a DuckDB expression over the source's columns, or a function of the source row. */
+  transform?: string | ((row: Row) => Value | Promise<Value>)
+  /** The column is masked: its clear value must be nowhere in the target. */
+  masked?: boolean
+}
+
+/** The declared differences between a source and its target. */
+export interface DiffOptions {
+  /** The columns that identify a row. Default: the source's key. */
+  key?: string[]
+  ignoreColumns?: string[]
+  /** A DuckDB condition over the source's columns. Only rows that meet it are compared, on both sides. */
+  where?: string
+  /**
+   * The target's delete marker: a column that is true (or, if not a flag, not NULL) on deleted rows, or a
+   * column and the value that marks them. `false` counts every row as live.
+   * Default: `__deleted`, `_hoodie_is_deleted` and `_ab_cdc_deleted_at`.
+   */
+  deleted?: string | { column: string; value: string | number | boolean } | false
+  /** Match table and column names without regard to letter case. Default: false. */
+  ignoreCase?: boolean
+  columns?: Record<string, ColumnOptions>
+}
+
+export interface WaitOptions {
+  /** How long to wait for the pipeline, in milliseconds. */
+  timeout?: number
+  /** The longest delay allowed, in milliseconds. Right rows that came later fail. */
+  within?: number
+}
+
+export interface ComparisonOptions extends DiffOptions, WaitOptions {}

@@ -1,0 +1,47 @@
+/** A column's type, in terms that every store shares. */
+export type ColumnType =
+  | { kind: 'boolean' }
+  | { kind: 'integer'; bits: number; unsigned?: boolean }
+  /** Without `precision`, any number of digits. */
+  | { kind: 'decimal'; precision?: number; scale?: number }
+  | { kind: 'float'; bits: 32 | 64 }
+  | { kind: 'money' }
+  /** `padded` is SQL's `char(n)`. */
+  | { kind: 'text'; length?: number; padded?: boolean }
+  | { kind: 'enum'; labels: string[] }
+  | { kind: 'binary' }
+  | { kind: 'bit'; length?: number; varying: boolean }
+  | { kind: 'uuid' }
+  | { kind: 'json' }
+  | { kind: 'date' }
+  /** `precision` counts the digits after the second. */
+  | { kind: 'time'; precision: number; zoned: boolean }
+  | { kind: 'timestamp'; precision: number; zoned: boolean }
+  | { kind: 'interval' }
+  | { kind: 'array'; element: ColumnType }
+  | { kind: 'range'; element: ColumnType }
+  | { kind: 'map'; key: ColumnType; value: ColumnType }
+  | { kind: 'struct'; fields: { name: string; type: ColumnType }[] }
+  /** Anything else, such as `inet` or `xml`, by the store's name for it. */
+  | { kind: 'other'; name: string }
+
+export interface Column {
+  name: string
+  type: ColumnType
+  /** The type as its store spells it, such as `numeric(8,2)`. */
+  nativeType: string
+  nullable: boolean
+  /** The default, as an SQL expression. */
+  default?: string
+  /** Computed from other columns: logical replication leaves it out. */
+  generated?: boolean
+  identity?: 'always' | 'default'
+  /** Added with a default, which older rows show without ever having been written. */
+  backfilled?: boolean
+}
+
+export interface TableSchema {
+  columns: Column[]
+  /** Empty when the table has no key. */
+  key: string[]
+}

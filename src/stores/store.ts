@@ -1,0 +1,68 @@
+import { SnapshotExpiredError } from '../model/errors.js'
+import type { TableSchema } from '../model/schema.js'
+import type { Row } from '../model/values.js'
+import type { Workspace } from './duckdb/workspace.js'
+
+/** A database schema or a lake. Making one connects to nothing. */
+export interface Catalog {
+  /** For messages, so without a password. */
+  readonly address: string
+  tables(): Promise<string[]>
+  /** The table need not exist yet. */
+  table(name: string): Table
+  close(): Promise<void>
+}
+
+export interface Table {
+  readonly name: string
+  /** For messages, so without a password. */
+  readonly address: string
+  /** Throws `TableNotFoundError` when there is no such table. */
+  snapshot(): Promise<Snapshot>
+  /** The live rows, with exact values. */
+  rows(): Promise<Row[]>
+}
+
+export interface ScanRequest {
+  columns: string[]
+  /** A hint: only rows with these keys are wanted. A store may return more. */
+  keys?: Row[]
+}
+
+/** A table at one moment. */
+export interface Snapshot {
+  /** Without the format's own meta columns. */
+  readonly schema: TableSchema
+  readonly version: string
+  /** When this version was written, in milliseconds since 1970, where the store knows. */
+  readonly committedAt?: number
+  /**
+   * How `scan` gives values. `typed`: in the DuckDB type that matches the schema.
+   * `postgres-text`: every column a VARCHAR with Postgres's own text for the value.
+   */
+  readonly representation: 'typed' | 'postgres-text'
+  /** Puts the rows in the workspace, those marked deleted too, and returns a quoted name to select from. */
+  scan(workspace: Workspace, request: ScanRequest): Promise<string>
+  close(): Promise<void>
+}
+
+export function isCatalog(store: Catalog | Table): store is Catalog {
+  return 'tables' in store
+}
+
+const freshSnapshots = 5
+
+/** Runs `read` on a snapshot, and again on a fresh one if a cleaner took its files meanwhile. */
+export async function withSnapshot<T>(table: Table, read: (snapshot: Snapshot) => Promise<T>): Promise<T> {
+  for (let attempt = 1; ; attempt++) {
+    let snapshot: Snapshot | undefined
+    try {
+      snapshot = await table.snapshot()
+      return await read(snapshot)
+    } catch (error) {
+      if (!(error instanceof SnapshotExpiredError) || attempt === freshSnapshots) throw error
+    } finally {
+      await snapshot?.close()
+    }
+  }
+}
