@@ -1,28 +1,49 @@
-export interface S3Settings {
-  endpoint?: string
-  region?: string
-  accessKeyId?: string
-  secretAccessKey?: string
+import { resolve } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import { CdcError } from '../model/errors.js'
+import { openFolderStore } from './folder-store.js'
+import type { ObjectStore, S3Settings, StoredObject } from './object-store-types.js'
+import { openS3Store } from './s3-store.js'
+
+export type { ObjectStore, S3Settings, StoredObject }
+
+/** Opens `s3://`, `s3a://`, `file://` or a plain folder. Connects on first use. */
+export function openObjectStore(address: string, s3: S3Settings = {}): ObjectStore {
+  const scheme = /^([a-z][a-z0-9+.-]+):\/\//i.exec(address)?.[1]?.toLowerCase()
+  if (scheme === 's3' || scheme === 's3a') {
+    const [bucket, ...folders] = address.slice(`${scheme}://`.length).split('/')
+    if (address.includes('@') && /^[^/]*:/.test(bucket ?? '')) {
+      throw new CdcError(
+        'An S3 address takes no keys or port. Set AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and AWS_ENDPOINT_URL instead.',
+      )
+    }
+    if (!bucket) throw new CdcError(`${address} names no bucket. Write it as s3://bucket/prefix.`)
+    return openS3Store(bucket, joinPath(...folders), s3)
+  }
+  if (scheme === 'file') return openFolderStore(resolve(fileURLToPath(address)))
+  if (scheme)
+    throw new CdcError(`A lake cannot be read from ${scheme}://. Give s3://bucket/prefix or a folder.`)
+  if (!address) throw new CdcError("The lake's address is empty. Give s3://bucket/prefix or a folder.")
+  return openFolderStore(resolve(address))
 }
 
-export interface StoredObject {
-  /** Relative to the store's root, with `/` between folders. */
-  path: string
-  size: number
-  /** Milliseconds since 1970. */
-  modifiedAt: number
+export function joinPath(...parts: string[]): string {
+  return parts.filter(Boolean).join('/')
 }
 
-/** A folder, on disk or in S3. Paths are relative to it, and `''` is the folder itself. */
-export interface ObjectStore {
-  readonly address: string
-  /** Every object in the folder and below it. A folder that is not there is empty. */
-  list(folder: string): Promise<StoredObject[]>
-  /** The folder's own objects, and the names of its subfolders. */
-  children(folder: string): Promise<{ objects: StoredObject[]; folders: string[] }>
-  /** Undefined when there is no such object. */
-  read(path: string): Promise<Buffer | undefined>
-  /** A file on this machine with the object's bytes, fetched once. Undefined when it has gone. */
-  localFile(object: StoredObject): Promise<string | undefined>
-  close(): Promise<void>
+/** A folder of `store` as a store. It shares the connection and fetched files, which `store` closes. */
+export function subStore(store: ObjectStore, folder: string): ObjectStore {
+  if (!folder) return store
+  const relative = (object: StoredObject) => ({ ...object, path: object.path.slice(folder.length + 1) })
+  return {
+    address: `${store.address}/${folder}`,
+    list: async (below) => (await store.list(joinPath(folder, below))).map(relative),
+    async children(below) {
+      const { objects, folders } = await store.children(joinPath(folder, below))
+      return { objects: objects.map(relative), folders }
+    },
+    read: (path) => store.read(joinPath(folder, path)),
+    localFile: (object) => store.localFile({ ...object, path: joinPath(folder, object.path) }),
+    close: async () => {},
+  }
 }

@@ -1,0 +1,71 @@
+import { createWriteStream } from 'node:fs'
+import type { Readable } from 'node:stream'
+import { pipeline } from 'node:stream/promises'
+import { fileCache } from './object-store-cache.js'
+import type { ObjectStore, S3Settings, StoredObject } from './object-store-types.js'
+import { connectS3, errorName, explainS3Error, type S3Connection } from './s3.js'
+
+export function openS3Store(bucket: string, root: string, settings: S3Settings): ObjectStore {
+  const address = root ? `s3://${bucket}/${root}` : `s3://${bucket}`
+  const rootPrefix = root && `${root}/`
+  let connection: Promise<S3Connection> | undefined
+
+  /** Undefined when the object has gone, or is no longer the one that was listed. */
+  async function request<T>(path: string, send: (s3: S3Connection) => Promise<T>): Promise<T | undefined> {
+    connection ??= connectS3(settings)
+    try {
+      return await send(await connection)
+    } catch (error) {
+      if (['NoSuchKey', 'PreconditionFailed'].includes(errorName(error))) return undefined
+      throw explainS3Error(error, path ? `${address}/${path}` : address, settings)
+    }
+  }
+
+  async function listing(folder: string, Delimiter?: '/') {
+    // The closing slash keeps `todos_archive` out of `todos`.
+    const Prefix = rootPrefix + (folder && `${folder}/`)
+    const objects: StoredObject[] = []
+    const folders: string[] = []
+    await request(folder, async ({ client, sdk }) => {
+      for await (const page of sdk.paginateListObjectsV2({ client }, { Bucket: bucket, Prefix, Delimiter })) {
+        for (const { Key = '', Size = 0, LastModified, ETag } of page.Contents ?? []) {
+          if (Key.endsWith('/')) continue
+          const modifiedAt = LastModified?.getTime() ?? 0
+          objects.push({ path: Key.slice(rootPrefix.length), size: Size, modifiedAt, etag: ETag })
+        }
+        for (const common of page.CommonPrefixes ?? []) {
+          const name = common.Prefix?.slice(Prefix.length, -1)
+          if (name) folders.push(name)
+        }
+      }
+    })
+    return { objects, folders }
+  }
+
+  const cache = fileCache(async ({ path, etag }, file) => {
+    const fetched = await request(path, async ({ client }) => {
+      const { Body } = await client.getObject({ Bucket: bucket, Key: rootPrefix + path, IfMatch: etag })
+      await pipeline(Body as Readable, createWriteStream(file))
+      return true
+    })
+    return fetched ?? false
+  })
+
+  return {
+    address,
+    list: async (folder) => (await listing(folder)).objects,
+    children: (folder) => listing(folder, '/'),
+    read: (path) =>
+      request(path, async ({ client }) => {
+        const { Body } = await client.getObject({ Bucket: bucket, Key: rootPrefix + path })
+        return Buffer.from((await Body?.transformToByteArray()) ?? [])
+      }),
+    localFile: cache.localFile,
+    async close() {
+      await cache.clear()
+      const used = connection
+      connection = undefined
+      ;(await used)?.client.destroy()
+    },
+  }
+}
