@@ -1,0 +1,214 @@
+import { z } from 'zod'
+import { type ColumnOptions, type ComparisonOptions, encodings } from '../model/comparison.js'
+import type { Row } from '../model/values.js'
+
+const text = z.string().min(1)
+const names = z.array(text)
+const milliseconds = z.number().positive()
+const settings = z.record(z.string(), z.union([z.string(), z.number(), z.boolean()]))
+const oneOrMore = <T extends z.ZodType>(item: T) => z.union([item, z.array(item).min(1)])
+const callback = <T>() => z.custom<T>((value) => typeof value === 'function', 'expected a function')
+
+const column = z.strictObject({
+  target: text.optional(),
+  tolerance: z.union([z.number().nonnegative(), text]).optional(),
+  precision: z.int().nonnegative().optional(),
+  encoding: z.enum(encodings).optional(),
+  transform: z.union([text, callback<Exclude<ColumnOptions['transform'], string | undefined>>()]).optional(),
+  masked: z.boolean().optional(),
+})
+
+export const comparisonSchema = z.strictObject({
+  key: names.min(1).optional(),
+  ignoreColumns: names.optional(),
+  where: text.optional(),
+  deleted: z
+    .union([
+      text,
+      z.literal(false),
+      z.strictObject({ column: text, value: z.union([z.string(), z.number(), z.boolean()]) }),
+    ])
+    .optional(),
+  ignoreCase: z.boolean().optional(),
+  columns: z.record(z.string(), column).optional(),
+  timeout: milliseconds.optional(),
+  within: milliseconds.optional(),
+}) satisfies z.ZodType<ComparisonOptions>
+
+const table = comparisonSchema.extend({
+  /** Default: the connector's name for it, after its routers. */
+  topic: text.optional(),
+  /** The lake table's name below the lake, or its whole address. Default: the table's name. */
+  target: text.optional(),
+})
+
+/** What a stage of the user's own is asked. It answers true once the lake has all of these records. */
+export interface StageQuestion {
+  table: string
+  topic: string
+  /** The next offset of each partition. */
+  endOffsets: Record<number, bigint>
+}
+
+export type CustomStage = (question: StageQuestion) => boolean | Promise<boolean>
+
+/** Where a writer records how far it has committed. */
+const progress = z.union([
+  z.strictObject({ sparkCheckpoint: text }),
+  z.strictObject({ streamerCheckpoint: z.literal(true) }),
+  z.strictObject({ consumerGroup: text }),
+  callback<CustomStage>(),
+])
+
+const serviceName = z.string().regex(/^[a-z][a-z0-9-]*$/, 'expected lower-case letters, digits and dashes')
+const tableType = z.enum(['COPY_ON_WRITE', 'MERGE_ON_READ'])
+
+const writerFacts = {
+  name: serviceName.optional(),
+  /** The tables that it carries. Default: all. */
+  tables: names.optional(),
+  progress: progress.optional(),
+}
+
+const writer = z
+  .strictObject({
+    ...writerFacts,
+    /** The barrier launches a batch writer. Default: `continuous`. */
+    mode: z.enum(['continuous', 'batch']).optional(),
+    /** The reference writer, with its table type and further Hudi options. */
+    reference: z.strictObject({ tableType: tableType.optional(), hudi: settings.optional() }).optional(),
+    /** A script or jar for `spark-submit`. */
+    spark: text.optional(),
+    /** Hudi Streamer's properties file. */
+    streamer: text.optional(),
+    command: names.min(1).optional(),
+    class: text.optional(),
+    args: z.array(z.string()).optional(),
+    conf: settings.optional(),
+    env: settings.optional(),
+    /** Maven coordinates or files. */
+    jars: names.optional(),
+    /** Further files and folders that it reads. */
+    files: names.optional(),
+    /** The image in which a `command` runs. Default: the Spark image. */
+    image: text.optional(),
+  })
+  .refine(({ reference, spark, streamer, command }) => {
+    return [reference, spark, streamer, command].filter(Boolean).length === 1
+  }, 'give exactly one of `spark`, `streamer`, `command` and `reference`')
+
+const service = z.strictObject({
+  /** For the container runtime. */
+  image: text.optional(),
+  /** For the process runtime. With an image, it replaces the image's own. */
+  command: names.min(1).optional(),
+  env: settings.optional(),
+  files: names.optional(),
+  /** The port on which the image listens. A command is told its port in `CDC_PORT`. */
+  port: z.int().positive().optional(),
+  /** An HTTP path that answers once it is ready. Default: the port accepts connections. */
+  ready: text.optional(),
+})
+
+const s3 = z.strictObject({
+  endpoint: text.optional(),
+  region: text.optional(),
+  accessKeyId: text.optional(),
+  secretAccessKey: text.optional(),
+})
+
+/** True, or files in PEM format. */
+const tls = z.union([
+  z.boolean(),
+  z.strictObject({ ca: text.optional(), cert: text.optional(), key: text.optional() }),
+])
+
+const kafka = z.strictObject({
+  brokers: names.min(1),
+  tls: tls.optional(),
+  sasl: z
+    .strictObject({
+      mechanism: z.enum(['plain', 'scram-sha-256', 'scram-sha-512']),
+      username: text,
+      password: text,
+    })
+    .optional(),
+})
+
+const connect = z.strictObject({
+  url: z.url({ protocol: /^https?$/ }),
+  /** The connector's name. */
+  connector: text,
+  username: text.optional(),
+  password: text.optional(),
+  tls: tls.optional(),
+})
+
+const attach = z.strictObject({
+  source: text,
+  lake: text,
+  s3: s3.optional(),
+  kafka: kafka.optional(),
+  connect: connect.optional(),
+  writer: oneOrMore(z.strictObject(writerFacts)).optional(),
+  /** Allows changes and markers. Default: false. */
+  writable: z.boolean().optional(),
+})
+
+const version = z.string().regex(/^[\w.-]+$/, 'expected a version in quotes, such as "1.2.0"')
+const versioned = ['postgres', 'minio', 'java', 'python', 'spark', 'kafka', 'debezium', 'hudi'] as const
+export const reportFormats = ['text', 'json', 'junit'] as const
+
+export type InitFunction = (db: { url: string; query(sql: string): Promise<Row[]> }) => unknown
+
+export const optionsSchema = z.strictObject({
+  /** The format of a stored configuration. Default: 1. */
+  version: z.literal(1, 'this release reads version 1: upgrade vitest-cdc').optional(),
+  /** SQL files, a folder of migrations, or a function. */
+  init: z.union([text, names, callback<InitFunction>()]).optional(),
+  /** Default: `auto`, containers where an engine answers and processes elsewhere. */
+  runtime: z.enum(['auto', 'containers', 'processes']).optional(),
+  /** The JSON that you post to Connect, or its file. */
+  connector: z.union([text, z.record(z.string(), z.unknown())]).optional(),
+  /** Extra jars for Connect: files, folders or Maven coordinates. */
+  connectPlugins: names.optional(),
+  writer: oneOrMore(writer).optional(),
+  /** The folder of the lake's tables in the stack's MinIO. Default: `s3://cdc-bucket/hudi-tables`. */
+  lake: z
+    .string()
+    .regex(/^s3a?:\/\/[^/]+/, 'expected s3://bucket/folder')
+    .optional(),
+  versions: z.partialRecord(z.enum(versioned), version).optional(),
+  images: z
+    .partialRecord(z.enum(['postgres', 'kafka', 'connect', 'spark', 'minio', 'base', 'maven']), text)
+    .optional(),
+  services: z.record(serviceName, service).optional(),
+  attach: attach.optional(),
+  tables: z.record(z.string(), table).optional(),
+  reports: z
+    .strictObject({
+      /** Default: `reports`. */
+      dir: text.optional(),
+      /** Default: all. */
+      formats: z.array(z.enum(reportFormats)).optional(),
+      /** Columns whose values stay out of messages and reports, or true for all. */
+      redact: z.union([z.boolean(), names]).optional(),
+    })
+    .optional(),
+})
+
+export type CdcOptions = z.infer<typeof optionsSchema>
+export type TableOptions = z.infer<typeof table>
+export type WriterOptions = z.infer<typeof writer>
+export type ServiceOptions = z.infer<typeof service>
+export type Progress = z.infer<typeof progress>
+export type KafkaSettings = z.infer<typeof kafka>
+export type ConnectSettings = z.infer<typeof connect>
+export type TlsSettings = z.infer<typeof tls>
+export type Versions = Record<(typeof versioned)[number], string>
+export type Settings = Record<string, string>
+
+/** Numbers and booleans as the text that properties and environments hold. */
+export function asSettings(values: Record<string, unknown> = {}): Settings {
+  return Object.fromEntries(Object.entries(values).map(([name, value]) => [name, String(value)]))
+}

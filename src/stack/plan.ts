@@ -1,0 +1,26 @@
+import type { CdcOptions, ServiceOptions, Versions, WriterOptions } from '../config/options.js'
+
+export interface PlannedWriter extends Omit<WriterOptions, 'progress'> {
+  name: string
+  mode: 'continuous' | 'batch'
+}
+
+/** What to run: the options with their defaults, and absolute paths. Plain data, as the supervisor is sent it. */
+export interface StackPlan {
+  /** The project's folder. */
+  root: string
+  versions: Versions
+  images: NonNullable<CdcOptions['images']>
+  connectPlugins: string[]
+  services: Record<string, ServiceOptions>
+  writers: PlannedWriter[]
+  /** An `s3://` address. */
+  lake: string
+  topicPrefix: string
+}
+
+/** Made anew for each stack. */
+export interface Secrets {
+  postgres: string
+  minio: string
+}

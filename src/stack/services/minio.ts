@@ -1,0 +1,38 @@
+import type { S3Settings } from '../../clients/object-store.js'
+import type { Secrets, StackPlan } from '../plan.js'
+import type { Service, Site } from '../service.js'
+import { answersHttp } from './probes.js'
+
+const accessKeyId = 'vitest-cdc'
+
+export const minioPort = (site: Site) => site.port('minio', 9000)
+
+export function s3Settings(address: string, secrets: Secrets): Required<S3Settings> {
+  return { endpoint: `http://${address}`, region: 'us-east-1', accessKeyId, secretAccessKey: secrets.minio }
+}
+
+export async function minioService(site: Site, { versions }: StackPlan, secrets: Secrets): Promise<Service> {
+  const port = await minioPort(site)
+  const home = site.folder('minio')
+  return {
+    name: 'minio',
+    program: 'minio',
+    versions: [versions.minio],
+    command: [
+      ...['minio', 'server', '--quiet', `--certs-dir=${home}/certs`],
+      ...[`--address=${site.bind}:${port.listen}`, `${home}/data`],
+    ],
+    env: {
+      MINIO_ROOT_USER: accessKeyId,
+      MINIO_ROOT_PASSWORD: secrets.minio,
+      MINIO_UPDATE: 'off',
+      MINIO_BROWSER: 'off',
+    },
+    files: {},
+    jars: [],
+    inputs: [],
+    ports: [port],
+    needs: [],
+    ready: () => answersHttp(port, '/minio/health/cluster'),
+  }
+}

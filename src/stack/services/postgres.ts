@@ -1,0 +1,59 @@
+import pg from 'pg'
+import type { Secrets, StackPlan } from '../plan.js'
+import type { Service, Site } from '../service.js'
+
+export const database = 'cdc_db'
+export const superuser = 'postgres'
+
+export const postgresPort = (site: Site) => site.port('postgres', 5432)
+
+export function postgresUrl(address: string, password: string, name: string = database): string {
+  return `postgres://${superuser}:${password}@${address}/${name}`
+}
+
+export async function postgresService(
+  site: Site,
+  { versions }: StackPlan,
+  secrets: Secrets,
+): Promise<Service> {
+  const port = await postgresPort(site)
+  const home = site.folder('postgres')
+  const settings = {
+    wal_level: 'logical',
+    // Each test that records changes holds a slot meanwhile.
+    max_replication_slots: '64',
+    max_connections: '300',
+    fsync: 'off',
+    timezone: 'UTC',
+  }
+  const local = { listen_addresses: site.bind, port: String(port.listen), unix_socket_directories: '' }
+  return {
+    name: 'postgres',
+    program: 'postgres',
+    versions: [versions.postgres],
+    setup: [
+      ...['initdb', `--pgdata=${home}/data`, `--username=${superuser}`, `--pwfile=${home}/password`],
+      ...['--auth=scram-sha-256', '--encoding=UTF8', '--no-locale', '--no-sync'],
+    ],
+    command: [
+      ...['postgres', '-D', `${home}/data`],
+      ...Object.entries({ ...settings, ...local }).flatMap(([name, value]) => ['-c', `${name}=${value}`]),
+    ],
+    env: { POSTGRES_USER: superuser, POSTGRES_PASSWORD: secrets.postgres },
+    files: { password: secrets.postgres },
+    settings,
+    jars: [],
+    inputs: [],
+    ports: [port],
+    needs: [],
+    async ready() {
+      const client = new pg.Client({
+        connectionString: postgresUrl(port.outside, secrets.postgres, 'postgres'),
+        ssl: false,
+      })
+      await client.connect()
+      await client.end()
+      return true
+    },
+  }
+}

@@ -1,0 +1,48 @@
+import { chmodSync, mkdtempSync, rmSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { vi } from 'vitest'
+import { createBucket } from '../../src/clients/s3.js'
+import { pinnedVersions } from '../../src/stack/package-files.js'
+import { createProcessRuntime } from '../../src/stack/processes/runtime.js'
+import { minioService, s3Settings } from '../../src/stack/services/minio.js'
+import { postgresService, postgresUrl } from '../../src/stack/services/postgres.js'
+
+const secrets = { postgres: 'postgres-secret', minio: 'minio-secret' }
+
+export function scratchFolder() {
+  const folder = mkdtempSync(join(tmpdir(), 'vitest-cdc-test-'))
+  chmodSync(folder, 0o711)
+  return folder
+}
+
+/** One of the stack's services on its own. */
+async function startAlone(describe) {
+  const folder = scratchFolder()
+  const context = { folder, progress: console.error, signal: new AbortController().signal }
+  const runtime = createProcessRuntime(context, () => pinnedVersions)
+  const service = await describe(runtime.site, { versions: pinnedVersions }, secrets)
+  const running = await runtime.launch(service, join(folder, 'log'))
+  process.once('exit', running.stop)
+  await vi.waitUntil(() => service.ready().catch(() => false), { timeout: 60_000, interval: 25 })
+  return {
+    address: service.ports[0].outside,
+    async stop() {
+      process.off('exit', running.stop)
+      await running.stop()
+      rmSync(folder, { recursive: true, force: true })
+    },
+  }
+}
+
+export async function startPostgres() {
+  const { address, stop } = await startAlone(postgresService)
+  return { url: postgresUrl(address, secrets.postgres, 'postgres'), stop }
+}
+
+export async function startMinio() {
+  const { address, stop } = await startAlone(minioService)
+  const s3 = s3Settings(address, secrets)
+  await createBucket(s3, 'lake')
+  return { s3, bucket: 'lake', stop }
+}

@@ -1,0 +1,33 @@
+import { readdirSync, rmSync } from 'node:fs'
+import { join } from 'node:path'
+import { execa } from 'execa'
+import { pinnedVersions } from '../../src/stack/package-files.js'
+import { ensureInstalled } from '../../src/stack/processes/cache.js'
+import { artifactJar, profileJars, toolsFor } from '../../src/stack/processes/packages.js'
+import { quickJvm } from '../../src/stack/services/java.js'
+import { scratchFolder } from './services.js'
+
+/** Runs a PySpark script with Hudi, and any further Maven artifacts, on its class path. */
+export async function runSpark(script, args, { jars = [], versions = {} } = {}) {
+  const chosen = { ...pinnedVersions, ...versions }
+  const { packages, env } = toolsFor({ program: 'spark', jars }, chosen)
+  const context = { progress: console.error, signal: new AbortController().signal }
+  await Promise.all(packages.map((item) => ensureInstalled(item, context)))
+  const { folder } = profileJars('spark', chosen)
+  const hudi = readdirSync(folder).filter((name) => name.startsWith('hudi-'))
+  const classPath = [...hudi.map((name) => join(folder, name)), ...jars.map((jar) => artifactJar(jar).file)]
+  const cwd = scratchFolder()
+  const options = [
+    ...['--master', 'local[2]', '--driver-class-path', classPath.join(':')],
+    ...['--driver-java-options', quickJvm.join(' '), '--conf', 'spark.ui.enabled=false'],
+    ...['--conf', 'spark.serializer=org.apache.spark.serializer.KryoSerializer'],
+  ]
+  try {
+    await execa('spark-submit', [...options, script, ...args], {
+      cwd,
+      env: { ...env, SPARK_LOCAL_IP: '127.0.0.1' },
+    })
+  } finally {
+    rmSync(cwd, { recursive: true, force: true })
+  }
+}
