@@ -1,0 +1,85 @@
+import { existsSync } from 'node:fs'
+import { dirname, extname, join, resolve } from 'node:path'
+import type { ComparisonOptions } from '../model/comparison.js'
+import { CdcError, messageOf } from '../model/errors.js'
+import { type CdcOptions, comparisonSchema, optionsSchema } from './options.js'
+import { readTextFile } from './text-file.js'
+import { isPlainObject, type Source, validate, withEnvironment } from './validate.js'
+
+const scripts = ['.ts', '.mts', '.js', '.mjs']
+const yamls = ['.yaml', '.yml']
+/** Their values are handed on as text. */
+const spelled = ['connector', 'writer', 'services', 'versions']
+
+export interface OptionsRequest {
+  root: string
+  /** A configuration file, in place of the one in `root`. */
+  file?: string
+  /** The plugin's argument. Each of its top-level keys replaces the file's. */
+  inline?: unknown
+}
+
+export interface LoadedOptions {
+  options: CdcOptions
+  /** The folder from which the options' relative paths start. */
+  root: string
+  file?: string
+}
+
+export async function loadOptions(request: OptionsRequest): Promise<LoadedOptions> {
+  const checked = validate(
+    optionsSchema,
+    withEnvironment({ value: request.inline ?? {}, where: () => 'cdc()' }),
+  )
+  const inline = Object.fromEntries(Object.entries(checked).filter(([, value]) => value !== undefined))
+  const file = request.file === undefined ? findConfig(request.root) : resolve(request.root, request.file)
+  if (!file) return { options: inline, root: resolve(request.root) }
+
+  const { value, where } = await readConfig(file)
+  // What is replaced is left out, so that its environment variables need not be set.
+  const used = isPlainObject(value)
+    ? Object.fromEntries(Object.entries(value).filter(([key]) => !Object.hasOwn(inline, key)))
+    : value
+  const stored = validate(optionsSchema, withEnvironment({ value: used, where }))
+  return { options: { ...stored, ...inline }, root: dirname(file), file }
+}
+
+/** Checks a matcher's last argument. */
+export function parseComparison(value: unknown = {}): ComparisonOptions {
+  return validate(comparisonSchema, { value, where: () => "The matcher's options" })
+}
+
+function findConfig(root: string): string | undefined {
+  const names = [...scripts, ...yamls].map((extension) => `cdc.config${extension}`)
+  const found = names.filter((name) => existsSync(join(root, name)))
+  if (found.length > 1) throw new CdcError(`${root} has ${found.join(' and ')}. Keep one of them.`)
+  return found[0] && resolve(root, found[0])
+}
+
+async function readConfig(file: string): Promise<Source> {
+  const extension = extname(file).toLowerCase()
+  if (scripts.includes(extension)) return { value: await runScript(file), where: () => file }
+  if (!yamls.includes(extension)) {
+    throw new CdcError(`config: the name of ${file} must end in one of ${[...scripts, ...yamls].join(', ')}.`)
+  }
+  const { readYamlFile } = await import('./yaml-file.js')
+  return readYamlFile(file, 'config', spelled)
+}
+
+async function runScript(filename: string): Promise<unknown> {
+  const text = await readTextFile(filename, 'config')
+  const { createJiti } = await import('jiti')
+  const jiti = createJiti(filename, { moduleCache: false, fsCache: false, interopDefault: true })
+  let options: unknown
+  try {
+    // Left to Node, a JavaScript file would be cached, and an edit in watch mode would go unseen.
+    const exports = await jiti.evalModule(text, { filename, async: true, forceTranspile: true })
+    options = await Object.getOwnPropertyDescriptor(exports, 'default')?.value
+  } catch (error) {
+    throw new CdcError(`${filename} failed to load: ${messageOf(error)}`)
+  }
+  if (options === undefined) {
+    throw new CdcError(`${filename} has no default export. Write: export default { init: 'db/schema.sql' }`)
+  }
+  return options
+}
