@@ -1,0 +1,63 @@
+import { TableNotFoundError } from '../../model/errors.js'
+import type { Column, TableSchema } from '../../model/schema.js'
+import type { TextClient, TextRow } from './connections.js'
+import { columnType, learnTypes, type TypeCatalog } from './types.js'
+
+export interface TableName {
+  schemaName: string
+  name: string
+  address: string
+}
+
+// A table without columns gives one row of NULLs, and a missing table none.
+const columnsQuery = `
+  SELECT a.attname AS name, a.atttypid AS type, a.atttypmod AS modifier,
+    format_type(a.atttypid, a.atttypmod) AS native_type, a.attnotnull OR t.typnotnull AS required,
+    coalesce(pg_get_expr(d.adbin, d.adrelid), t.typdefault) AS default,
+    a.attgenerated AS generated, a.attidentity AS identity, a.atthasmissing AS backfilled,
+    (SELECT array_position(i.indkey[0:i.indnkeyatts - 1], a.attnum) FROM pg_catalog.pg_index i
+      WHERE i.indrelid = c.oid AND (i.indisprimary OR i.indisreplident)
+      ORDER BY i.indisprimary DESC LIMIT 1) AS key_position
+  FROM pg_catalog.pg_class c
+  JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
+  LEFT JOIN pg_catalog.pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped
+  LEFT JOIN pg_catalog.pg_type t ON t.oid = a.atttypid
+  LEFT JOIN pg_catalog.pg_attrdef d ON d.adrelid = c.oid AND d.adnum = a.attnum
+  WHERE n.nspname = $1 AND c.relname = $2 AND c.relkind IN ('r', 'p', 'v', 'm', 'f')
+  ORDER BY a.attnum`
+
+/** The key is the primary key or, without one, the replica identity's index. */
+export async function describeTable(client: TextClient, table: TableName): Promise<TableSchema> {
+  const found = await client.queryText(columnsQuery, [table.schemaName, table.name])
+  if (found.length === 0) throw noSuchTable(table)
+  const rows = found.filter((row) => row.name !== null)
+  // Learnt afresh, as an enum's labels change.
+  const types: TypeCatalog = new Map()
+  const oids = rows.map((row) => String(row.type))
+  await learnTypes(client, types, oids)
+  return {
+    columns: rows.map((row) => toColumn(row, types)),
+    key: rows
+      .filter((row) => row.key_position !== null)
+      .sort((a, b) => Number(a.key_position) - Number(b.key_position))
+      .map((row) => String(row.name)),
+  }
+}
+
+export function noSuchTable({ schemaName, name, address }: TableName): TableNotFoundError {
+  return new TableNotFoundError(
+    `There is no table ${schemaName}.${name} (${address}). Check its name, its letter case and the schema.`,
+  )
+}
+
+function toColumn(row: TextRow, types: TypeCatalog): Column {
+  return {
+    name: String(row.name),
+    type: columnType(types, String(row.type), Number(row.modifier)),
+    nativeType: String(row.native_type),
+    nullable: row.required === 'f',
+    ...(row.generated ? { generated: true } : row.default && { default: row.default }),
+    ...(row.identity && { identity: row.identity === 'a' ? 'always' : 'default' }),
+    ...(row.backfilled === 't' && { backfilled: true }),
+  }
+}

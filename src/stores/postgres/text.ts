@@ -1,0 +1,103 @@
+import type { ColumnType } from '../../model/schema.js'
+import { exactJson, type Value } from '../../model/values.js'
+import { isoDate, isoTimestamp } from '../duckdb/iso-8601.js'
+
+/** The exact value of Postgres's text, as our connections ask for it. An array loses its bounds. */
+export function fromPostgresText(text: string | null, type: ColumnType): Value {
+  if (text === null) return null
+  switch (type.kind) {
+    case 'boolean':
+      return text === 't' || text === 'true'
+    case 'integer':
+      return type.bits > 32 ? BigInt(text) : Number(text)
+    case 'float':
+      return Number(text)
+    case 'money':
+      return text.replace(/[$,]/g, '')
+    case 'binary':
+      return new Uint8Array(Buffer.from(text.slice(2), 'hex'))
+    case 'date':
+    case 'timestamp':
+      return isoMoment(text)
+    case 'time':
+      return text.replace(/[+-]\d\d$/, '$&:00').replace(/\+00:00$/, 'Z')
+    case 'array':
+      return parseArray(text, type.element)
+    default:
+      return text
+  }
+}
+
+/** Text that Postgres reads as the value. The type settles an array meant as JSON, and years outside 1 to 9999. */
+export function toPostgresText(value: Value | Date | undefined, type?: ColumnType): string | null {
+  if (value === null || value === undefined) return null
+  if (value instanceof Date) return postgresYear(value.toISOString())
+  if (value instanceof Uint8Array) return `\\x${Buffer.from(value).toString('hex')}`
+  if (Array.isArray(value) && type?.kind !== 'json') {
+    return arrayText(value, type?.kind === 'array' ? type.element : undefined)
+  }
+  if (typeof value === 'object') return exactJson(value)
+  if (Object.is(value, -0)) return '-0'
+  return type?.kind === 'date' || type?.kind === 'timestamp' ? postgresYear(String(value)) : String(value)
+}
+
+const moment = /^(\d+)-(\d\d)-(\d\d)(?: (\d\d:\d\d:\d\d)(?:\.(\d+))?(?:([+-])([\d:]+))?)?( BC)?$/
+
+function isoMoment(text: string): string {
+  const [, year, month, day, time, fraction = '', sign, offset = '0', bc] = moment.exec(text) ?? []
+  if (!year) return text
+  const days = epochDays(bc ? 1 - Number(year) : Number(year), Number(month), Number(day))
+  if (!time) return isoDate(days)
+  const seconds = days * 86_400 + secondsOf(time) + (sign === '+' ? -1 : 1) * secondsOf(offset)
+  return isoTimestamp(BigInt(seconds) * 1_000_000n + BigInt(fraction.padEnd(6, '0')), 6) + (sign ? 'Z' : '')
+}
+
+function epochDays(year: number, month: number, day: number): number {
+  // The calendar repeats every 400 years, which brings any year within the range of a Date.
+  const cycles = Math.floor(year / 400) - 5
+  return Date.UTC(year - cycles * 400, month - 1, day) / 86_400_000 + cycles * 146_097
+}
+
+function secondsOf(clock: string): number {
+  const [hours = 0, minutes = 0, seconds = 0] = clock.split(':').map(Number)
+  return hours * 3600 + minutes * 60 + seconds
+}
+
+function postgresYear(iso: string): string {
+  const [, digits, rest] = /^([+-]\d{6,}|0000)(-.*)$/.exec(iso) ?? []
+  if (!digits) return iso
+  const year = Number(digits)
+  return `${String(year > 0 ? year : 1 - year).padStart(4, '0')}${rest}${year > 0 ? '' : ' BC'}`
+}
+
+const isBox = (type?: ColumnType) => type?.kind === 'other' && type.name === 'box'
+const commaTokens = /[{}]|"[^"\\]*(?:\\.[^"\\]*)*"|[^{},]+/gs
+const boxTokens = /[{}]|[^{};]+/g
+
+function parseArray(text: string, element: ColumnType): Value {
+  const outermost: Value[] = []
+  const open = [outermost]
+  for (const [token] of text.slice(text.indexOf('{')).matchAll(isBox(element) ? boxTokens : commaTokens)) {
+    const current = open.at(-1) ?? outermost
+    if (token === '{') {
+      const inner: Value[] = []
+      current.push(inner)
+      open.push(inner)
+    } else if (token === '}') open.pop()
+    else if (token === 'NULL') current.push(null)
+    else {
+      const bare = token.startsWith('"') ? token.slice(1, -1).replace(/\\(.)/gs, '$1') : token
+      current.push(fromPostgresText(bare, element))
+    }
+  }
+  return outermost[0] ?? []
+}
+
+function arrayText(values: Value[], element?: ColumnType): string {
+  const items = values.map((value) => {
+    if (Array.isArray(value) && element?.kind !== 'json') return arrayText(value, element)
+    const text = toPostgresText(value, element)
+    return text === null ? 'NULL' : `"${text.replace(/["\\]/g, '\\$&')}"`
+  })
+  return `{${items.join(isBox(element) ? ';' : ',')}}`
+}
