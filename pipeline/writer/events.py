@@ -1,0 +1,93 @@
+"""Reads Debezium's Kafka records, as the JSON converter writes them with schemas."""
+
+import json
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal
+
+from pyspark.sql import Row as Record
+
+from decode import Decoder, Json, decoder_for, placeholders_for, source_type
+from model import Column, Event, Row, Shape, WriterError
+
+OPERATIONS: dict[str, Literal["insert", "update", "delete", "truncate"]] = {
+    "r": "insert",
+    "c": "insert",
+    "u": "update",
+    "d": "delete",
+    "t": "truncate",
+}
+
+
+@dataclass(frozen=True)
+class RowFormat:
+    shape: Shape
+    decoders: dict[str, Decoder]
+    placeholders: dict[str, list[Json]]
+
+    def decode(self, values: Json) -> Row:
+        return {name: self.decoders[name](value) for name, value in (values or {}).items()}
+
+    def unchanged(self, values: Json) -> frozenset[str]:
+        return frozenset(name for name, value in values.items() if value in self.placeholders[name])
+
+
+def read_event(record: Record) -> Event:
+    if record.partition != 0:
+        raise WriterError(
+            f"Topic {record.topic} has several partitions, so its truncates and key changes have no order."
+            " Give it one partition."
+        )
+    try:
+        return parse(record)
+    except (KeyError, ValueError, TypeError) as error:
+        raise WriterError(
+            f"Cannot read offset {record.offset} of {record.topic} ({type(error).__name__}: {error})."
+            " The writer needs Debezium's whole envelope, from the JSON converter with schemas.enable=true."
+        ) from error
+
+
+def parse(record: Record) -> Event:
+    value_schema, envelope = split(record.value)
+    key_schema, key = split(record.key) if record.key else (None, None)
+    row_format = format_of(value_schema, key_schema)
+    headers = {header.key: header.value for header in record.headers or []}
+    new_key = headers.get("__debezium.newkey")
+    # In a plain insert, text that looks like the placeholder is the user's own.
+    is_rewrite = envelope["op"] == "u" or "__debezium.oldkey" in headers
+    source = envelope["source"]
+    return Event(
+        # Not the topic's name, in which Debezium replaces unusual characters.
+        table=source["table"] if source["schema"] == "public" else f"{source['schema']}.{source['table']}",
+        offset=record.offset,
+        timestamp=record.timestamp,
+        operation=OPERATIONS[envelope["op"]],
+        shape=row_format.shape,
+        before=row_format.decode(envelope.get("before") if key is None else key),
+        after=row_format.decode(envelope.get("after")),
+        unchanged=row_format.unchanged(envelope["after"]) if is_rewrite else frozenset(),
+        new_key=row_format.decode(load(new_key)) if new_key else None,
+    )
+
+
+def load(text: bytes) -> Json:
+    return json.loads(text, parse_float=str)
+
+
+def split(message: bytes) -> tuple[bytes, Json]:
+    """Leaves the schema unparsed: it is most of each message, and it seldom changes."""
+    schema, found, payload = bytes(message).partition(b',"payload":')
+    if not found:
+        raise ValueError("the message has no schema")
+    return schema.removeprefix(b'{"schema":'), load(payload.removesuffix(b"}"))
+
+
+@lru_cache(maxsize=1024)
+def format_of(value_schema: bytes, key_schema: bytes | None) -> RowFormat:
+    envelope = {field["field"]: field for field in load(value_schema)["fields"]}
+    fields = {field["field"]: field for field in envelope["after"]["fields"]}
+    decoders = {name: decoder_for(field) for name, field in fields.items()}
+    columns = [Column(name, decoders[name].lake_type, source_type(field)) for name, field in fields.items()]
+    key = [field["field"] for field in load(key_schema)["fields"]] if key_schema else []
+    placeholders = {name: placeholders_for(field) for name, field in fields.items()}
+    return RowFormat(Shape(tuple(columns), tuple(key)), decoders, placeholders)

@@ -1,0 +1,147 @@
+"""The streaming query: every table's topic in, a Hudi table for each out."""
+
+import json
+import logging
+import os
+import re
+import time
+from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+from pyspark.errors import StreamingQueryException
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql.streaming.query import StreamingQuery
+
+from events import read_event
+from hudi import HudiTable
+from model import Event, WriterError
+from replica import Replica
+
+log = logging.getLogger("writer")
+
+# A batch is folded in the driver's memory.
+MAX_EVENTS_PER_BATCH = 10_000
+TABLES_AT_ONCE = 4
+
+
+@dataclass(frozen=True)
+class Settings:
+    kafka: str
+    topic_prefix: str
+    lake: str
+    checkpoint: str
+    hudi_options: dict[str, str]
+
+    @staticmethod
+    def from_environment() -> "Settings":
+        required = ("CDC_KAFKA", "CDC_TOPIC_PREFIX", "CDC_LAKE", "CDC_CHECKPOINT")
+        if missing := [name for name in required if not os.environ.get(name)]:
+            raise WriterError(f"Set {', '.join(missing)} in the environment.")
+        table_type = os.environ.get("CDC_TABLE_TYPE") or "COPY_ON_WRITE"
+        if table_type not in ("COPY_ON_WRITE", "MERGE_ON_READ"):
+            raise WriterError(f"CDC_TABLE_TYPE is {table_type}. Use COPY_ON_WRITE or MERGE_ON_READ.")
+        try:
+            extra = json.loads(os.environ.get("CDC_HUDI_OPTIONS") or "{}").items()
+        except (ValueError, AttributeError) as error:
+            raise WriterError("CDC_HUDI_OPTIONS must be a JSON object of Hudi options.") from error
+        kafka, topic_prefix, lake, checkpoint = (os.environ[name] for name in required)
+        options = {"hoodie.datasource.write.table.type": table_type, **dict(extra)}
+        return Settings(kafka, topic_prefix, lake, checkpoint, options)
+
+
+def create_session() -> SparkSession:
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    log.setLevel(logging.INFO)
+    settings = {
+        # Dates and timestamps keep their values: no local zone, and no Julian calendar before 1582.
+        "spark.sql.session.timeZone": "UTC",
+        "spark.sql.datetime.java8API.enabled": "true",
+        **{
+            f"spark.sql.{file_format}.datetimeRebaseModeIn{direction}": "CORRECTED"
+            for file_format in ("avro", "parquet")
+            for direction in ("Read", "Write")
+        },
+        # The older layout of lists cannot hold a NULL element.
+        "spark.hadoop.parquet.avro.write-old-list-structure": "false",
+    }
+    spark = SparkSession.builder.appName("cdc-writer").config(map=dict(settings)).getOrCreate()
+    spark.sparkContext.setLogLevel("WARN")
+    return spark
+
+
+class Job:
+    def __init__(self, spark: SparkSession, settings: Settings) -> None:
+        self.spark = spark
+        self.settings = settings
+        self.replicas: dict[str, Replica] = {}
+        self.threads = ThreadPoolExecutor(TABLES_AT_ONCE)
+        self.failure: str | None = None
+
+    def start(self) -> StreamingQuery:
+        options = {
+            "kafka.bootstrap.servers": self.settings.kafka,
+            # <prefix>.<schema>.<table>, which leaves out <prefix>.message and <prefix>.transaction.
+            "subscribePattern": rf"{re.escape(self.settings.topic_prefix)}\.[^.]+\..+",
+            "startingOffsets": "earliest",
+            "includeHeaders": "true",
+            "maxOffsetsPerTrigger": str(MAX_EVENTS_PER_BATCH),
+            "kafka.metadata.max.age.ms": "200",
+            "kafka.fetch.max.wait.ms": "10",
+        }
+        records = self.spark.readStream.format("kafka").options(**options).load()
+        stream = records.writeStream.option("checkpointLocation", self.settings.checkpoint)
+        return stream.foreachBatch(self.write_batch).start()
+
+    def wait_for(self, query: StreamingQuery) -> str | None:
+        """Waits until the query ends. If it failed, returns the reason in one line."""
+        try:
+            query.awaitTermination()
+        except StreamingQueryException as error:
+            self.close()
+            return f"The writer stopped. {self.failure or summary(error)}"
+        return None
+
+    def close(self) -> None:
+        """Lets the writes in progress finish, and starts no other."""
+        self.threads.shutdown(cancel_futures=True)
+
+    def write_batch(self, batch: DataFrame, batch_id: int) -> None:
+        """Spark commits the batch when this returns, which is once every table has it."""
+        started = time.monotonic()
+        try:
+            tables = events_by_table(batch)
+            list(self.threads.map(self.write_table, tables, tables.values()))
+        except WriterError as error:
+            self.failure = str(error)
+            raise
+        counts = ", ".join(f"{name} {len(events)}" for name, events in tables.items())
+        log.info("batch %d took %.2f s: %s", batch_id, time.monotonic() - started, counts or "no events")
+
+    def write_table(self, name: str, events: list[Event]) -> None:
+        try:
+            if name not in self.replicas:
+                table = HudiTable(self.spark, self.settings.lake, name, self.settings.hudi_options)
+                self.replicas[name] = Replica(table)
+            self.replicas[name].apply(events)
+        except Exception as error:
+            raise WriterError(f"Cannot write table {name}: {summary(error)}") from error
+
+
+def events_by_table(batch: DataFrame) -> dict[str, list[Event]]:
+    """In Kafka's order, which is commit order. LSNs and times tie, and can run backwards."""
+    # A record without a value is a tombstone, which only repeats the delete before it.
+    records = batch.where("value IS NOT NULL").selectExpr(
+        "topic", "partition", "offset", "unix_millis(timestamp) AS timestamp", "key", "value", "headers"
+    )
+    tables = defaultdict(list)
+    for record in sorted(records.collect(), key=lambda record: record.offset):
+        event = read_event(record)
+        tables[event.table].append(event)
+    return tables
+
+
+def summary(error: Exception) -> str:
+    """The deepest cause in a Java stack trace, or else the message's start."""
+    causes = re.findall(r"^(?:Caused by)?: (.+)", str(error), re.MULTILINE)
+    return str(causes[-1]) if causes else str(error).strip().partition("\n")[0] or repr(error)

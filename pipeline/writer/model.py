@@ -1,0 +1,68 @@
+"""What the writer's steps hand to each other: table shapes and change events."""
+
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
+
+# Between Kafka and Spark a value is exact text, so that no Python type can round it or refuse it.
+# Dates count days and timestamps microseconds from 1970; binary is base64.
+Cell: TypeAlias = "str | list[Cell] | None"
+Row: TypeAlias = dict[str, Cell]
+Key: TypeAlias = tuple[Cell, ...]
+
+
+class WriterError(Exception):
+    """A failure whose message says all that the operator needs."""
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    # A Spark SQL type, such as `decimal(8,2)` or `array<string>`.
+    lake_type: str
+    # Postgres's name for the type. It helps to tell a renamed column from a new one.
+    source_type: str = field(default="", compare=False)
+
+
+# Stands in for the primary key of a table that has none.
+ROW_ID = Column("_cdc_row", "string")
+
+
+@dataclass(frozen=True)
+class Shape:
+    columns: tuple[Column, ...]
+    # Empty when the table has no primary key.
+    primary_key: tuple[str, ...]
+
+    @property
+    def stored_columns(self) -> tuple[Column, ...]:
+        return self.columns if self.primary_key else (*self.columns, ROW_ID)
+
+    @property
+    def key_columns(self) -> tuple[Column, ...]:
+        by_name = {column.name: column for column in self.columns}
+        return tuple(by_name[name] for name in self.primary_key) or (ROW_ID,)
+
+    def key_of(self, row: Row) -> Key:
+        return identity(row, self.key_columns)
+
+
+def identity(row: Row, columns: tuple[Column, ...]) -> Key:
+    """The row's values in these columns, in a form that can index a dict."""
+    return tuple(repr(row.get(column.name)) for column in columns)
+
+
+@dataclass(frozen=True)
+class Event:
+    table: str
+    offset: int
+    # When Kafka received it, in milliseconds.
+    timestamp: int
+    operation: Literal["insert", "update", "delete", "truncate"]
+    shape: Shape
+    # Only the key, unless the table has REPLICA IDENTITY FULL.
+    before: Row
+    after: Row
+    # Columns of `after` that hold a placeholder, as Postgres does not log an unchanged TOAST value.
+    unchanged: frozenset[str]
+    # A key change arrives as a delete, which has this, and then an insert.
+    new_key: Row | None

@@ -1,0 +1,83 @@
+"""Runs the job for the test harness, which keeps one warm JVM across runs. Production runs main.py.
+
+GET /ready answers once Spark is up, POST /start starts the query, and POST /stop returns once
+nothing is writing and the job has forgotten its tables.
+"""
+
+import os
+import sys
+from http import HTTPStatus
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from queue import Queue
+from threading import Lock, Thread
+
+from pyspark.sql import SparkSession
+from pyspark.sql.streaming.query import StreamingQuery
+
+from job import Job, Settings, create_session
+from model import WriterError
+
+
+class Resident:
+    def __init__(self, spark: SparkSession, settings: Settings) -> None:
+        self.spark = spark
+        self.settings = settings
+        self.failures: Queue[str] = Queue()
+        self.switching = Lock()
+        self.running: tuple[Job, StreamingQuery] | None = None
+
+    def start(self) -> None:
+        with self.switching:
+            if self.running:
+                return
+            job = Job(self.spark, self.settings)
+            self.running = job, job.start()
+            Thread(target=self.watch, args=self.running, daemon=True).start()
+
+    def stop(self) -> None:
+        with self.switching:
+            if not self.running:
+                return
+            (job, query), self.running = self.running, None
+            query.stop()
+            # Stopping interrupts Spark's thread, but not the batch that Python is writing.
+            job.close()
+
+    def watch(self, job: Job, query: StreamingQuery) -> None:
+        failure = job.wait_for(query)
+        if failure and self.running == (job, query):
+            self.failures.put(failure)
+
+
+def serve(resident: Resident) -> None:
+    routes = {"GET /ready": lambda: None, "POST /start": resident.start, "POST /stop": resident.stop}
+
+    class Handler(BaseHTTPRequestHandler):
+        def answer(self) -> None:
+            action = routes.get(f"{self.command} {self.path}")
+            if action:
+                action()
+            self.send_response_only(HTTPStatus.OK if action else HTTPStatus.NOT_FOUND)
+            self.send_header("Content-Length", "0")
+            self.end_headers()
+
+        do_GET = do_POST = answer  # noqa: N815
+
+    address = os.environ.get("CDC_BIND", "127.0.0.1"), int(os.environ["CDC_PORT"])
+    Thread(target=ThreadingHTTPServer(address, Handler).serve_forever, daemon=True).start()
+
+
+def main() -> str:
+    try:
+        settings = Settings.from_environment()
+    except WriterError as error:
+        return str(error)
+    resident = Resident(create_session(), settings)
+    serve(resident)
+    failure = resident.failures.get()
+    resident.spark.stop()
+    return failure
+
+
+if __name__ == "__main__":
+    sys.exit(main())
