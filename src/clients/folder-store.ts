@@ -19,12 +19,10 @@ export function openFolderStore(root: string): ObjectStore {
   async function children(folder: string) {
     const names = (await ifThere(join(root, folder), (path) => readdir(path))) ?? []
     const entries = await Promise.all(
-      names
-        .sort()
-        .map(async (name) => ({
-          name,
-          stats: await ifThere(join(root, folder, name), (path) => stat(path)),
-        })),
+      names.sort().map(async (name) => ({
+        name,
+        stats: await ifThere(join(root, folder, name), (path) => stat(path)),
+      })),
     )
     const objects: StoredObject[] = []
     const folders: string[] = []

@@ -2,6 +2,7 @@ import { mkdtemp, rm } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import type { DuckDBConnection } from '@duckdb/node-api'
+import { CdcError } from '../../model/errors.js'
 
 /** A DuckDB database and a scratch folder that last for one read or comparison. */
 export interface Workspace {
@@ -10,6 +11,11 @@ export interface Workspace {
   name(): string
   /** An unused path in the scratch folder. */
   file(): string
+  /**
+   * A view's files are read by later queries, whose errors seldom say which file was at fault.
+   * When the work fails, `inspect` runs, and may throw a better error.
+   */
+  onFailure(inspect: () => Promise<void>): void
 }
 
 export async function withWorkspace<T>(use: (workspace: Workspace) => Promise<T>): Promise<T> {
@@ -21,11 +27,20 @@ export async function withWorkspace<T>(use: (workspace: Workspace) => Promise<T>
     temp_directory: join(folder, 'spill'),
   })
   const connection = await instance.connect()
+  const inspections: (() => Promise<void>)[] = []
   let made = 0
   try {
     // Both follow the process's settings otherwise.
     await connection.run(`SET TimeZone = 'UTC'; SET Calendar = 'gregorian'`)
-    return await use({ connection, name: () => `"r${++made}"`, file: () => join(folder, `f${++made}`) })
+    return await use({
+      connection,
+      name: () => `"r${++made}"`,
+      file: () => join(folder, `f${++made}`),
+      onFailure: (inspect) => inspections.push(inspect),
+    })
+  } catch (error) {
+    if (!(error instanceof CdcError)) for (const inspect of inspections) await inspect()
+    throw error
   } finally {
     connection.closeSync()
     instance.closeSync()

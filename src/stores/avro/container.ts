@@ -1,0 +1,50 @@
+import { inflateRawSync } from 'node:zlib'
+import { type DatumReader, datumReader } from './datum.js'
+
+const magic = Buffer.from('Obj\x01')
+const sync = { name: 'sync', type: { type: 'fixed', name: 'Sync', size: 16 } }
+const record = (...fields: object[]) => JSON.stringify({ type: 'record', name: 'Part', fields })
+const headerSchema = record({ name: 'meta', type: { type: 'map', values: 'bytes' } }, sync)
+const blockSchema = record({ name: 'count', type: 'long' }, { name: 'data', type: 'bytes' }, sync)
+const largestBlock = 256 * 2 ** 20
+
+// A table's metadata files share a few schemas, and compiling one takes longer than reading a file.
+const readers = new Map<string, DatumReader<unknown>>()
+function readerFor<T>(schema: string): DatumReader<T> {
+  const reader = readers.get(schema) ?? datumReader(schema)
+  readers.set(schema, reader)
+  return reader as DatumReader<T>
+}
+
+export function isAvroContainer(bytes: Buffer): boolean {
+  return bytes.subarray(0, magic.length).equals(magic)
+}
+
+/** The records of an Avro object container file. */
+export function readAvroContainer<T>(bytes: Buffer): T[] {
+  if (!isAvroContainer(bytes)) throw new Error('it is not an Avro file')
+  const header = readerFor<{ meta: Record<string, Buffer>; sync: Buffer }>(headerSchema)(bytes, magic.length)
+  const { meta } = header.value
+  const codec = meta['avro.codec']?.toString() ?? 'null'
+  if (codec !== 'null' && codec !== 'deflate') throw new Error(`the Avro codec '${codec}' is not supported`)
+  const readRecord = readerFor<T>(String(meta['avro.schema']))
+  const readBlock = readerFor<{ count: bigint; data: Buffer; sync: Buffer }>(blockSchema)
+
+  const records: T[] = []
+  for (let at = header.end; at < bytes.length; ) {
+    const { value: block, end } = readBlock(bytes, at)
+    if (!block.sync.equals(header.value.sync))
+      throw new Error('an Avro block does not end in the sync marker')
+    const data = codec === 'null' ? block.data : inflateRawSync(block.data, { maxOutputLength: largestBlock })
+    if (block.count > data.length) throw new Error('an Avro block counts more records than it has bytes')
+    let offset = 0
+    for (let index = 0; index < block.count; index++) {
+      const next = readRecord(data, offset)
+      records.push(next.value)
+      offset = next.end
+    }
+    if (offset !== data.length) throw new Error('an Avro block has bytes left over')
+    at = end
+  }
+  return records
+}

@@ -1,0 +1,61 @@
+import { posix } from 'node:path'
+import type { Commit } from './metadata.js'
+import { compareText, type Timeline } from './timeline.js'
+
+export interface HudiFile {
+  path: string
+  /** `partition/fileId`. */
+  group: string
+  /** The instant in its name. */
+  time: string
+  writeToken: string
+  /** Only a log file has one. */
+  logNumber?: number
+}
+
+/** The files that hold a file group's current rows. */
+export interface FileSlice {
+  base?: HudiFile
+  /** Oldest first. */
+  logs: HudiFile[]
+}
+
+const baseName = /^(?<id>[^.].*)_(?<token>\d+-\d+-\d+)_(?<time>\d+)\.(?:parquet|orc|hfile|lance)$/
+const logName = /^\.(?<id>.+)_(?<time>\d+)\.log\.(?<number>\d+)(?:_(?<token>\d+-\d+-\d+))?$/
+
+function parseFileName(path: string): HudiFile | [] {
+  const name = posix.basename(path)
+  const { id, time, token = '', number } = (baseName.exec(name) ?? logName.exec(name))?.groups ?? {}
+  if (!id || !time) return []
+  const group = posix.join(posix.dirname(path), id)
+  return { path, group, time, writeToken: token, logNumber: number ? Number(number) : undefined }
+}
+
+/** `commits` has the metadata of the timeline's writes, by time. */
+export function fileSlices(
+  paths: Iterable<string>,
+  timeline: Timeline,
+  commits: Map<string, Commit>,
+): FileSlice[] {
+  const replaced = new Set([...commits.values()].flatMap((commit) => commit.replaced))
+  const published = new Set([...commits.values()].flatMap((commit) => commit.paths))
+  const groups = new Map<string, HudiFile[]>()
+  for (const file of [...paths].flatMap(parseFileName)) {
+    if (!replaced.has(file.group)) groups.set(file.group, [...(groups.get(file.group) ?? []), file])
+  }
+
+  // A retried task leaves a second file for one instant. The commit names the one that counts.
+  const byAge = (a: HudiFile, b: HudiFile) =>
+    compareText(a.time, b.time) ||
+    Number(published.has(a.path)) - Number(published.has(b.path)) ||
+    compareText(a.writeToken, b.writeToken)
+
+  return [...groups.values()].flatMap((files) => {
+    const base = files
+      .filter((file) => file.logNumber === undefined && timeline.isCommitted(file.time))
+      .sort(byAge)
+      .at(-1)
+    const logs = files.filter((file) => file.logNumber !== undefined)
+    return base || logs.length > 0 ? { base, logs } : []
+  })
+}

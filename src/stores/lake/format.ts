@@ -1,0 +1,19 @@
+import type { ObjectStore, StoredObject } from '../../clients/object-store.js'
+import { CdcError } from '../../model/errors.js'
+import type { Snapshot } from '../store.js'
+
+/** What lies directly in a table's folder. */
+export interface Layout {
+  objects: StoredObject[]
+  folders: string[]
+}
+
+export interface LakeFormat {
+  recognises(layout: Layout, store: ObjectStore): boolean | Promise<boolean>
+  /** The function may keep what it has read for later snapshots. */
+  open(store: ObjectStore): () => Promise<Snapshot>
+}
+
+export function unsupported(store: ObjectStore, what: string, remedy = ''): CdcError {
+  return new CdcError(`Cannot read ${store.address}: ${what} not supported. ${remedy}`.trim())
+}

@@ -1,0 +1,81 @@
+import type { DuckDBType } from '@duckdb/node-api'
+import { quoteText } from '../../model/sql.js'
+import type { Workspace } from '../duckdb/workspace.js'
+import { fileDamaged, type LocalFile } from '../lake/files.js'
+
+/** A node of a Parquet schema, the wrappers of lists and maps included. */
+export interface ParquetNode {
+  name: string
+  id?: number
+  /** A decimal's digits. */
+  precision?: number
+  repeated: boolean
+  children: ParquetNode[]
+}
+
+/** Files that have one schema. */
+export interface FileLayout {
+  files: LocalFile[]
+  /** Named as DuckDB names them. */
+  columns: { name: string; type: DuckDBType; node: ParquetNode }[]
+  /** To select from. It also has `fileColumn`. */
+  relation: string
+}
+
+/** Holds the `file` of the `LocalFile` that a row came from. */
+export const fileColumn = 'vitest_cdc_file'
+
+const pathList = (files: LocalFile[]) => `[${files.map(({ file }) => quoteText(file)).join(', ')}]`
+const readParquet = (files: LocalFile[]) =>
+  `read_parquet(${pathList(files)}, hive_partitioning = false, filename = '${fileColumn}')`
+
+/** Groups files by schema, so that each value is cast once, from the type it was written in. */
+export async function fileLayouts(workspace: Workspace, files: LocalFile[]): Promise<FileLayout[]> {
+  if (files.length === 0) return []
+  const { connection } = workspace
+  workspace.onFailure(async () => {
+    for (const local of files) {
+      await connection.run(`SELECT max(hash(COLUMNS(*))) FROM ${readParquet([local])}`).catch((error) => {
+        throw fileDamaged(local.address, error.message.replaceAll(local.file, local.address))
+      })
+    }
+  })
+
+  const schemas = await connection.runAndReadAll(`
+    SELECT nodes, list(file_name ORDER BY file_name) FROM (
+      SELECT file_name, to_json(list({
+        name: name, id: field_id, precision: precision, repeated: repetition_type = 'REPEATED',
+        count: num_children, type: [type, converted_type, logical_type, scale::VARCHAR]
+      } ORDER BY column_id)) AS nodes
+      FROM parquet_schema(${pathList(files)}) GROUP BY file_name
+    ) GROUP BY nodes ORDER BY 2`)
+
+  const byPath = new Map(files.map((local) => [local.file, local]))
+  const layouts: FileLayout[] = []
+  for (const [nodes, paths] of schemas.getRowsJS() as [string, string[]][]) {
+    const alike = paths.flatMap((path) => byPath.get(path) ?? [])
+    const result = await connection.run(`FROM ${readParquet(alike.slice(0, 1))} LIMIT 0`)
+    const columns = takeNode(JSON.parse(nodes)).children.map((node, index) => ({
+      name: result.columnName(index),
+      type: result.columnType(index),
+      node,
+    }))
+    layouts.push({ files: alike, columns, relation: readParquet(alike) })
+  }
+  return layouts
+}
+
+interface FlatNode {
+  name: string
+  id: number | null
+  precision: number | null
+  repeated: boolean | null
+  count: number | null
+}
+
+/** Parquet lists a schema's nodes depth first. */
+function takeNode(nodes: FlatNode[]): ParquetNode {
+  const { name, id, precision, repeated, count } = nodes.shift() as FlatNode
+  const children = Array.from({ length: count ?? 0 }, () => takeNode(nodes))
+  return { name, id: id ?? undefined, precision: precision ?? undefined, repeated: !!repeated, children }
+}
