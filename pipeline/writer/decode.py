@@ -21,7 +21,7 @@ LAST_MICROSECOND = 2**63 - 1
 MICROS_PER_DAY = 86_400_000_000
 
 # Debezium's stand-ins for infinity and -infinity.
-INFINITE_DATES = {-2147472692: LAST_DAY, -2147472691: -LAST_DAY}
+INFINITE_DATES = {2146033979: LAST_DAY, -2147472691: -LAST_DAY}
 INFINITE_TIMESTAMPS = {
     9223372036825200000: LAST_MICROSECOND,
     -9223372036832400000: -LAST_MICROSECOND,
@@ -46,6 +46,13 @@ def source_type(schema: Json) -> str:
     return {"SMALLSERIAL": "INT2", "SERIAL": "INT4", "BIGSERIAL": "INT8"}.get(name, name)
 
 
+def source_size(schema: Json) -> tuple[int, int]:
+    """The column's length or precision, and its scale."""
+    parameters = schema.get("parameters", {})
+    length, scale = (parameters.get(f"__debezium.source.column.{part}", 0) for part in ("length", "scale"))
+    return int(length), int(scale)
+
+
 def decoder_for(schema: Json) -> Decoder:
     if schema["type"] == "array":
         return array_decoder(schema)
@@ -55,7 +62,9 @@ def decoder_for(schema: Json) -> Decoder:
     if name == "io.debezium.data.Bits":
         return bits_decoder(int(schema["parameters"]["length"]))
     postgres_type = source_type(schema).removeprefix("_")
-    if name.endswith("Decimal") or (postgres_type in ("NUMERIC", "MONEY") and schema["type"] == "string"):
+    # A domain goes by its own name, but text with a scale can only be a number.
+    is_number = postgres_type in ("NUMERIC", "MONEY") or source_size(schema)[1] > 0
+    if name.endswith("Decimal") or (is_number and schema["type"] == "string" and not name):
         return decimal_decoder(schema)
     if schema["type"] == "bytes" and TYPES_SENT_AS_TEXT_BYTES.fullmatch(postgres_type):
         return Decoder("string", lambda value: b64decode(value).decode())
@@ -73,9 +82,10 @@ def array_decoder(schema: Json) -> Decoder:
 
 
 def decimal_decoder(schema: Json) -> Decoder:
-    parameters = schema.get("parameters", {})
-    precision = int(parameters.get("__debezium.source.column.length", 0))
-    scale = int(parameters.get("__debezium.source.column.scale", 0))
+    precision, scale = source_size(schema)
+    if scale > 1000:
+        # A negative scale, as in numeric(3,-2), arrives as an unsigned number of 11 bits.
+        precision, scale = precision + 2048 - scale, 0
     if source_type(schema) == "MONEY":
         precision, scale = 19, 2
 
@@ -83,7 +93,7 @@ def decimal_decoder(schema: Json) -> Decoder:
         if schema["type"] == "struct":
             return scaled(value["value"], value["scale"])
         if schema["type"] == "bytes":
-            return scaled(value, int(parameters["scale"]))
+            return scaled(value, int(schema["parameters"]["scale"]))
         return SPECIAL_NUMBERS.get(value, str(value))
 
     fits = 0 < precision <= 38 and 0 <= scale <= precision

@@ -8,7 +8,7 @@ from typing import Literal
 from pyspark.sql import Row as Record
 
 from decode import Decoder, Json, decoder_for, placeholders_for, source_type
-from model import Column, Event, Row, Shape, WriterError
+from model import Column, Event, Origin, Row, Shape, WriterError
 
 OPERATIONS: dict[str, Literal["insert", "update", "delete", "truncate"]] = {
     "r": "insert",
@@ -61,16 +61,30 @@ def parse(record: Record) -> Event:
         table=source["table"] if source["schema"] == "public" else f"{source['schema']}.{source['table']}",
         offset=record.offset,
         timestamp=record.timestamp,
+        origin=origin_of(envelope, headers),
         operation=OPERATIONS[envelope["op"]],
         shape=row_format.shape,
-        before=row_format.decode(envelope.get("before") if key is None else key),
+        before=row_format.decode(key if row_format.shape.primary_key else envelope.get("before")),
         after=row_format.decode(envelope.get("after")),
         unchanged=row_format.unchanged(envelope["after"]) if is_rewrite else frozenset(),
         new_key=row_format.decode(load(new_key)) if new_key else None,
     )
 
 
-def load(text: bytes) -> Json:
+def origin_of(envelope: Json, headers: dict[str, bytes]) -> Origin:
+    source, is_snapshot = envelope["source"], envelope["op"] == "r"
+    previous_commit = int(load(source.get("sequence") or "[null]")[0] or 0)
+    return Origin(
+        run=headers.get("__debezium.context.runId", b"").decode(),
+        initial_snapshot=is_snapshot and not previous_commit and source["snapshot"] != "incremental",
+        previous_commit=previous_commit,
+        commit_time=source["ts_ms"],
+        transaction=source["txId"],
+        lsn=None if is_snapshot else source["lsn"],
+    )
+
+
+def load(text: bytes | str) -> Json:
     return json.loads(text, parse_float=str)
 
 
@@ -88,6 +102,8 @@ def format_of(value_schema: bytes, key_schema: bytes | None) -> RowFormat:
     fields = {field["field"]: field for field in envelope["after"]["fields"]}
     decoders = {name: decoder_for(field) for name, field in fields.items()}
     columns = [Column(name, decoders[name].lake_type, source_type(field)) for name, field in fields.items()]
-    key = [field["field"] for field in load(key_schema)["fields"]] if key_schema else []
+    key_fields = load(key_schema)["fields"] if key_schema else []
+    # With no primary key Debezium takes a unique index, though rows may share a NULL in it.
+    key = [] if any(field["optional"] for field in key_fields) else [field["field"] for field in key_fields]
     placeholders = {name: placeholders_for(field) for name, field in fields.items()}
     return RowFormat(Shape(tuple(columns), tuple(key)), decoders, placeholders)

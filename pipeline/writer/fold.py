@@ -87,7 +87,7 @@ def fold_keyless(shape: Shape, events: list[Event], find: Find) -> NetChanges:
             else:
                 log.warning("%s: offset %d changes a row that is not in the lake", event.table, event.offset)
         if event.operation != "delete":
-            row = event.after | {name: event.before[name] for name in event.unchanged}
+            row = event.after | {name: event.before[name] for name in event.unchanged & event.before.keys()}
             copy = row | {ROW_ID.name: f"{event.timestamp}-{event.offset}"}
             copies[identity(row, shape.columns)].append(copy)
             changes.put(copy)

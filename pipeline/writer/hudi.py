@@ -21,7 +21,7 @@ OPTIONS = {
     # Files, cleaning and archiving. A reader has `commits.retained` commits in which to finish, so
     # raise these four for tables that long queries read.
     "hoodie.clean.commits.retained": "4",
-    "hoodie.clean.max.commits": "4",
+    "hoodie.clean.trigger.max.commits": "4",
     "hoodie.keep.min.commits": "5",
     "hoodie.keep.max.commits": "8",
     "hoodie.compact.inline.max.delta.commits": "4",

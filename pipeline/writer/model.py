@@ -52,11 +52,27 @@ def identity(row: Row, columns: tuple[Column, ...]) -> Key:
 
 
 @dataclass(frozen=True)
+class Origin:
+    """Where in Postgres's log an event comes from."""
+
+    # Changes whenever the connector starts.
+    run: str
+    initial_snapshot: bool
+    # The LSN of the commit before this transaction's.
+    previous_commit: int
+    commit_time: int
+    transaction: int | None
+    # None for a row of a snapshot.
+    lsn: int | None
+
+
+@dataclass(frozen=True)
 class Event:
     table: str
     offset: int
     # When Kafka received it, in milliseconds.
     timestamp: int
+    origin: Origin
     operation: Literal["insert", "update", "delete", "truncate"]
     shape: Shape
     # Only the key, unless the table has REPLICA IDENTITY FULL.
