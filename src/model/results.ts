@@ -20,6 +20,16 @@ export interface Cell {
   name: string
   source: Value
   target: Value
+  /** This cell's own cause, where it is not the finding's. */
+  cause?: string
+}
+
+/** What became of a row at one hop of the pipeline. */
+export interface JourneyStep {
+  hop: string
+  ok: boolean
+  /** Without data values. */
+  detail: string
 }
 
 export interface Finding {
@@ -33,6 +43,8 @@ export interface Finding {
   count?: { source: number; target: number }
   /** What else there is to say, as a sentence without data values. */
   detail?: string
+  /** The row's way through the pipeline, from the source on. */
+  journey?: JourneyStep[]
 }
 
 /** The last four count keys, or rows where there is no key. */

@@ -1,0 +1,46 @@
+import type { Cell, Finding } from '../model/results.js'
+import type { TableSchema } from '../model/schema.js'
+import { unexplained } from './cause-catalog.js'
+import { columnSignatures } from './signatures/columns.js'
+import { numberSignatures } from './signatures/numbers.js'
+import type { Signature } from './signatures/signature.js'
+import { textSignatures } from './signatures/text.js'
+import { timeSignatures } from './signatures/times.js'
+
+/** The first that matches names the cause. */
+const signatures = [...columnSignatures, ...numberSignatures, ...timeSignatures, ...textSignatures]
+
+/** Names the causes that show in the values and the source's schema. A cause that is already set stays. */
+export function nameCauses(findings: Finding[], sourceSchema: TableSchema): Finding[] {
+  const columns = new Map(sourceSchema.columns.map((column) => [column.name, column]))
+  const cells = findings.flatMap(({ kind, columns = [] }) => (kind === 'changed' ? columns : []))
+
+  function signatureOf(cell: Cell): Signature | undefined {
+    const column = columns.get(cell.name)
+    const sample = cells.filter(({ name }) => name === cell.name)
+    return column && signatures.find(({ matches }) => matches(cell, column, sample))
+  }
+
+  return findings.map((finding) => {
+    if (finding.cause !== unexplained) return finding
+    if (finding.kind === 'changed') return withCellCauses(finding, signatureOf)
+    const generated = finding.columns?.every(({ name }) => columns.get(name)?.generated)
+    return finding.kind === 'missing_column' && generated
+      ? { ...finding, cause: 'generated_column' }
+      : finding
+  })
+}
+
+function withCellCauses(finding: Finding, signatureOf: (cell: Cell) => Signature | undefined): Finding {
+  const matches = finding.columns?.map(signatureOf) ?? []
+  // With a cell that nothing explains, the row may be an older version whose other cells fit by chance.
+  const trusted = matches.map((match) =>
+    matches.every(Boolean) || match?.conclusive ? match?.cause : undefined,
+  )
+  const cause = trusted.find(Boolean)
+  if (!cause) return finding
+  const columns = finding.columns?.map((cell, index) => {
+    return trusted[index] === cause ? cell : { ...cell, cause: trusted[index] ?? unexplained }
+  })
+  return { ...finding, cause, columns }
+}

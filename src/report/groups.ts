@@ -1,0 +1,79 @@
+import { describeCause, unexplained } from '../diagnose/cause-catalog.js'
+import type { CheckResult, Finding, FindingKind } from '../model/results.js'
+import { isAboutSchema } from './redact.js'
+import { counted, showNumber } from './wording.js'
+
+/** The findings that share a cause or, without one, a kind. */
+export interface Group {
+  cause: string
+  headline: string
+  remedy?: string
+  /** Such as `2 rows`, or `20+ rows` when they are only a sample. */
+  count: string
+  findings: Finding[]
+}
+
+const kinds: Record<FindingKind, string> = {
+  missing: 'missing from the target',
+  extra: 'only in the target',
+  changed: 'with different values',
+  duplicate: 'with a key that is there more than once',
+  row_count: 'with a different number of rows',
+  missing_table: 'missing from the target',
+  missing_column: 'missing from the target',
+  column_type: "in a type that cannot hold the source's values",
+  unmasked: 'with a clear value that should be masked',
+  late: 'later than allowed',
+}
+
+/** The largest group first. */
+export function groupFindings({ findings, metrics }: CheckResult): Group[] {
+  const groups = new Map<string, [Finding, ...Finding[]]>()
+  for (const finding of findings) {
+    const name = `${finding.cause === unexplained ? finding.kind : finding.cause} ${nounOf(finding)}`
+    const group = groups.get(name)
+    if (group) group.push(finding)
+    else groups.set(name, [finding])
+  }
+  const isSampled = (kind: FindingKind) => {
+    return (metrics[kind] ?? 0) > sizeOf(findings.filter((finding) => finding.kind === kind))
+  }
+  return [...groups.values()]
+    .sort((a, b) => sizeOf(b) - sizeOf(a))
+    .map((members) => {
+      const [first] = members
+      const [size, noun] = [sizeOf(members), nounOf(first)]
+      const sampled = [...new Set(members.map(({ kind }) => kind))].some(isSampled)
+      return {
+        cause: first.cause,
+        headline: first.cause === unexplained ? kinds[first.kind] : headlineOf(first.cause),
+        remedy: describeCause(first.cause)?.remedy,
+        count: sampled ? `${showNumber(size)}+ ${noun}s` : counted(size, noun),
+        findings: members,
+      }
+    })
+}
+
+export function headlineOf(cause: string): string {
+  return describeCause(cause)?.headline ?? cause
+}
+
+/** Such as `source ×1, target ×2`. */
+export function showCount({ count }: Finding): string | undefined {
+  return count && `source ×${showNumber(count.source)}, target ×${showNumber(count.target)}`
+}
+
+function nounOf(finding: Finding): string {
+  if (isAboutSchema(finding)) return 'column'
+  if (finding.key) return 'row'
+  return finding.kind === 'unmasked' ? 'column' : 'table'
+}
+
+/** In a table without a key, one finding stands for all the surplus copies of a row. */
+function sizeOf(findings: Finding[]): number {
+  return findings.reduce((sum, { kind, count }) => {
+    return (
+      sum + (count && (kind === 'missing' || kind === 'extra') ? Math.abs(count.source - count.target) : 1)
+    )
+  }, 0)
+}

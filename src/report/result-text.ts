@@ -1,0 +1,80 @@
+import type { Cell, CheckResult, Finding, StageReport, Status } from '../model/results.js'
+import { type Group, groupFindings, headlineOf, showCount } from './groups.js'
+import { isAboutSchema } from './redact.js'
+import { counted, excerpts, oneLine, plainText, showDuration, showKey } from './wording.js'
+
+const findingsPerGroup = 5
+const cellsPerFinding = 6
+const lineWidth = 110
+
+const marks: Record<Status, string> = { ok: '✓ ok', fail: '✗ FAIL', lagging: '… LAGGING', error: '! ERROR' }
+
+/** A result in full: its message, its findings by cause, the barrier's stages and how to look further. */
+export function formatResult(result: CheckResult, context: { seed?: number; report?: string } = {}): string {
+  const groups = groupFindings(result)
+  const countWidth = Math.max(...groups.map(({ count }) => count.length))
+  const pointers = [
+    context.seed !== undefined && `Replay: CDC_SEED=${context.seed}`,
+    context.report && `Report: ${context.report}`,
+  ]
+  const footer = [result.stages?.map(showStage).join(' → '), pointers.filter(Boolean).join('   ')]
+  return [
+    plainText(result.message),
+    groups.flatMap((group) => groupLines(group, countWidth)).join('\n'),
+    footer.filter(Boolean).join('\n'),
+  ]
+    .filter(Boolean)
+    .join('\n\n')
+}
+
+/** A result on one line, in columns that line up with those of other results. */
+export function formatLine({ status, check, pair, message }: CheckResult): string {
+  const [summary] = plainText(message).split('\n')
+  return `${marks[status].padEnd(9)}  ${oneLine(check).padEnd(42)}  ${oneLine(pair).padEnd(16)}  ${summary}`
+}
+
+function showStage({ stage, passed, detail, ms }: StageReport): string {
+  return oneLine(
+    `${stage} ${passed ? '✓' : '✗'} ${detail ? `${detail} (${showDuration(ms)})` : showDuration(ms)}`,
+  )
+}
+
+function groupLines({ count, headline, remedy, findings }: Group, countWidth: number): string[] {
+  const hidden = findings.length - findingsPerGroup
+  const body = [
+    ...findings.slice(0, findingsPerGroup).flatMap(findingLines),
+    ...(hidden > 0 ? ['…'] : []),
+    ...(remedy?.match(/\S.{0,99}(?= |$)|\S+/g) ?? []),
+  ]
+  return [`  ${count.padEnd(countWidth)}  ${oneLine(headline)}`, ...body.map((line) => `     ${line}`)]
+}
+
+function findingLines(finding: Finding): string[] {
+  const { key, columns = [], detail, journey = [] } = finding
+  const label = key ? `${showKey(key)}  ` : ''
+  const hidden = columns.length - cellsPerFinding
+  const [first = '', ...rest] = [
+    ...columns
+      .slice(0, cellsPerFinding)
+      .flatMap((cell) => cellLines(cell, finding, lineWidth - label.length)),
+    hidden > 0 && `and ${counted(hidden, 'more column')}`,
+    showCount(finding),
+    detail && oneLine(detail),
+    ...journey.map(({ hop, ok, detail }) => oneLine(`${hop} ${ok ? '✓' : '✗'} ${detail}`)),
+  ].filter((line) => typeof line === 'string')
+  // A long key gets a line of its own, so that the values stay in sight.
+  if (label.length > 44)
+    return [label.trimEnd(), ...[first, ...rest].filter(Boolean).map((line) => `  ${line}`)]
+  return [(label + first).trimEnd(), ...rest.map((line) => ' '.repeat(label.length) + line)].filter(Boolean)
+}
+
+function cellLines(cell: Cell, finding: Finding, room: number): string[] {
+  const name = oneLine(cell.name)
+  if (isAboutSchema(finding))
+    return [oneLine(`${name}  source ${cell.source}  target ${cell.target ?? 'none'}`)]
+  const sides = excerpts(cell)
+  const source = `${name}  source ${sides.source.join('')}`
+  const target = `target ${sides.target.join('')}${cell.cause ? `  (${headlineOf(cell.cause)})` : ''}`
+  if (source.length + target.length < room - 7) return [`${source}  ${target}`]
+  return [source, `${' '.repeat(name.length)}  ${target}`]
+}

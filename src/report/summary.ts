@@ -1,0 +1,66 @@
+import type { Status } from '../model/results.js'
+import type { RunReport, RunResult } from './run.js'
+import { counted, showDuration, showNumber, showTime } from './wording.js'
+
+export interface Summary {
+  ok: boolean
+  total: number
+  passed: number
+  failed: number
+  /** Such as "Failed (2 of 9 checks did not pass)". */
+  verdict: string
+}
+
+const statusWords: Record<Status, string> = {
+  ok: 'PASSED',
+  fail: 'FAILED',
+  lagging: 'LAGGING',
+  error: 'ERROR',
+}
+
+export function hasPassed({ status, expected }: RunResult): boolean {
+  return status === 'ok' || (status === 'fail' && expected !== undefined)
+}
+
+export function statusWord(result: RunResult): string {
+  return result.status !== 'ok' && hasPassed(result) ? 'FAILED AS EXPECTED' : statusWords[result.status]
+}
+
+export function summarize({ results, problems }: RunReport): Summary {
+  const total = results.length
+  const passed = results.filter(hasPassed).length
+  const failed = total - passed
+  const ok = total > 0 && failed === 0 && problems.length === 0
+  const checks = counted(total, 'check')
+  const faults = [
+    total === 0 && 'nothing was checked',
+    failed > 0 && `${showNumber(failed)} of ${checks} did not pass`,
+    problems.length > 0 && `the run had ${counted(problems.length, 'problem')}`,
+  ]
+  const verdict = ok ? `Passed (${checks})` : `Failed (${faults.filter(Boolean).join('; ')})`
+  return { ok, total, passed, failed, verdict }
+}
+
+/** The command that makes the same changes again. */
+export function replayCommand({ command, seed }: RunReport): string | undefined {
+  if (seed === undefined || command === 'diff') return undefined
+  return `CDC_SEED=${seed} npx ${command === 'vitest' ? 'vitest run' : `vitest-cdc ${command}`}`
+}
+
+/** What ran, when and on what, as labels and values. */
+export function runFacts(report: RunReport): [string, string][] {
+  const versions = Object.entries(report.versions ?? {}).map((entry) => entry.join(' '))
+  const facts = {
+    Started: showTime(report.startedAt),
+    Duration: showDuration(report.finishedAt.getTime() - report.startedAt.getTime()),
+    Command: report.command,
+    Runtime: report.runtime ?? '',
+    Versions: versions.join(', '),
+  }
+  return Object.entries(facts).filter(([, value]) => value)
+}
+
+/** The file and test that a result or a problem came from, or nothing. */
+export function origin({ file, test }: { file?: string; test?: string }): string {
+  return [file, test].filter(Boolean).join(' > ')
+}

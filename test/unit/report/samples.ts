@@ -1,0 +1,87 @@
+export const changed = (id, columns, more) => ({
+  kind: 'changed',
+  key: { id },
+  cause: 'unexplained',
+  columns,
+  ...more,
+})
+
+export function stages(writerMs = 2100) {
+  return [
+    { stage: 'Postgres', passed: true, detail: '0/1A2B3C8', ms: 3 },
+    { stage: 'Debezium', passed: true, detail: '', ms: 41 },
+    { stage: 'Kafka', passed: true, detail: 'offset 93', ms: 6 },
+    { stage: 'Hudi', passed: true, detail: '', ms: writerMs },
+  ]
+}
+
+export const passing = {
+  check: 'row_count_validation_todos',
+  pair: 'todos',
+  status: 'ok',
+  message: 'Both sides have 5 rows.',
+  metrics: { pg_count: 5, s3_count: 5 },
+  findings: [],
+  evidence: 'barrier',
+  stages: stages(1400),
+}
+
+const toasted = (id) => {
+  const cell = { name: 'note', source: 'Leave at the door', target: '__debezium_unavailable_value' }
+  return changed(id, [cell], { cause: 'toast_placeholder' })
+}
+
+export const failing = {
+  check: 'data_integrity_validation_orders',
+  pair: 'orders',
+  status: 'fail',
+  message: '3 of 1,204 rows differ. The pipeline had caught up, so waiting will not help.',
+  metrics: { source_rows: 1204, target_rows: 1205, missing: 0, extra: 1, changed: 2, duplicate: 0 },
+  findings: [
+    {
+      kind: 'extra',
+      key: { id: 40 },
+      cause: 'unexplained',
+      journey: [
+        { hop: 'Postgres', ok: true, detail: 'deleted' },
+        { hop: 'Kafka', ok: false, detail: 'no delete event' },
+      ],
+    },
+    toasted(17),
+    toasted(9_007_199_254_740_993n),
+  ],
+  evidence: 'barrier',
+  stages: stages(),
+}
+
+export function run(results, more) {
+  return {
+    startedAt: new Date('2026-03-01T12:00:00Z'),
+    finishedAt: new Date('2026-03-01T12:00:21.5Z'),
+    command: 'validate',
+    results,
+    problems: [],
+    ...more,
+  }
+}
+
+/** A run with `text` in every place that a user's data or names can reach. */
+export function runWith(text) {
+  const finding = changed(text, [{ name: text, source: text, target: `${text}!` }], {
+    detail: text,
+    journey: [{ hop: text, ok: false, detail: text }],
+  })
+  const result = {
+    ...failing,
+    ...{ check: text, pair: text, message: text, test: text, file: text },
+    metrics: { [text]: 1 },
+    findings: [finding],
+    stages: [{ stage: text, passed: true, detail: text, ms: 1 }],
+  }
+  return run([result], {
+    runtime: text,
+    versions: { [text]: text },
+    connector: { given: { [text]: text }, added: {} },
+    problems: [{ message: text, test: text, file: text }],
+  })
+}
