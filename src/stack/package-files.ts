@@ -11,3 +11,7 @@ export function pipelineFile(name: string): string {
 }
 
 export const pinnedVersions: Versions = JSON.parse(pipelineFile('versions.json'))
+
+export const packageVersion: string = JSON.parse(
+  readFileSync(join(packageFolder, 'package.json'), 'utf8'),
+).version

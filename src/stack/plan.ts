@@ -16,6 +16,7 @@ export interface StackPlan {
   writers: PlannedWriter[]
   /** An `s3://` address. */
   lake: string
+  buckets: string[]
   topicPrefix: string
 }
 

@@ -56,6 +56,8 @@ export interface Service {
   /** Default: its own folder. */
   workingDirectory?: string
   ports: Port[]
+  /** It is kept between runs, while its description and its files stay the same. */
+  lasting?: boolean
   /** Services whose replacement it cannot survive. */
   needs: string[]
   /** Rejects or answers false until the service is ready. */
@@ -67,6 +69,7 @@ export interface Running {
   exited: Promise<{ succeeded: boolean; how: string }>
   /** The id of its process group, where it has one on this machine. */
   pid?: number
+  /** Ends it at once, as a crash would. */
   stop(): Promise<void>
 }
 
@@ -84,6 +87,8 @@ export interface Runtime {
   check(services: Service[]): void
   /** Installs or builds what the service lacks, then starts it, with its output appended to `log`. */
   launch(service: Service, log: string): Promise<Running>
+  /** Runs one of a running service's own programs beside it, with `input` on its standard input. */
+  exec(service: Service, command: string[], input: string): Promise<{ succeeded: boolean; output: string }>
   /** Forgets a stopped service's data. */
   wipe(service: string): Promise<void>
   close(): Promise<void>

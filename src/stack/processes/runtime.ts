@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process'
 import { closeSync, existsSync, openSync } from 'node:fs'
 import { chown, mkdir, rm, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
+import { execa } from 'execa'
 import getPort from 'get-port'
 import type { Versions } from '../../config/options.js'
 import { CdcError } from '../../model/errors.js'
@@ -47,8 +48,8 @@ export function createProcessRuntime(context: RuntimeContext, versions: () => Ve
     },
 
     async launch(service, log) {
-      const tools = toolsFor(service, versions())
-      await Promise.all(tools.packages.map((item) => ensureInstalled(item, context)))
+      const { packages } = toolsFor(service, versions())
+      await Promise.all(packages.map((item) => ensureInstalled(item, context)))
       const home = folder(service.name)
       const isNew = !existsSync(home)
       const user = isRoot && service.program === 'postgres' ? nobody : undefined
@@ -60,7 +61,7 @@ export function createProcessRuntime(context: RuntimeContext, versions: () => Ve
           await chown(join(home, name), user.uid, user.gid)
       }
 
-      const env = { ...inheritedEnvironment(service), ...tools.env, ...service.env }
+      const env = environmentOf(service, versions())
       const start = (command: string[]): Running => {
         context.signal.throwIfAborted()
         const running = startGroup(command, { cwd: service.workingDirectory ?? home, env, log, ...user })
@@ -73,6 +74,12 @@ export function createProcessRuntime(context: RuntimeContext, versions: () => Ve
         if (!succeeded) throw new CdcError(`${service.name}'s set-up ${how}.${hint} ${endOfLog(log)}`)
       }
       return start(service.command)
+    },
+
+    async exec(service, [program = '', ...args], input) {
+      const env = environmentOf(service, versions())
+      const { failed, stderr } = await execa(program, args, { env, extendEnv: false, input, reject: false })
+      return { succeeded: !failed, output: stderr }
     },
 
     wipe: (service) => rm(folder(service), { recursive: true, force: true }),
@@ -90,10 +97,12 @@ function* candidatePorts(): Iterable<number> {
   for (let tried = 0; tried < 100; tried++) yield 15_000 + Math.floor(Math.random() * 17_000)
 }
 
-/** The user's own Postgres, AWS, Spark or Kafka settings must not steer the stack's services. */
-function inheritedEnvironment({ program }: Service): NodeJS.ProcessEnv {
-  const foreign = program === 'user' ? /^(PG|AWS_)/ : /^(PG|AWS_|MINIO_|SPARK_|HADOOP_|HUDI_|KAFKA_|PYTHON)/
-  return Object.fromEntries(Object.entries(process.env).filter(([name]) => !foreign.test(name)))
+function environmentOf(service: Service, versions: Versions): NodeJS.ProcessEnv {
+  // The user's own Postgres, AWS, Spark or Kafka settings must not steer the stack's services.
+  const foreign =
+    service.program === 'user' ? /^(PG|AWS_)/ : /^(PG|AWS_|MINIO_|SPARK_|HADOOP_|HUDI_|KAFKA_|PYTHON)/
+  const inherited = Object.entries(process.env).filter(([name]) => !foreign.test(name))
+  return { ...Object.fromEntries(inherited), ...toolsFor(service, versions).env, ...service.env }
 }
 
 interface StartOptions {

@@ -1,7 +1,21 @@
 import type { Settings } from '../../config/options.js'
+import { isCoordinate, type Site } from '../service.js'
 
 /** A test run is too short for the optimising compiler or a parallel collector to pay. */
 export const quickJvm = ['-XX:TieredStopAtLevel=1', '-XX:+UseSerialGC', '-XX:-UsePerfData']
+
+/** `java` and its options, for a service whose folder holds `log4j2.properties`. */
+export function javaCommand(home: string, classPath: string[]): string[] {
+  const logging = `-Dlog4j2.configurationFile=${home}/log4j2.properties`
+  return ['java', ...quickJvm, '-Xmx1g', logging, '-cp', classPath.join(':')]
+}
+
+/** A folder stands for its classes and for the jars in it. */
+export function classPathOf(site: Site, jars: string[]): string[] {
+  return jars.flatMap((jar) =>
+    isCoordinate(jar) || jar.endsWith('.jar') ? [site.jar(jar)] : [site.jar(jar), `${site.jar(jar)}/*`],
+  )
+}
 
 export function propertiesFile(settings: Settings): string {
   const escaped = (text: string): string => text.replaceAll('\\', '\\\\').replaceAll('\n', '\\n')

@@ -32,6 +32,7 @@ export async function minioService(site: Site, { versions }: StackPlan, secrets:
     jars: [],
     inputs: [],
     ports: [port],
+    lasting: true,
     needs: [],
     ready: () => answersHttp(port, '/minio/health/cluster'),
   }

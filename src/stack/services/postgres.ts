@@ -11,6 +11,12 @@ export function postgresUrl(address: string, password: string, name: string = da
   return `postgres://${superuser}:${password}@${address}/${name}`
 }
 
+/** Runs the SQL on its standard input as `psql` would a file, so dumps and migrations work as they are. */
+export function psqlCommand({ ports: [port] }: Service, name: string = database): string[] {
+  const connection = `host=127.0.0.1 port=${port?.listen} user=${superuser} dbname=${name} client_encoding=UTF8`
+  return ['psql', '--no-psqlrc', '--quiet', '--set=ON_ERROR_STOP=1', '--file=-', connection]
+}
+
 export async function postgresService(
   site: Site,
   { versions }: StackPlan,
@@ -39,7 +45,7 @@ export async function postgresService(
       ...['postgres', '-D', `${home}/data`],
       ...Object.entries({ ...settings, ...local }).flatMap(([name, value]) => ['-c', `${name}=${value}`]),
     ],
-    env: { POSTGRES_USER: superuser, POSTGRES_PASSWORD: secrets.postgres },
+    env: { POSTGRES_USER: superuser, POSTGRES_PASSWORD: secrets.postgres, PGPASSWORD: secrets.postgres },
     files: { password: secrets.postgres },
     settings,
     jars: [],

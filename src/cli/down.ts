@@ -1,0 +1,16 @@
+import type { Command } from 'commander'
+import { configOption, type ProjectFlags, projectRoot } from './project.js'
+
+export function addDown(program: Command): void {
+  program
+    .command('down')
+    .description("end this project's warm stack, and delete its data")
+    .addOption(configOption)
+    .action(async (flags: ProjectFlags) => {
+      const { endWarmStack, findWarmStack } = await import('../stack/supervisor/warm.js')
+      const root = projectRoot(flags)
+      const stack = await findWarmStack(root)
+      if (stack) await endWarmStack(root, stack)
+      console.log(stack ? 'The stack is down.' : 'No stack is up for this project.')
+    })
+}

@@ -1,0 +1,36 @@
+#!/usr/bin/env node
+import { Command, CommanderError } from 'commander'
+import { CdcError } from '../model/errors.js'
+import { maskSecrets } from '../report/secrets.js'
+import { packageVersion } from '../stack/package-files.js'
+import { addDown } from './down.js'
+import { addLogs } from './logs.js'
+import { addStatus } from './status.js'
+import { addUp } from './up.js'
+
+const program = new Command('vitest-cdc')
+  .description('Proves a change-data-capture pipeline right, or shows where it went wrong.')
+  .version(packageVersion)
+  .addHelpText('after', '\nExit codes: 0 all ok, 1 warnings only, 2 anything else.')
+  .configureOutput({ outputError: (text, write) => write(maskSecrets(text)) })
+  .exitOverride()
+
+for (const add of [addUp, addDown, addStatus, addLogs]) add(program)
+
+// A reader that has seen enough, as `head` does, is no failure of ours.
+process.stdout.on('error', (error: NodeJS.ErrnoException) =>
+  process.exit(error.code === 'EPIPE' ? undefined : 2),
+)
+process.on('uncaughtException', (error) => {
+  report(error)
+  process.exit()
+})
+
+function report(error: unknown): void {
+  process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : 2
+  if (error instanceof CommanderError) return
+  const text = error instanceof CdcError ? error.message : String((error as Error).stack ?? error)
+  process.stderr.write(`vitest-cdc: ${maskSecrets(text)}\n`)
+}
+
+await program.parseAsync().catch(report)

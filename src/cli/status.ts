@@ -1,0 +1,29 @@
+import type { Command } from 'commander'
+import { configOption, type ProjectFlags, projectRoot } from './project.js'
+
+export function addStatus(program: Command): void {
+  program
+    .command('status')
+    .description("show this project's warm stack; exits 2 unless it is up and whole")
+    .addOption(configOption)
+    .option('--json', 'print one JSON object')
+    .action((flags: ProjectFlags & { json?: true }) => printStatus(projectRoot(flags), flags.json))
+}
+
+export async function printStatus(root: string, json = false): Promise<void> {
+  const { findWarmStack } = await import('../stack/supervisor/warm.js')
+  const { recordFile } = await import('../stack/supervisor/record.js')
+  const stack = await findWarmStack(root)
+  const { runtime, services = [] } = (await stack?.control.status()) ?? {}
+  const file = stack && recordFile(stack.folder)
+  if (!stack || services.some(({ state }) => state === 'dead')) process.exitCode = 2
+
+  if (json) return console.log(JSON.stringify({ up: stack !== undefined, runtime, services, file }))
+  if (!stack) return console.log('No stack is up for this project. Start one with `vitest-cdc up`.')
+  const width = Math.max(...services.map(({ name }) => name.length))
+  console.log(`The stack is up, as ${runtime}.`)
+  for (const { name, state, address = '' } of services) {
+    console.log(`  ${name.padEnd(width)}  ${state.padEnd(8)}  ${address}`.trimEnd())
+  }
+  console.log(`Its passwords are in ${file}`)
+}

@@ -1,0 +1,21 @@
+import type { Secrets, StackPlan } from '../plan.js'
+import type { Service, Site } from '../service.js'
+import { connectService } from './connect.js'
+import { endpointsOf } from './endpoints.js'
+import { extraService } from './extra.js'
+import { kafkaService } from './kafka.js'
+import { minioService } from './minio.js'
+import { postgresService } from './postgres.js'
+import { writerService } from './writer.js'
+
+export async function describeServices(site: Site, plan: StackPlan, secrets: Secrets): Promise<Service[]> {
+  const inside = await endpointsOf(site, plan, secrets, 'inside')
+  return Promise.all([
+    postgresService(site, plan, secrets),
+    minioService(site, plan, secrets),
+    kafkaService(site, plan),
+    connectService(site, plan),
+    ...Object.keys(plan.services).map((name) => extraService(site, plan, inside, name)),
+    ...plan.writers.map((writer) => writerService(site, plan, inside, writer)),
+  ])
+}

@@ -1,0 +1,81 @@
+import type { S3Settings } from '../../clients/object-store.js'
+import type { Settings } from '../../config/options.js'
+import { CdcError } from '../../model/errors.js'
+import type { Secrets, StackPlan } from '../plan.js'
+import type { Port, Site } from '../service.js'
+import { connectPort } from './connect.js'
+import { kafkaPort } from './kafka.js'
+import { minioPort, s3Settings } from './minio.js'
+import { postgresPort, postgresUrl } from './postgres.js'
+
+/** The stack's addresses, from this machine or from one of its services. */
+export interface Endpoints {
+  postgres: string
+  kafka: string
+  connect: string
+  s3: Required<S3Settings>
+  /** `host:port` of each of the user's services. */
+  services: Record<string, string>
+}
+
+export function extraPort(site: Site, plan: StackPlan, name: string): Promise<Port> {
+  return site.port(name, plan.services[name]?.port ?? 8080)
+}
+
+export async function endpointsOf(
+  site: Site,
+  plan: StackPlan,
+  secrets: Secrets,
+  from: 'inside' | 'outside',
+): Promise<Endpoints> {
+  const services = Object.keys(plan.services).map(async (name) => [
+    name,
+    (await extraPort(site, plan, name))[from],
+  ])
+  return {
+    postgres: postgresUrl((await postgresPort(site))[from], secrets.postgres),
+    kafka: (await kafkaPort(site))[from],
+    connect: `http://${(await connectPort(site))[from]}`,
+    s3: s3Settings((await minioPort(site))[from], secrets),
+    services: Object.fromEntries(await Promise.all(services)),
+  }
+}
+
+/** The variables without a secret, which may also stand as `${NAME}` in settings and arguments. */
+export function addressVariables({ kafka, connect, s3, services }: Endpoints, plan: StackPlan): Settings {
+  const extras = Object.entries(services).map(([name, address]) => [
+    `CDC_SERVICE_${name.toUpperCase().replaceAll('-', '_')}`,
+    address,
+  ])
+  return {
+    CDC_KAFKA: kafka,
+    CDC_CONNECT: connect,
+    CDC_S3_ENDPOINT: s3.endpoint,
+    CDC_LAKE: plan.lake.replace('s3://', 's3a://'),
+    CDC_TOPIC_PREFIX: plan.topicPrefix,
+    ...Object.fromEntries(extras),
+  }
+}
+
+export function secretVariables({ postgres, s3 }: Endpoints): Settings {
+  return {
+    CDC_POSTGRES_URL: postgres,
+    AWS_ENDPOINT_URL: s3.endpoint,
+    AWS_REGION: s3.region,
+    AWS_ACCESS_KEY_ID: s3.accessKeyId,
+    AWS_SECRET_ACCESS_KEY: s3.secretAccessKey,
+    AWS_EC2_METADATA_DISABLED: 'true',
+  }
+}
+
+export function expand(text: string, variables: Settings): string {
+  return text.replace(/\$\{(CDC_\w+)\}/g, (placeholder, name: string) => {
+    const value = variables[name]
+    if (value !== undefined) return value
+    throw new CdcError(`${placeholder} is not known here. Use one of ${Object.keys(variables).join(', ')}.`)
+  })
+}
+
+export function expandSettings(settings: Settings, variables: Settings): Settings {
+  return Object.fromEntries(Object.entries(settings).map(([name, value]) => [name, expand(value, variables)]))
+}

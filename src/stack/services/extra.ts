@@ -1,0 +1,39 @@
+import { asSettings } from '../../config/options.js'
+import type { StackPlan } from '../plan.js'
+import type { Service, Site } from '../service.js'
+import {
+  addressVariables,
+  type Endpoints,
+  expand,
+  expandSettings,
+  extraPort,
+  secretVariables,
+} from './endpoints.js'
+import { acceptsConnections, answersHttp } from './probes.js'
+
+/** One of the user's `services`, such as a schema registry. */
+export async function extraService(
+  site: Site,
+  plan: StackPlan,
+  inside: Endpoints,
+  name: string,
+): Promise<Service> {
+  const { image, command = [], env, files = [], ready } = plan.services[name] ?? {}
+  const port = await extraPort(site, plan, name)
+  const variables = { ...addressVariables(inside, plan), CDC_BIND: site.bind, CDC_PORT: String(port.listen) }
+  return {
+    name,
+    program: 'user',
+    versions: [],
+    image,
+    command: command.map((word) => expand(word, variables)),
+    env: { ...variables, ...secretVariables(inside), ...expandSettings(asSettings(env), variables) },
+    files: {},
+    jars: [],
+    inputs: files,
+    workingDirectory: plan.root,
+    ports: [port],
+    needs: [],
+    ready: () => (ready ? answersHttp(port, ready) : acceptsConnections(port)),
+  }
+}

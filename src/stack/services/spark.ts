@@ -1,0 +1,68 @@
+import type { Settings, Versions } from '../../config/options.js'
+import type { Service, Site } from '../service.js'
+import type { Endpoints } from './endpoints.js'
+import { classPathOf, loggingFile, propertiesFile, quickJvm } from './java.js'
+
+export interface SparkJob {
+  name: string
+  /** What follows `spark-submit`'s own options: a class, the script or jar, and its arguments. */
+  application: string[]
+  conf: Settings
+  jars: string[]
+  env: Settings
+}
+
+const defaults = {
+  'spark.serializer': 'org.apache.spark.serializer.KryoSerializer',
+  'spark.sql.shuffle.partitions': '1',
+  'spark.sql.session.timeZone': 'UTC',
+  'spark.driver.memory': '2g',
+  'spark.ui.showConsoleProgress': 'false',
+}
+
+/** A local `spark-submit` with Hudi, Kafka and the stack's MinIO at hand. */
+export function sparkService(site: Site, versions: Versions, inside: Endpoints, job: SparkJob): Service {
+  const home = site.folder(job.name)
+  const classPath = [...classPathOf(site, job.jars), `${site.jarFolder('spark')}/*`]
+  // These win over the user's, which name their production systems.
+  const addresses = {
+    'spark.master': 'local[*]',
+    'spark.ui.enabled': 'false',
+    'spark.driver.host': '127.0.0.1',
+    'spark.local.dir': `${home}/scratch`,
+    'spark.driver.extraClassPath': classPath.join(':'),
+    'spark.driver.defaultJavaOptions': [...quickJvm, '-Duser.timezone=UTC'].join(' '),
+    'spark.hadoop.fs.s3.impl': 'org.apache.hadoop.fs.s3a.S3AFileSystem',
+    'spark.hadoop.fs.s3a.endpoint': inside.s3.endpoint,
+    'spark.hadoop.fs.s3a.endpoint.region': inside.s3.region,
+    'spark.hadoop.fs.s3a.path.style.access': 'true',
+    'spark.hadoop.fs.s3a.buffer.dir': `${home}/scratch`,
+    'spark.hadoop.fs.s3a.aws.credentials.provider':
+      'com.amazonaws.auth.EnvironmentVariableCredentialsProvider',
+  }
+  const checkpoint = { 'spark.sql.streaming.checkpointLocation': site.checkpoint(job.name) }
+  return {
+    name: job.name,
+    program: 'spark',
+    versions: [versions.java, versions.python, versions.spark, versions.hudi],
+    command: ['spark-submit', '--properties-file', `${home}/spark.conf`, ...job.application],
+    env: {
+      SPARK_LOCAL_IP: '127.0.0.1',
+      SPARK_CONF_DIR: home,
+      HUDI_CONF_DIR: home,
+      PYTHONUNBUFFERED: '1',
+      PYTHONDONTWRITEBYTECODE: '1',
+      ...job.env,
+    },
+    files: {
+      'spark.conf': propertiesFile({ ...defaults, ...checkpoint, ...job.conf, ...addresses }),
+      // Hudi's timeline server listens on every interface.
+      'hudi-defaults.conf': 'hoodie.embed.timeline.server=false\n',
+      'log4j2.properties': loggingFile(),
+    },
+    jars: job.jars,
+    inputs: [],
+    ports: [],
+    needs: [],
+  }
+}

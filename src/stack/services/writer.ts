@@ -1,0 +1,63 @@
+import { asSettings } from '../../config/options.js'
+import type { PlannedWriter, StackPlan } from '../plan.js'
+import type { Service, Site } from '../service.js'
+import { addressVariables, type Endpoints, expand, expandSettings, secretVariables } from './endpoints.js'
+import { answersHttp } from './probes.js'
+import { sparkService } from './spark.js'
+
+export async function writerService(
+  site: Site,
+  plan: StackPlan,
+  inside: Endpoints,
+  writer: PlannedWriter,
+): Promise<Service> {
+  const { name, reference, spark, command = [], jars = [], files = [] } = writer
+  const variables = { ...addressVariables(inside, plan), CDC_CHECKPOINT: site.checkpoint(name) }
+  const env = {
+    ...variables,
+    ...secretVariables(inside),
+    ...expandSettings(asSettings(writer.env), variables),
+  }
+  const args = (writer.args ?? []).map((word) => expand(word, variables))
+  const job = { name, jars, env, conf: expandSettings(asSettings(writer.conf), variables) }
+
+  if (reference) {
+    const port = await site.port(name, 8090)
+    const settings = {
+      CDC_BIND: site.bind,
+      CDC_PORT: String(port.listen),
+      CDC_TABLE_TYPE: reference.tableType ?? 'COPY_ON_WRITE',
+      CDC_HUDI_OPTIONS: JSON.stringify(asSettings(reference.hudi)),
+    }
+    const application = [`${site.pipeline}/writer/resident.py`]
+    return {
+      ...sparkService(site, plan.versions, inside, { ...job, application, env: { ...env, ...settings } }),
+      ports: [port],
+      lasting: true,
+      ready: () => answersHttp(port, '/ready'),
+    }
+  }
+
+  if (spark) {
+    const application = [...(writer.class ? ['--class', writer.class] : []), spark, ...args]
+    return {
+      ...sparkService(site, plan.versions, inside, { ...job, application }),
+      inputs: [spark, ...files],
+    }
+  }
+
+  return {
+    name,
+    program: 'user',
+    versions: [],
+    image: writer.image,
+    command: [...command.map((word) => expand(word, variables)), ...args],
+    env: { CLASSPATH: jars.map(site.jar).join(':'), ...env },
+    files: {},
+    jars,
+    inputs: files,
+    workingDirectory: plan.root,
+    ports: [],
+    needs: [],
+  }
+}

@@ -1,0 +1,97 @@
+// What a Debezium connector's settings say about where changes go.
+import type { Settings } from '../config/options.js'
+import { qualified, type TableId } from '../model/table-id.js'
+
+export const markerPrefix = 'vitest-cdc'
+
+export function listed(value: string | undefined): string[] {
+  // Debezium lets a backslash keep a comma inside a pattern.
+  const items = (value ?? '').split(/(?<!\\),/).map((item) => item.trim())
+  return items.filter(Boolean)
+}
+
+/** Debezium's lists match whole names, whatever their letter case. */
+function matchesAny(patterns: string | undefined, name: string): boolean {
+  return listed(patterns).some((pattern) => javaPattern(pattern, 'i').test(name))
+}
+
+function javaPattern(pattern: string, flags = ''): RegExp {
+  const source = pattern.replace(/\\Q(.*?)\\E/g, (_, text: string) => text.replace(/\W/g, '\\$&'))
+  const anyCase = source.startsWith('(?i)')
+  return new RegExp(`^(?:${anyCase ? source.slice(4) : source})$`, anyCase ? 'i' : flags)
+}
+
+/** The include or exclude list, such as `table`'s, that keeps `name` out. */
+export function excludingList(settings: Settings, kind: string, name: string): string | undefined {
+  const [include, exclude] = [`${kind}.include.list`, `${kind}.exclude.list`]
+  if (settings[include]?.trim() && !matchesAny(settings[include], name)) return include
+  return matchesAny(settings[exclude], name) ? exclude : undefined
+}
+
+export const slotName = (settings: Settings): string => settings['slot.name'] ?? 'debezium'
+
+export function publicationName(settings: Settings): string | undefined {
+  if (settings['plugin.name']?.toLowerCase() !== 'pgoutput') return undefined
+  return settings['publication.name'] ?? 'dbz_publication'
+}
+
+function topicName(settings: Settings, ...parts: (string | undefined)[]): string {
+  return parts.join(settings['topic.delimiter'] ?? '.').replace(/[^\w.-]/g, '_')
+}
+
+export function heartbeatTopic(settings: Settings): string {
+  const prefix = settings['topic.heartbeat.prefix'] ?? '__debezium-heartbeat'
+  return settings['topic.heartbeat.name'] || topicName(settings, prefix, settings['topic.prefix'])
+}
+
+export function messageTopic(settings: Settings): string {
+  return topicName(settings, settings['topic.prefix'], 'message')
+}
+
+export interface Transform {
+  alias: string
+  type: string
+  option(name: string): string | undefined
+}
+
+export function transformsOf(settings: Settings): Transform[] {
+  return listed(settings.transforms).map((alias) => {
+    const option = (name: string) => settings[`transforms.${alias}.${name}`]
+    return { alias, type: option('type') ?? '', option }
+  })
+}
+
+/** Whether a transform may see a record of this topic. A predicate on anything but the topic may let it. */
+export function mayApply(settings: Settings, { option }: Transform, topic: string): boolean {
+  const predicate = `predicates.${option('predicate')}`
+  if (!settings[`${predicate}.type`]?.endsWith('TopicNameMatches')) return true
+  const negated = option('negate')?.toLowerCase() === 'true'
+  return javaPattern(settings[`${predicate}.pattern`] ?? '').test(topic) !== negated
+}
+
+const routers = [
+  { type: 'RegexRouter', regex: 'regex', replacement: 'replacement' },
+  { type: 'LogicalTableRouter', regex: 'topic.regex', replacement: 'topic.replacement' },
+]
+
+/** The table's topic, after the connector's routers. */
+export function topicOf(settings: Settings, { schema, name }: TableId): string {
+  let topic = topicName(settings, settings['topic.prefix'], schema, name)
+  for (const transform of transformsOf(settings)) {
+    const router = routers.find(({ type }) => transform.type.endsWith(type))
+    if (!router || !mayApply(settings, transform, topic)) continue
+    const replacement = (transform.option(router.replacement) ?? '')
+      .replaceAll('$0', '$$&')
+      .replace(/\$\{(\w+)\}/g, '$$<$1>')
+      .replace(/\\(.)/g, '$1')
+    topic = topic.replace(javaPattern(transform.option(router.regex) ?? ''), replacement)
+  }
+  return topic
+}
+
+/** Why the connector's lists leave the table out, if they do. */
+export function filteredOut(settings: Settings, table: TableId): string | undefined {
+  const list =
+    excludingList(settings, 'schema', table.schema) ?? excludingList(settings, 'table', qualified(table))
+  return list && `the connector's ${list} leaves it out`
+}
