@@ -157,7 +157,7 @@ const attach = z.strictObject({
 
 const version = z.string().regex(/^[\w.-]+$/, 'expected a version in quotes, such as "1.2.0"')
 const versioned = ['postgres', 'minio', 'java', 'python', 'spark', 'kafka', 'debezium', 'hudi'] as const
-export const reportFormats = ['text', 'json', 'junit'] as const
+export const reportFormats = ['text', 'json', 'junit', 'html', 'markdown'] as const
 
 export type InitFunction = (db: { url: string; query(sql: string): Promise<Row[]> }) => unknown
 

@@ -4,8 +4,10 @@ import { basename, dirname, join, resolve } from 'node:path'
 import { type CdcOptions, reportFormats, type Settings } from '../config/options.js'
 import { CdcError, messageOf } from '../model/errors.js'
 import type { CheckResult } from '../model/results.js'
+import { htmlReport } from './html/page.js'
 import { jsonReport } from './json.js'
 import { junitReport } from './junit.js'
+import { markdownReport } from './markdown.js'
 import { redactsAnything } from './redact.js'
 import { maskSecrets, maskSettings } from './secrets.js'
 import { summarize } from './summary.js'
@@ -52,6 +54,8 @@ const renderers: Record<(typeof reportFormats)[number], Format> = {
   text: { file: 'report.txt', render: textReport },
   json: { file: 'report.json', render: jsonReport },
   junit: { file: 'junit.xml', render: junitReport },
+  html: { file: 'index.html', render: htmlReport },
+  markdown: { file: 'summary.md', render: markdownReport },
 }
 
 /** Writes the reports into a new folder, points `latest` at it, and returns it. */

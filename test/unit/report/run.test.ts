@@ -159,6 +159,8 @@ test.each([
   expect(JSON.parse(files['report.json']).ok).toBe(ok)
   expect(files['report.txt']).toMatch(ok ? 'Result: Passed' : 'Result: Failed')
   expect(elements(files['junit.xml']).some(({ element }) => /failure|error/.test(element))).toBe(!ok)
+  expect(files['index.html']).toContain(ok ? '<h1>✓ Passed' : '<h1>✗ Failed')
+  expect(files['summary.md']).toContain(ok ? 'validation: Passed' : 'validation: Failed')
   expect(files['logs/connect.log']).toBe(ok ? undefined : 'started')
 })
 

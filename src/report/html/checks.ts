@@ -1,0 +1,75 @@
+import type { Cell, Finding } from '../../model/results.js'
+import { type Group, groupFindings, headlineOf, showCount } from '../groups.js'
+import { type Markup, markup } from '../markup.js'
+import { isAboutSchema } from '../redact.js'
+import type { RunResult } from '../run.js'
+import { hasPassed, origin, statusWord } from '../summary.js'
+import { counted, type Excerpt, excerpts, showDuration, showKey, showNumber } from '../wording.js'
+
+const findingsPerGroup = 20
+const cellsPerFinding = 20
+
+/** One check, open if it did not pass. */
+export function checkCard(result: RunResult): Markup {
+  const passed = hasPassed(result)
+  const about = [
+    origin(result),
+    result.expected && `expected to fail: ${result.expected}`,
+    `evidence: ${result.evidence}`,
+    result.ms !== undefined && showDuration(result.ms),
+  ]
+  const metrics = Object.entries(result.metrics).map(([name, value]) => {
+    return markup`<div><dt>${name}</dt><dd>${showNumber(value)}</dd></div>`
+  })
+  const stall = result.stages?.find(({ passed }) => !passed)
+  return markup`<details class="card check"${!passed && ' open'}>
+<summary><span class="badge ${passed ? 'good' : 'bad'}">${statusWord(result)}</span> <b>${result.check}</b> <span class="quiet">${result.pair}</span></summary>
+<p class="message">${result.message}</p>
+${stall && markup`<p class="bad note">✗ <b>${stall.stage}</b> ${stall.detail}</p>`}
+<dl class="metrics">${metrics}</dl>
+${groupFindings(result).map(groupSection)}
+<p class="quiet">${about.filter(Boolean).join(' · ')}</p>
+</details>
+`
+}
+
+function groupSection({ count, headline, cause, remedy, findings }: Group): Markup {
+  const hidden = findings.length - findingsPerGroup
+  return markup`<h3>${count}: ${headline} <code class="quiet">${cause}</code></h3>
+${remedy && markup`<p class="note">${remedy}</p>`}
+<table class="findings"><thead><tr><th>Key</th><th>Column</th><th>Source</th><th>Target</th></tr></thead>
+${findings.slice(0, findingsPerGroup).map(findingRows)}</table>
+${hidden > 0 && markup`<p class="quiet">${showNumber(hidden)} more of the sample are not shown.</p>`}`
+}
+
+function findingRows(finding: Finding): Markup {
+  const { key, columns = [], detail, journey = [] } = finding
+  const hidden = columns.length - cellsPerFinding
+  const notes = [hidden > 0 && `and ${counted(hidden, 'more column')}`, showCount(finding), detail].filter(
+    Boolean,
+  )
+  const steps = journey.map(({ hop, ok, detail }) => {
+    return markup`<li class="${ok ? 'good' : 'bad'}"><b>${ok ? '✓' : '✗'} ${hop}</b> ${detail}</li>`
+  })
+  const [first = markup`<td colspan="3"></td>`, ...rest] = [
+    ...columns.slice(0, cellsPerFinding).map((cell) => cellColumns(cell, finding)),
+    ...notes.map((note) => markup`<td colspan="3">${note}</td>`),
+    ...(steps.length > 0
+      ? [markup`<td colspan="3"><ol class="journey" aria-label="Journey">${steps}</ol></td>`]
+      : []),
+  ]
+  return markup`<tbody><tr><th scope="rowgroup" rowspan="${rest.length + 1}"><code>${key ? showKey(key) : '–'}</code></th>${first}</tr>
+${rest.map((cells) => markup`<tr>${cells}</tr>`)}</tbody>`
+}
+
+function cellColumns(cell: Cell, finding: Finding): Markup {
+  const name = markup`<td><code>${cell.name}</code>${cell.cause && markup`<div class="quiet">${headlineOf(cell.cause)}</div>`}</td>`
+  if (isAboutSchema(finding))
+    return markup`${name}<td>${`${cell.source}`}</td><td>${`${cell.target ?? 'none'}`}</td>`
+  const { source, target } = excerpts(cell)
+  return markup`${name}${highlighted(source, 'good')}${highlighted(target, 'bad')}`
+}
+
+function highlighted([before, different, after]: Excerpt, tone: string): Markup {
+  return markup`<td><code>${before}${different && markup`<mark class="${tone}">${different}</mark>`}${after}</code></td>`
+}

@@ -1,0 +1,54 @@
+import { type Markup, markup } from '../markup.js'
+import type { RunResult } from '../run.js'
+import { hasPassed } from '../summary.js'
+import { counted } from '../wording.js'
+
+/** The pipeline, with each hop marked at which a check stalled or a row first went wrong. */
+export function pipelineSection(results: RunResult[]): Markup | false {
+  const hops = hopsOf(results)
+  const failures = results.filter((result) => !hasPassed(result))
+  const stalls = failures.map(({ stages }) => stages?.find(({ passed }) => !passed)?.stage)
+  const firstWrong = failures.flatMap(({ findings }) =>
+    findings.map(({ journey }) => journey?.find(({ ok }) => !ok)?.hop),
+  )
+  const caughtUp = new Set(
+    results.flatMap(({ stages = [] }) => stages.filter(({ passed }) => passed).map(({ stage }) => stage)),
+  )
+
+  function faultAt(hop: string): string | undefined {
+    const rows = firstWrong.filter((name) => name === hop).length
+    if (rows > 0) return `${counted(rows, 'row')} traced here`
+    return stalls.includes(hop) ? 'stalled here' : undefined
+  }
+
+  function box(hop: string): Markup {
+    const fault = faultAt(hop)
+    if (fault) return markup`<li class="bad"><b>✗ ${hop}</b>${fault}</li>`
+    // A hop that caught up may still have done the damage, so it is green only when nothing failed.
+    if (failures.length === 0) return markup`<li class="good"><b>✓ ${hop}</b>caught up</li>`
+    return markup`<li><b>${hop}</b>${caughtUp.has(hop) && 'caught up'}</li>`
+  }
+
+  const untraced = failures.length > 0 && !hops.some(faultAt)
+  return (
+    hops.length > 0 &&
+    markup`<h2>Pipeline</h2>
+<ol class="pipeline">${hops.map(box)}</ol>
+${untraced && markup`<p class="quiet">The failures were not traced to a hop.</p>`}`
+  )
+}
+
+/** Stages and journeys name different hops. Each new one goes after the hop that came before it. */
+function hopsOf(results: RunResult[]): string[] {
+  const routes = [
+    ...results.map(({ stages = [] }) => stages.map(({ stage }) => stage)),
+    ...results.flatMap(({ findings }) => findings.map(({ journey = [] }) => journey.map(({ hop }) => hop))),
+  ]
+  const hops: string[] = []
+  for (const route of routes) {
+    route.forEach((hop, index) => {
+      if (!hops.includes(hop)) hops.splice(hops.indexOf(route[index - 1] ?? hop) + 1, 0, hop)
+    })
+  }
+  return hops
+}

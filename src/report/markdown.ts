@@ -1,0 +1,57 @@
+import { formatLine, formatResult } from './result-text.js'
+import type { RunReport } from './run.js'
+import { hasPassed, origin, replayCommand, statusWord, summarize } from './summary.js'
+import { counted, oneLine, plainText } from './wording.js'
+
+// Together these keep the summary within the 65,536 characters of a comment on GitHub.
+const maxFaults = 10
+const maxBlock = 4000
+const maxSpan = 200
+
+/** A summary for a pull request. Users' text is always code, where it cannot link, mention or format. */
+export function markdownReport(report: RunReport): string {
+  const { ok, verdict, passed } = summarize(report)
+  const faults = [
+    ...report.problems.map((problem) => {
+      return `### Problem${origin(problem) && ` in ${span(origin(problem))}`}\n\n${block(problem.message)}`
+    }),
+    ...report.results
+      .filter((result) => !hasPassed(result))
+      .map((result) => {
+        const where = [result.pair, origin(result)].filter(Boolean).map(span).join(' · ')
+        return `### ${statusWord(result)} ${span(result.check)}\n\n${where}\n\n${block(formatResult(result))}`
+      }),
+  ]
+  const passes = report.results.filter(hasPassed).map(formatLine).join('\n')
+  const replay = replayCommand(report)
+  const parts = [
+    `## ${ok ? '✅' : '❌'} CDC validation: ${verdict}`,
+    ...faults.slice(0, maxFaults),
+    faults.length > maxFaults && `And ${faults.length - maxFaults} more, in the full report.`,
+    passed > 0 &&
+      `<details><summary>${counted(passed, 'check')} passed</summary>\n\n${block(passes)}\n\n</details>`,
+    replay && `Replay: ${span(replay)}`,
+  ]
+  return `${parts.filter(Boolean).join('\n\n')}\n`
+}
+
+function span(text: string): string {
+  const code = cut(oneLine(text), maxSpan)
+  const fence = fenceFor(code, 1)
+  return fence.length > 1 ? `${fence} ${code} ${fence}` : fence + (code || ' ') + fence
+}
+
+function block(text: string): string {
+  const code = cut(plainText(text), maxBlock)
+  const fence = fenceFor(code, 3)
+  return `${fence}text\n${code}\n${fence}`
+}
+
+/** More backticks than the text has in a row. */
+function fenceFor(code: string, atLeast: number): string {
+  return '`'.repeat(Math.max(atLeast, ...(code.match(/`+/g) ?? []).map((run) => run.length + 1)))
+}
+
+function cut(text: string, length: number): string {
+  return text.length > length ? `${text.slice(0, length)}…` : text
+}
