@@ -23,3 +23,13 @@ export interface Transaction {
   committedAt: number
   changes: Change[]
 }
+
+/** What the database really stored, cascades and triggers included. */
+export interface ChangeSet {
+  /** In commit order. */
+  transactions: Transaction[]
+  /** The changes of all the transactions, in that order. */
+  changes: Change[]
+  /** The seed from which the changes were generated. */
+  seed?: number
+}

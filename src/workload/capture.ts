@@ -1,0 +1,47 @@
+import type { ChangeSet } from '../model/changes.js'
+import { CdcError } from '../model/errors.js'
+import type { PostgresCatalog } from '../stores/postgres/catalog.js'
+import type { Connection } from '../stores/postgres/connections.js'
+import { nameWithin, toChangeSet } from './change-set.js'
+import { type Ownership, withOthersClaims } from './ownership.js'
+import { withRecording } from './recording.js'
+
+export interface CaptureOptions {
+  /** Keep only the changes to these tables. Default: all. */
+  tables?: string[]
+}
+
+/** What was committed while `work` ran, but for the transactions that other owners have claimed. */
+export async function capture(
+  db: PostgresCatalog,
+  work: () => unknown,
+  { owner, tables }: Ownership & CaptureOptions,
+): Promise<ChangeSet> {
+  if (typeof work !== 'function') {
+    throw new CdcError(
+      'capture() takes a function, so that it can start first: db.capture(async () => { … }).',
+    )
+  }
+  const all = await db.withClient((client) =>
+    withOthersClaims(client as Connection, { owner }, (claimed) =>
+      withRecording(db, client, async (recording) => {
+        await work()
+        const committed = await recording.read()
+        const others = await claimed()
+        const own = committed.filter(({ id }) => !others.has(id))
+        return toChangeSet(db, client, own)
+      }),
+    ),
+  )
+  if (!tables) return all
+  const wanted = tables.map((name) => db.table(name))
+  await Promise.all(wanted.map((table) => table.describe()))
+  const names = wanted.map((table) => nameWithin(db, table))
+  const transactions = all.transactions
+    .map((transaction) => ({
+      ...transaction,
+      changes: transaction.changes.filter(({ table }) => names.includes(table)),
+    }))
+    .filter(({ changes }) => changes.length > 0)
+  return { transactions, changes: transactions.flatMap(({ changes }) => changes) }
+}

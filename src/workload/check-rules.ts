@@ -1,0 +1,140 @@
+/** One thing that a CHECK asks of a column, or of its length. */
+export interface Condition {
+  column: string
+  measure: 'value' | 'length'
+  op: '=' | '<>' | '<' | '<=' | '>' | '>=' | 'like' | 'regex' | 'null' | 'not-null' | 'lower' | 'upper'
+  /** `=` is met by any one of them. */
+  values: string[]
+  /** The column that stands in place of a value. */
+  other?: string
+}
+
+export type Rule = Condition | { all: Rule[] } | { any: Rule[] }
+
+/** A token, or what stands between a pair of brackets. */
+type Part = string | Part[]
+
+const name = String.raw`(?:"[^"]*")+|[\p{L}_][\p{L}\d_$]*`
+const modifier = String.raw`(?:\([\d,-]+\))?`
+const cast = `::(?:(?:${name})\\.)?(?:${name})${modifier}(?: varying| precision| with(?:out)? time zone)?${modifier}(?:\\[\\])*`
+const tokens = new RegExp(`(?:'[^']*')+|${cast}|${name}|[\\d.]+(?:e[+-]?\\d+)?|[<>=!~*]+|\\S`, 'gu')
+
+/**
+ * Reads an expression as Postgres prints it, with every operation in brackets. What it does not
+ * understand asks nothing: the database judges each row anyway. `subject` is a domain's column.
+ */
+export function readCheck(expression: string, subject?: string): Rule {
+  const open: Part[][] = [[]]
+  for (const [token] of expression.matchAll(tokens)) {
+    if (token === '(' || token === '[') open.push([])
+    else if (token === ')' || token === ']') {
+      const inner = open.pop() ?? []
+      open.at(-1)?.push(inner)
+    } else if (token === 'VALUE' && subject) open.at(-1)?.push(`"${subject.replaceAll('"', '""')}"`)
+    else if (!token.startsWith('::')) open.at(-1)?.push(token)
+  }
+  return toRule(open[0] ?? [])
+}
+
+/** The conditions of one way to meet the rule. */
+export function conditionsOf(rule: Rule, choose: (rules: Rule[]) => Rule): Condition[] {
+  if ('all' in rule) return rule.all.flatMap((part) => conditionsOf(part, choose))
+  return 'any' in rule ? conditionsOf(choose(rule.any), choose) : [rule]
+}
+
+const anything: Rule = { all: [] }
+const operators: Record<string, Condition['op']> = {
+  ...{ '=': '=', '<>': '<>', '<': '<', '<=': '<=', '>': '>', '>=': '>=' },
+  ...{ '~~': 'like', '~~*': 'like', '~': 'regex', '~*': 'regex' },
+}
+const mirrored: Record<string, Condition['op']> = {
+  ...{ '=': '=', '<>': '<>', '<': '>', '<=': '>=', '>': '<', '>=': '<=' },
+}
+
+function toRule(wrapped: Part[]): Rule {
+  const parts = unwrap(wrapped)
+  if (parts.includes('OR')) return { any: split(parts, 'OR').map(toRule) }
+  if (parts.includes('AND')) return { all: split(parts, 'AND').map(toRule) }
+  if (parts.at(-1) === 'NULL' && parts.includes('IS')) {
+    const column = columnOf(parts.slice(0, parts.indexOf('IS')))
+    const op = parts.includes('NOT') ? 'not-null' : 'null'
+    return column ? { column, measure: 'value', op, values: [] } : anything
+  }
+  const flag = columnOf(parts[0] === 'NOT' ? parts.slice(1) : parts)
+  if (flag) return { column: flag, measure: 'value', op: '=', values: [String(parts[0] !== 'NOT')] }
+
+  const at = parts.findIndex((part) => typeof part === 'string' && Object.hasOwn(operators, part))
+  if (at < 0) return anything
+  const [left, operator, right] = [parts.slice(0, at), String(parts[at]), parts.slice(at + 1)]
+  // Between two columns both readings hold, and whichever column is made second keeps to its own.
+  const readings = [comparison(left, operators[operator], right), comparison(right, mirrored[operator], left)]
+  return { all: readings.filter((reading) => reading !== undefined) }
+}
+
+const lengths = ['length', 'char_length', 'character_length', 'octet_length', 'cardinality', 'array_length']
+
+function comparison(left: Part[], op: Condition['op'] | undefined, right: Part[]): Condition | undefined {
+  const measured = argumentOf(left, lengths)
+  const column = columnOf(measured ?? left)
+  if (!column || !op) return undefined
+  const subject = { column, measure: measured ? 'length' : 'value' } as const
+  for (const letterCase of ['lower', 'upper'] as const) {
+    const argument = argumentOf(right, [letterCase])
+    if (op === '=' && argument && columnOf(argument) === column)
+      return { ...subject, op: letterCase, values: [] }
+  }
+  if (isNow(right)) return op.startsWith('>') ? { ...subject, op, values: ['2100-01-01'] } : undefined
+  const other = columnOf(right)
+  if (other) return other === column ? undefined : { ...subject, op, values: [], other }
+  const list = argumentOf(right, ['ANY', 'ALL'], true)
+  const items = list ? split(argumentOf(list, ['ARRAY'], true) ?? [], ',') : [right]
+  const values = items.map(constantOf)
+  return values.every((value) => value !== undefined) ? { ...subject, op, values } : undefined
+}
+
+/** The first argument of a call to one of these functions, or all of them. */
+function argumentOf(wrapped: Part[], functions: string[], all = false): Part[] | undefined {
+  const [callee, list, ...rest] = unwrap(wrapped)
+  if (typeof callee !== 'string' || !functions.includes(callee) || !Array.isArray(list) || rest.length > 0) {
+    return undefined
+  }
+  return all ? list : split(list, ',')[0]
+}
+
+function columnOf(wrapped: Part[]): string | undefined {
+  // Generated text has no space at either end, so trimming changes nothing.
+  const trimmed = argumentOf(wrapped, ['btrim', 'TRIM'])?.filter((part) => part !== 'BOTH' && part !== 'FROM')
+  const token = onlyToken(trimmed ?? wrapped) ?? ''
+  if (token.startsWith('"')) return token.slice(1, -1).replaceAll('""', '"')
+  return /^[a-z_]/.test(token) && token !== 'true' && token !== 'false' ? token : undefined
+}
+
+function constantOf(wrapped: Part[]): string | undefined {
+  const token = onlyToken(wrapped) ?? ''
+  if (token.startsWith("'")) return token.slice(1, -1).replaceAll("''", "'")
+  return /^(?:[\d.]|true$|false$)/.test(token) ? token : undefined
+}
+
+function isNow(wrapped: Part[]): boolean {
+  const parts = unwrap(wrapped)
+  return parts.length <= 2 && /^(?:now|CURRENT_DATE|CURRENT_TIMESTAMP|LOCALTIMESTAMP)$/.test(String(parts[0]))
+}
+
+function onlyToken(wrapped: Part[]): string | undefined {
+  const [token, ...rest] = unwrap(wrapped)
+  return typeof token === 'string' && rest.length === 0 ? token : undefined
+}
+
+function unwrap(parts: Part[]): Part[] {
+  const [first] = parts
+  return parts.length === 1 && Array.isArray(first) ? unwrap(first) : parts
+}
+
+function split(parts: Part[], separator: string): Part[][] {
+  const groups: Part[][] = [[]]
+  for (const part of parts) {
+    if (part === separator) groups.push([])
+    else groups.at(-1)?.push(part)
+  }
+  return groups
+}

@@ -1,0 +1,143 @@
+import type { Faker } from '@faker-js/faker'
+import { z } from 'zod'
+import type { ChangeSet } from '../model/changes.js'
+import { CdcError, messageOf } from '../model/errors.js'
+import type { Value } from '../model/values.js'
+import {
+  type PostgresCatalog,
+  type PostgresClient,
+  type PostgresTable,
+  toPostgresText,
+} from '../stores/postgres/catalog.js'
+import type { TextRow } from '../stores/postgres/connections.js'
+import { checked, columnNamed } from './arguments.js'
+import type { Session } from './attempts.js'
+import { rowChanger } from './change-rows.js'
+import { insertRow } from './insert-row.js'
+import type { Ownership } from './ownership.js'
+import { readTableRules, type TableRules } from './table-rules.js'
+import { type TransactionWork, writeRecorded } from './transactions.js'
+
+type Generated = Value | Date | undefined
+
+/** `index` counts the inserts, or the updates, from 0. `undefined` leaves the value to `mutate`. */
+export type ColumnGenerator = (
+  faker: Faker,
+  change: { op: 'insert' | 'update'; index: number },
+) => Generated | Promise<Generated>
+
+export interface MutateOptions {
+  inserts?: number
+  updates?: number
+  deletes?: number
+  /** A value or a generator for each of these columns, in place of the generated ones. */
+  columns?: Record<string, ColumnGenerator | Generated>
+  /** How many transactions share the changes. Default: 1. */
+  transactions?: number
+  /** Default: one that follows from the run's seed. */
+  seed?: number
+}
+
+const mostChanges = 100_000
+const count = z.int().min(0).max(mostChanges, `at most ${mostChanges} a call: load more with db.query()`)
+const optionsSchema = z.strictObject({
+  inserts: count.default(0),
+  updates: count.default(0),
+  deletes: count.default(0),
+  columns: z.record(z.string(), z.unknown()).optional(),
+  transactions: z.int().min(1).default(1),
+  seed: z.int().min(0).optional(),
+})
+
+interface Step {
+  op: 'insert' | 'update' | 'delete'
+  index: number
+}
+
+/** Makes valid inserts, then updates, then deletes. */
+export async function mutate(
+  db: PostgresCatalog,
+  table: PostgresTable,
+  options: MutateOptions,
+  context: Ownership & { seed: number },
+): Promise<ChangeSet> {
+  const {
+    inserts,
+    updates,
+    deletes,
+    transactions,
+    seed = context.seed,
+  } = checked('mutate', optionsSchema, options)
+  const repeat = (op: Step['op'], length: number) => Array.from({ length }, (_, index) => ({ op, index }))
+  const steps = [...repeat('insert', inserts), ...repeat('update', updates), ...repeat('delete', deletes)]
+  if (steps.length < transactions) {
+    throw new CdcError(
+      'mutate() needs at least one change for each transaction, as in { inserts: 20, updates: 10, deletes: 5 }.',
+    )
+  }
+  const schema = await table.describe()
+  for (const name of Object.keys(options.columns ?? {})) {
+    if (columnNamed(table.name, schema, name).generated) {
+      throw new CdcError(`Postgres computes ${table.name}.${name}. Remove its generator.`)
+    }
+  }
+
+  const { Faker, base, en } = await import('@faker-js/faker')
+  const faker = new Faker({ locale: [en, base] })
+  faker.seed(seed)
+  // Otherwise `faker.date` starts from the present, and gives other values on a replay.
+  faker.setDefaultRefDate('2025-01-01T00:00:00Z')
+  const boundary = (part: number) => Math.floor((part * steps.length) / transactions)
+  const works = Array.from({ length: transactions }, (_, part): TransactionWork => {
+    const share = steps.slice(boundary(part), boundary(part + 1))
+    return (client) => makeChanges(openSession(client, faker), table, share, options)
+  })
+  const changes = await writeRecorded(db, table, works, context).catch((error) => {
+    if (error instanceof CdcError) throw error
+    throw new CdcError(`mutate() cannot change ${table.name}: ${messageOf(error)}.`, { cause: error })
+  })
+  return { ...changes, seed }
+}
+
+function openSession(client: PostgresClient, faker: Faker): Session {
+  const known = new Map<string, TableRules>()
+  return {
+    client,
+    faker,
+    parents: new Map(),
+    async rules(sqlName) {
+      const rules = known.get(sqlName) ?? (await readTableRules(client, sqlName))
+      known.set(sqlName, rules)
+      return rules
+    },
+  }
+}
+
+async function makeChanges(
+  session: Session,
+  { sqlName }: PostgresTable,
+  steps: Step[],
+  options: MutateOptions,
+) {
+  // A deferred constraint would refuse the whole transaction, too late to try another row.
+  await session.client.query('SET CONSTRAINTS ALL IMMEDIATE')
+  const table = await session.rules(sqlName)
+  const changer = rowChanger(session, table)
+  for (const { op, index } of steps) {
+    if (op === 'delete') {
+      await changer.delete()
+      continue
+    }
+    const given = async (names?: string[]) => {
+      const row: TextRow = {}
+      for (const [name, generator] of Object.entries(options.columns ?? {})) {
+        if (names && !names.includes(name)) continue
+        const value =
+          typeof generator === 'function' ? await generator(session.faker, { op, index }) : generator
+        if (value !== undefined) row[name] = toPostgresText(value, columnNamed(table.name, table, name).type)
+      }
+      return row
+    }
+    await (op === 'insert' ? insertRow(session, table, given) : changer.update(given))
+  }
+}

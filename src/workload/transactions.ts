@@ -1,0 +1,99 @@
+import type { ChangeSet } from '../model/changes.js'
+import { CdcError } from '../model/errors.js'
+import type { PostgresCatalog, PostgresClient, PostgresTable } from '../stores/postgres/catalog.js'
+import { toChangeSet } from './change-set.js'
+import { claimTransaction, type Ownership } from './ownership.js'
+import { withRecording } from './recording.js'
+
+export type TransactionWork = (client: PostgresClient) => Promise<void>
+
+/** Commits each piece of work as one transaction, and returns the changes of those alone. */
+export function writeRecorded(
+  db: PostgresCatalog,
+  table: PostgresTable,
+  works: TransactionWork[],
+  ownership: Ownership,
+): Promise<ChangeSet> {
+  return inTurn(db, () =>
+    db.withClient((recorder) =>
+      withRecording(db, recorder, async (recording) => {
+        const ids = await db.withClient(async (client) => {
+          await assertLogged(client, table)
+          const committed = []
+          for (const work of works) committed.push(await commit(client, table, work, ownership))
+          return committed
+        })
+        return toChangeSet(db, recorder, await recording.read(ids))
+      }),
+    ),
+  )
+}
+
+async function assertLogged(client: PostgresClient, table: PostgresTable): Promise<void> {
+  const found = await client.queryText(
+    `SELECT 1 FROM pg_catalog.pg_class WHERE oid = $1::regclass AND relpersistence = 'p' AND relkind IN ('r', 'p')`,
+    [table.sqlName],
+  )
+  if (found.length > 0) return
+  throw new CdcError(
+    `${table.name} is a view, or an unlogged or foreign table, so no change of it is logged. Use an ordinary table.`,
+  )
+}
+
+// Writers to tables that foreign keys connect take turns, so that they can neither deadlock nor delete
+// each other's parent rows. The first number sets our locks apart from the application's.
+const lockRelatedTables = `
+  WITH RECURSIVE related(oid) AS (
+    SELECT $1::regclass::oid
+    UNION SELECT CASE WHEN conrelid = related.oid THEN confrelid ELSE conrelid END
+    FROM related JOIN pg_catalog.pg_constraint ON contype = 'f' AND related.oid IN (conrelid, confrelid)
+  )
+  SELECT pg_advisory_xact_lock(1986225251, min(oid)::int) FROM related`
+
+const deadlock = '40P01'
+const mostDeadlocks = 5
+
+async function commit(
+  client: PostgresClient,
+  table: PostgresTable,
+  work: TransactionWork,
+  ownership: Ownership,
+): Promise<string> {
+  for (let attempt = 1; ; attempt++) {
+    try {
+      await client.query('BEGIN ISOLATION LEVEL READ COMMITTED')
+      await client.queryText(lockRelatedTables, [table.sqlName])
+      const id = await claimTransaction(client, ownership)
+      await work(client)
+      await client.query('COMMIT')
+      return id
+    } catch (error) {
+      // Triggers and the user's own code take locks that we cannot order.
+      if (sqlState(error) !== deadlock || attempt === mostDeadlocks) throw error
+      await client.query('ROLLBACK')
+    }
+  }
+}
+
+/** Postgres's code for the error, or for its cause. */
+export function sqlState(error: unknown): string {
+  const { code, cause } = error as { code?: unknown; cause?: unknown }
+  return typeof code === 'string' ? code : cause ? sqlState(cause) : ''
+}
+
+// A write holds two connections and a slot, so any number at once would exhaust both.
+const mostAtOnce = 4
+const queues = new WeakMap<PostgresCatalog, { running: number; waiting: (() => void)[] }>()
+
+async function inTurn<T>(db: PostgresCatalog, run: () => Promise<T>): Promise<T> {
+  const queue = queues.get(db) ?? { running: 0, waiting: [] }
+  queues.set(db, queue)
+  while (queue.running === mostAtOnce) await new Promise<void>((wake) => queue.waiting.push(wake))
+  queue.running++
+  try {
+    return await run()
+  } finally {
+    queue.running--
+    queue.waiting.shift()?.()
+  }
+}

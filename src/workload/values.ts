@@ -1,0 +1,119 @@
+import type { Faker } from '@faker-js/faker'
+import type { ColumnType } from '../model/schema.js'
+import { toPostgresText } from '../stores/postgres/text.js'
+import type { Condition } from './check-rules.js'
+import { pickStep, scaleOf } from './ordered-values.js'
+import { generateText } from './text-values.js'
+
+export interface ValueRequest {
+  /** The column's name, which suggests what text to make. */
+  name: string
+  type: ColumnType
+  conditions: Condition[]
+  isKey: boolean
+  /** Unusual values have been refused. */
+  plain: boolean
+}
+
+/**
+ * Postgres's text for a value that a correct Debezium pipeline carries: never NaN, an infinity or a BC
+ * date. Undefined for a type that we cannot make.
+ */
+export function generateValue(faker: Faker, request: ValueRequest): string | undefined {
+  const { type, conditions } = request
+  const onValue = conditions.filter(({ measure }) => measure === 'value')
+  const excluded = onValue.filter(({ op }) => op === '<>').flatMap(({ values }) => values)
+  const lists = onValue.filter(({ op }) => op === '=').map(({ values }) => values)
+  if (type.kind === 'enum') lists.push(type.labels)
+  const allowed = lists[0]?.filter(
+    (value) => !excluded.includes(value) && lists.every((l) => l.includes(value)),
+  )
+  if (allowed?.length) return faker.helpers.arrayElement(allowed)
+
+  const scale = scaleOf(type)
+  if (scale) {
+    // Past 2^53, where a pipeline that reads JSON numbers as doubles loses digits.
+    if (type.kind === 'integer' && type.bits === 64 && !request.plain && faker.datatype.boolean(0.2)) {
+      scale.usual = [2 ** 53, 2 ** 62]
+    }
+    return scale.write(pickStep(faker, scale, onValue))
+  }
+  const [least, most] = lengthBounds(conditions)
+  const count = (usual: number, limit = most) => {
+    return faker.number.int({ min: least, max: Math.max(least, Math.min(limit, most, least + usual)) })
+  }
+  switch (type.kind) {
+    case 'boolean':
+      return String(faker.datatype.boolean())
+    case 'text': {
+      const needed = excluded.includes('') || request.isKey ? Math.max(least, 1) : least
+      return generateText(
+        faker,
+        { ...request, least: needed, most: Math.min(most, type.length ?? most) },
+        onValue,
+      )
+    }
+    case 'uuid':
+      return faker.string.uuid()
+    case 'binary':
+      return `\\x${faker.string.hexadecimal({ length: 2 * (count(16) || Number(request.isKey)), prefix: '' })}`
+    case 'bit': {
+      const length = type.varying ? count(16, type.length) || 1 : (type.length ?? 1)
+      // Debezium drops the leading zeros of a varying bit string.
+      return faker.string.binary({ length, prefix: '' }).replace(/^0/, type.varying ? '1' : '0')
+    }
+    case 'json':
+      return JSON.stringify({
+        label: generateValue(faker, { ...request, type: { kind: 'text' }, conditions: [] }),
+        count: faker.number.int(1000),
+        flags: [faker.datatype.boolean(), null],
+      })
+    case 'interval':
+      // Without months, which Debezium turns into an average number of days.
+      return `P${faker.number.int(27)}DT${faker.number.int(86_399)}.${faker.string.numeric(6)}S`
+    case 'array': {
+      const element = { ...request, type: type.element, conditions: [] }
+      const items = Array.from({ length: count(3) }, () => generateValue(faker, element))
+      return items.every((item) => item !== undefined) ? String(toPostgresText(items)) : undefined
+    }
+    case 'range':
+      return generateRange(faker, type.element)
+    case 'other':
+      return otherTypes[type.name]?.(faker)
+    default:
+      return undefined
+  }
+}
+
+function lengthBounds(conditions: Condition[]): [number, number] {
+  let [least, most] = [0, Number.POSITIVE_INFINITY]
+  for (const { measure, op, values } of conditions) {
+    const bound = Number(values[0])
+    if (measure !== 'length' || !Number.isInteger(bound)) continue
+    if (['=', '>=', '>'].includes(op)) least = Math.max(least, op === '>' ? bound + 1 : bound)
+    if (['=', '<=', '<'].includes(op)) most = Math.min(most, op === '<' ? bound - 1 : bound)
+  }
+  return [least, most]
+}
+
+function generateRange(faker: Faker, element: ColumnType): string | undefined {
+  const scale = scaleOf(element)
+  if (!scale) return undefined
+  const start = pickStep(faker, scale, [])
+  // Short, so that an exclusion constraint has room for many.
+  const length = BigInt(faker.number.int({ min: 1, max: 30 })) * 10n ** BigInt(Math.max(scale.digits, 0))
+  return `[${scale.write(start)},${scale.write(start + length)})`
+}
+
+const otherTypes: Record<string, (faker: Faker) => string> = {
+  char: (faker) => faker.string.alpha(),
+  inet: (faker) => faker.internet.ip(),
+  cidr: (faker) => faker.internet.ipv4().replace(/\d+$/, '0/24'),
+  macaddr: (faker) => faker.internet.mac(),
+  macaddr8: (faker) => faker.string.hexadecimal({ length: 16, prefix: '' }),
+  xml: (faker) => `<note>${faker.lorem.words()}</note>`,
+  point: (faker) => `(${faker.location.longitude()},${faker.location.latitude()})`,
+  ltree: (faker) => faker.lorem.words().replaceAll(' ', '.'),
+  hstore: (faker) => `${faker.lorem.word()}=>${faker.lorem.word()}`,
+  tsvector: (faker) => faker.lorem.words(),
+}
