@@ -11,9 +11,12 @@ export const encodings = [
   'base64-url-safe',
   'hex',
   'debezium-decimal',
+  'debezium-bits',
   'double',
   'interval-micros',
 ] as const
+
+export type Encoding = (typeof encodings)[number]
 
 export interface ColumnOptions {
   /** The column's name in the target. */
@@ -22,9 +25,9 @@ export interface ColumnOptions {
   tolerance?: number | string
   /** The digits after the point, or after the second, that the target keeps. */
   precision?: number
-  encoding?: (typeof encodings)[number]
+  encoding?: Encoding
   /** The expected value: a DuckDB expression over the source's columns, or a function of the source row. */
-  transform?: string | ((row: Row) => Value | Promise<Value>)
+  transform?: string | ((row: Row) => Value | Date | Promise<Value | Date>)
   /** The column is masked: its clear value must be nowhere in the target. */
   masked?: boolean
 }

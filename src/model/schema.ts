@@ -38,10 +38,17 @@ export interface Column {
   identity?: 'always' | 'default'
   /** Added with a default, which older rows show without ever having been written. */
   backfilled?: boolean
+  /** Its type was read off its values, so in a comparison the other side's type decides. */
+  untyped?: boolean
 }
 
 export interface TableSchema {
   columns: Column[]
   /** Empty when the table has no key. */
   key: string[]
+}
+
+/** The type of an array's innermost elements, or the type itself. */
+export function leafType(type: ColumnType): ColumnType {
+  return type.kind === 'array' ? leafType(type.element) : type
 }

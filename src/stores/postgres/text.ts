@@ -1,3 +1,4 @@
+import { nanosPerDay, parseMoment } from '../../model/moments.js'
 import type { ColumnType } from '../../model/schema.js'
 import { exactJson, type Value } from '../../model/values.js'
 import { isoDate, isoTimestamp } from '../duckdb/iso-8601.js'
@@ -18,7 +19,7 @@ export function fromPostgresText(text: string | null, type: ColumnType): Value {
       return new Uint8Array(Buffer.from(text.slice(2), 'hex'))
     case 'date':
     case 'timestamp':
-      return isoMoment(text)
+      return isoMoment(text, type)
     case 'time':
       return text.replace(/[+-]\d\d$/, '$&:00').replace(/\+00:00$/, 'Z')
     case 'array':
@@ -31,7 +32,13 @@ export function fromPostgresText(text: string | null, type: ColumnType): Value {
 /** Text that Postgres reads as the value. The type settles an array meant as JSON, and years outside 1 to 9999. */
 export function toPostgresText(value: Value | Date | undefined, type?: ColumnType): string | null {
   if (value === null || value === undefined) return null
-  if (value instanceof Date) return postgresYear(value.toISOString())
+  if (value instanceof Date)
+    return postgresYear(
+      value
+        .toISOString()
+        .replace('T', ' ')
+        .replace(/\.?0*Z/, '+00'),
+    )
   if (value instanceof Uint8Array) return `\\x${Buffer.from(value).toString('hex')}`
   if (Array.isArray(value) && type?.kind !== 'json') {
     return arrayText(value, type?.kind === 'array' ? type.element : undefined)
@@ -41,26 +48,11 @@ export function toPostgresText(value: Value | Date | undefined, type?: ColumnTyp
   return type?.kind === 'date' || type?.kind === 'timestamp' ? postgresYear(String(value)) : String(value)
 }
 
-const moment = /^(\d+)-(\d\d)-(\d\d)(?: (\d\d:\d\d:\d\d)(?:\.(\d+))?(?:([+-])([\d:]+))?)?( BC)?$/
-
-function isoMoment(text: string): string {
-  const [, year, month, day, time, fraction = '', sign, offset = '0', bc] = moment.exec(text) ?? []
-  if (!year) return text
-  const days = epochDays(bc ? 1 - Number(year) : Number(year), Number(month), Number(day))
-  if (!time) return isoDate(days)
-  const seconds = days * 86_400 + secondsOf(time) + (sign === '+' ? -1 : 1) * secondsOf(offset)
-  return isoTimestamp(BigInt(seconds) * 1_000_000n + BigInt(fraction.padEnd(6, '0')), 6) + (sign ? 'Z' : '')
-}
-
-function epochDays(year: number, month: number, day: number): number {
-  // The calendar repeats every 400 years, which brings any year within the range of a Date.
-  const cycles = Math.floor(year / 400) - 5
-  return Date.UTC(year - cycles * 400, month - 1, day) / 86_400_000 + cycles * 146_097
-}
-
-function secondsOf(clock: string): number {
-  const [hours = 0, minutes = 0, seconds = 0] = clock.split(':').map(Number)
-  return hours * 3600 + minutes * 60 + seconds
+function isoMoment(text: string, type: ColumnType): string {
+  const nanos = parseMoment(text)
+  if (nanos === undefined) return text
+  if (type.kind === 'timestamp') return isoTimestamp(nanos, 9) + (type.zoned ? 'Z' : '')
+  return isoDate(Number(nanos / nanosPerDay))
 }
 
 function postgresYear(iso: string): string {

@@ -1,0 +1,187 @@
+import type { DiffOptions } from '../model/comparison.js'
+import { CdcError, TableNotFoundError } from '../model/errors.js'
+import type { DiffMetrics, Finding } from '../model/results.js'
+import type { TableSchema } from '../model/schema.js'
+import type { Row } from '../model/values.js'
+import { liveCondition } from '../stores/duckdb/live-rows.js'
+import { withWorkspace } from '../stores/duckdb/workspace.js'
+import { literalSnapshot, untypedColumn } from '../stores/literal/literal-table.js'
+import { type Snapshot, type Table, withSnapshot } from '../stores/store.js'
+import { createEngine, type Engine } from './engine.js'
+import { type Difference, joinDiff } from './join.js'
+import { findUnmasked } from './masking.js'
+import { type Snapshots, schemaFinding } from './pairs.js'
+import { isCompared, type Plan, type PlannedColumn, planColumns } from './plan.js'
+import { type Selection, select } from './selection.js'
+
+export interface ComparisonRequest {
+  /** `rows` is everything: schema, count, keys, duplicates and values. */
+  aspect: 'rows' | 'keys' | 'count' | 'schema'
+  /** Compares only the rows with these keys, as the source holds them. */
+  keys?: Row[]
+}
+
+export interface Comparison extends Difference {
+  equal: boolean
+  sourceSchema: TableSchema
+  targetCommittedAt?: number
+}
+
+const noRows: DiffMetrics = { source_rows: 0, target_rows: 0, missing: 0, extra: 0, changed: 0, duplicate: 0 }
+
+/** Compares one snapshot of each table. The findings are a sample, the same each time; the metrics are exact. */
+export function compareTables(
+  source: Table,
+  target: Table,
+  options: DiffOptions,
+  request: ComparisonRequest,
+): Promise<Comparison> {
+  return withSnapshot(source, (ours) =>
+    withTarget(target, async (theirs) => {
+      const { metrics, findings } = theirs
+        ? await compareSnapshots({ source: ours, target: theirs }, options, request)
+        : await withoutTarget(ours, target, options, request)
+      const equal = findings.length === 0
+      return { equal, metrics, findings, sourceSchema: ours.schema, targetCommittedAt: theirs?.committedAt }
+    }),
+  )
+}
+
+async function withTarget<T>(target: Table, read: (snapshot?: Snapshot) => Promise<T>): Promise<T> {
+  let found = false
+  try {
+    return await withSnapshot(target, (snapshot) => {
+      found = true
+      return read(snapshot)
+    })
+  } catch (error) {
+    if (found || !(error instanceof TableNotFoundError)) throw error
+    return read()
+  }
+}
+
+async function withoutTarget(
+  source: Snapshot,
+  target: Table,
+  options: DiffOptions,
+  { keys }: ComparisonRequest,
+) {
+  const snapshots = { source, target: literalSnapshot({ columns: [], key: [] }, []) }
+  const { metrics } = await compareSnapshots(snapshots, options, { aspect: 'count', keys })
+  const detail = `There is no table at ${target.address}.`
+  const findings: Finding[] = [{ kind: 'missing_table', key: null, cause: 'unexplained', detail }]
+  return { metrics: { ...metrics, missing: metrics.source_rows }, findings }
+}
+
+async function compareSnapshots(
+  given: Snapshots,
+  declared: DiffOptions,
+  request: ComparisonRequest,
+): Promise<Difference> {
+  const { aspect, keys } = request
+  const { snapshots, options } =
+    aspect === 'schema' ? { snapshots: given, options: declared } : withColumns(given, declared)
+  const plan = planColumns(snapshots.source.schema, snapshots.target.schema, options)
+  const columns = columnsFor(aspect, plan, snapshots, options)
+  const misfits = columns.flatMap((column) => schemaFinding(snapshots, column) ?? [])
+  const findings = aspect === 'keys' ? misfits.filter(({ kind }) => kind === 'missing_column') : misfits
+  if (aspect === 'schema') return { metrics: noRows, findings }
+
+  // Without its key in the target, or any column, no row can be told from another.
+  const present = columns.filter((column) => column.target && isCompared(column))
+  const canJoin = present.length > 0 && plan.key.every((column) => column.target)
+  const masked = aspect === 'rows' ? plan.columns.filter((column) => column.options.masked) : []
+  return withWorkspace(async (workspace) => {
+    const engine = await createEngine(workspace)
+    const selection = await select(engine, {
+      snapshots,
+      plan,
+      options,
+      compared: canJoin ? present : [],
+      masked,
+      keys,
+    })
+    const keyNames = plan.key.map((column) => column.name)
+    const rows = canJoin ? await joinDiff(engine, selection, keyNames) : await countRows(engine, selection)
+    const key = selection.pairs.filter((pair) =>
+      plan.key.some((column) => column.name === pair.name && !column.options.masked),
+    )
+    findings.push(...rows.findings)
+    for (const { source, ...column } of masked) {
+      if (!source) continue
+      findings.push(
+        ...(await findUnmasked(
+          engine,
+          selection,
+          { ...column, source },
+          { ...snapshots.target.schema, key },
+        )),
+      )
+    }
+    return { metrics: rows.metrics, findings }
+  })
+}
+
+/** No literal rows, or a lake table before its first commit, is an empty table of the other side's shape. */
+function withColumns(
+  { source, target }: Snapshots,
+  options: DiffOptions,
+): { snapshots: Snapshots; options: DiffOptions } {
+  const { where, deleted, columns = {}, ignoreColumns = [] } = options
+  if (source.schema.columns.length === 0 && target.schema.columns.length > 0) {
+    return { snapshots: { source: literalSnapshot(target.schema, []), target }, options: { where, deleted } }
+  }
+  if (target.schema.columns.length > 0) return { snapshots: { source, target }, options }
+  const declared = Object.entries(columns).map(([name, column]) => column.target ?? name)
+  const names = new Set([...source.schema.columns.map(({ name }) => name), ...declared, ...ignoreColumns])
+  const empty = literalSnapshot(
+    { columns: [...(names.size > 0 ? names : ['none'])].map((name) => untypedColumn(name)), key: [] },
+    [],
+  )
+  const adjusted = { ...options, deleted: deleted === false ? deleted : undefined }
+  return source.schema.columns.length > 0
+    ? { snapshots: { source, target: empty }, options: adjusted }
+    : withColumns({ source, target: empty }, {})
+}
+
+/** The columns that the aspect needs in the target. */
+function columnsFor(
+  aspect: ComparisonRequest['aspect'],
+  plan: Plan,
+  { source }: Snapshots,
+  options: DiffOptions,
+): PlannedColumn[] {
+  if (aspect === 'count') return []
+  // A source that is itself a copy has markers, which say nothing more once its deleted rows are left out.
+  const markers = options.deleted === false ? [] : liveCondition(source.schema, undefined).columns
+  const columns = plan.columns.filter((column) => !column.ignored && !markers.includes(column.name))
+  if (!columns.some(isCompared))
+    throw new CdcError('There are no columns to compare: the source has none that is not ignored or masked.')
+  if (aspect === 'schema') return columns
+
+  const unfit = plan.key.find((column) => !isCompared(column) || column.options.tolerance !== undefined)
+  if (unfit) {
+    throw new CdcError(
+      `'${unfit.name}' is in the key, so it cannot be ignored, have a tolerance, or be masked without a transform. Set 'key' to other columns.`,
+    )
+  }
+  if (plan.key.length > 0) return aspect === 'keys' ? plan.key : [...new Set([...columns, ...plan.key])]
+  const loose = columns.find((column) => column.options.tolerance !== undefined)
+  if (loose)
+    throw new CdcError(
+      `The tolerance of '${loose.name}' needs rows to pair up, and the source has no key. Set 'key'.`,
+    )
+  return columns
+}
+
+async function countRows(engine: Engine, { source, target }: Selection): Promise<Difference> {
+  const [row] = await engine.all(
+    `SELECT (SELECT count(*) FROM ${source}) AS source, (SELECT count(*) FROM ${target}) AS target`,
+  )
+  const count = { source: Number(row?.source), target: Number(row?.target) }
+  return {
+    metrics: { ...noRows, source_rows: count.source, target_rows: count.target },
+    findings:
+      count.source === count.target ? [] : [{ kind: 'row_count', key: null, cause: 'unexplained', count }],
+  }
+}

@@ -1,0 +1,48 @@
+import type { Row, Value } from '../model/values.js'
+import { queryRows, toValue } from '../stores/duckdb/values.js'
+import type { Workspace } from '../stores/duckdb/workspace.js'
+
+/** The workspace, as a comparison uses it. */
+export interface Engine {
+  readonly workspace: Workspace
+  all(sql: string): Promise<Row[]>
+  /** Runs the query now, and returns the name of its result. */
+  keep(sql: string): Promise<string>
+  /** SQL that calls `compute`, which is slow: keep it to the rows that SQL cannot settle. NULL gives NULL. */
+  call(compute: (...values: Value[]) => string | null, ...args: string[]): string
+}
+
+export async function createEngine(workspace: Workspace): Promise<Engine> {
+  const { ANY, DuckDBScalarFunction, VARCHAR } = await import('@duckdb/node-api')
+  return {
+    workspace,
+    async all(sql) {
+      const rows: Row[] = []
+      for await (const row of queryRows(workspace, sql)) rows.push(row)
+      return rows
+    },
+    async keep(sql) {
+      const name = workspace.name()
+      await workspace.connection.run(`CREATE TABLE ${name} AS ${sql}`)
+      return name
+    },
+    call(compute, ...args) {
+      const name = workspace.name()
+      const definition = DuckDBScalarFunction.create({
+        name: name.slice(1, -1),
+        parameterTypes: args.map(() => ANY),
+        returnType: VARCHAR,
+        mainFunction(_, input, output) {
+          const vectors = args.map((_, at) => input.getColumnVector(at))
+          for (let row = 0; row < input.rowCount; row++) {
+            const values = vectors.map((vector) => toValue(vector.getItem(row), vector.type))
+            output.setItem(row, values.includes(null) ? null : compute(...values))
+          }
+          output.flush()
+        },
+      })
+      workspace.connection.registerScalarFunction(definition)
+      return `${name}(${args.join(', ')})`
+    },
+  }
+}

@@ -1,0 +1,88 @@
+import type { ColumnOptions, DiffOptions } from '../model/comparison.js'
+import { CdcError } from '../model/errors.js'
+import type { Column, TableSchema } from '../model/schema.js'
+
+/** A column of the source, or one that a transform computes, and its place in the target. */
+export interface PlannedColumn {
+  name: string
+  source?: Column
+  targetName: string
+  target?: Column
+  options: ColumnOptions
+  ignored: boolean
+}
+
+export interface Plan {
+  columns: PlannedColumn[]
+  /** Empty when rows have no key. */
+  key: PlannedColumn[]
+}
+
+/** Matches the columns by name, and refuses options that name none. */
+export function planColumns(source: TableSchema, target: TableSchema, options: DiffOptions): Plan {
+  const find = <T extends { name: string }>(columns: T[], name: string) =>
+    findColumn(columns, name, options.ignoreCase)
+  const unknown = (option: string, name: string) =>
+    new CdcError(
+      `'${option}' names '${name}', which is not a column. The source has: ${namesOf(source.columns)}.`,
+    )
+
+  const columns: PlannedColumn[] = source.columns.map((column) => ({
+    name: column.name,
+    source: column,
+    targetName: column.name,
+    options: {},
+    ignored: false,
+  }))
+  for (const [name, declared] of Object.entries(options.columns ?? {})) {
+    const targetName = declared.target ?? name
+    const known = find(columns, name)
+    if (known) Object.assign(known, { targetName: declared.target ?? known.name, options: declared })
+    else if (declared.transform && find(target.columns, targetName)) {
+      columns.push({ name, targetName, options: declared, ignored: false })
+    } else throw unknown('columns', name)
+  }
+  for (const name of options.ignoreColumns ?? []) {
+    const known = find(columns, name)
+    if (known) known.ignored = true
+    else if (!find(target.columns, name)) throw unknown('ignoreColumns', name)
+  }
+  for (const column of columns) column.target = find(target.columns, column.targetName)
+
+  const key = (options.key ?? source.key).map((name) => {
+    const column = find(columns, name)
+    if (!column) throw unknown('key', name)
+    return column
+  })
+  return { columns, key: key.length > 0 ? key : borrowedKey(columns, target) }
+}
+
+/** Literal rows have no key unless they are given one, and read better with the other table's. */
+function borrowedKey(columns: PlannedColumn[], target: TableSchema): PlannedColumn[] {
+  const key = target.key.flatMap(
+    (name) =>
+      columns.find((column) => column.source?.untyped && column.target?.name === name && !column.ignored) ??
+      [],
+  )
+  return key.length === target.key.length ? key : []
+}
+
+export function findColumn<T extends { name: string }>(
+  columns: T[],
+  name: string,
+  ignoreCase = false,
+): T | undefined {
+  const exact = columns.find((column) => column.name === name)
+  if (exact || !ignoreCase) return exact
+  const alike = columns.filter((column) => column.name.toLowerCase() === name.toLowerCase())
+  if (alike.length > 1)
+    throw new CdcError(`'${name}' could be any of ${namesOf(alike)}. Name one of them exactly.`)
+  return alike[0]
+}
+
+export const namesOf = (columns: { name: string }[]) => columns.map((column) => column.name).join(', ')
+
+/** A masked column's values can be compared only when a transform says what to expect. */
+export function isCompared({ ignored, options }: PlannedColumn): boolean {
+  return !ignored && (!options.masked || options.transform !== undefined)
+}

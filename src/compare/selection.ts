@@ -1,0 +1,229 @@
+import type { DiffOptions } from '../model/comparison.js'
+import { CdcError } from '../model/errors.js'
+import type { Column } from '../model/schema.js'
+import { quoteName } from '../model/sql.js'
+import type { Row } from '../model/values.js'
+import { literalTable, untypedColumn } from '../stores/literal/literal-table.js'
+import { canonicalSql } from './canonical-sql.js'
+import type { Engine } from './engine.js'
+import { type Expression, evaluating, parseExpression, withNamedColumns } from './expressions.js'
+import type { Field, Pair, Stored } from './fields.js'
+import { readingsOf, type Snapshots } from './pairs.js'
+import { isCompared, type Plan, type PlannedColumn } from './plan.js'
+import { type Side, scanSide } from './sides.js'
+import { applyExpression, applyFunction, type Transformed } from './transforms.js'
+import { roundings } from './values/decimals.js'
+
+/** The rows and columns to compare. */
+export interface Selection {
+  source: string
+  target: string
+  pairs: Pair[]
+  sides: Record<'source' | 'target', Side>
+}
+
+export interface SelectionRequest {
+  snapshots: Snapshots
+  plan: Plan
+  options: DiffOptions
+  /** Each is in the target. */
+  compared: PlannedColumn[]
+  /** Their clear values will be looked for in all of the target. */
+  masked: PlannedColumn[]
+  keys?: Row[]
+}
+
+/** A column that both sides have, with the same values. */
+type Copied = PlannedColumn & { source: Column; target: Column }
+
+interface Context extends SelectionRequest {
+  engine: Engine
+  sides: Selection['sides']
+}
+
+export async function select(engine: Engine, request: SelectionRequest): Promise<Selection> {
+  const { snapshots, plan, options, compared, masked, keys } = request
+  const sourceColumns = snapshots.source.schema.columns
+  const parse = (option: string, text: string) => parseExpression(engine, option, text, sourceColumns)
+  const where = options.where === undefined ? undefined : await parse("'where'", options.where)
+  const expressions = new Map<string, Expression>()
+  for (const { name, options } of compared) {
+    if (typeof options.transform !== 'string') continue
+    expressions.set(name, await parse(`The transform of '${name}'`, options.transform))
+  }
+
+  const filtered = plan.columns.filter((column) => where?.reads.includes(column.name))
+  const keyed = keys ? keyedColumns(plan, keys) : []
+  const paired = [...compared, ...filtered, ...keyed]
+  const readsAll = compared.some((column) => typeof column.options.transform === 'function')
+  const read = [
+    ...[...paired, ...masked].map(({ name }) => name),
+    ...[...expressions.values()].flatMap(({ reads }) => reads),
+  ]
+  const sides = {
+    source: await scanSide(engine, snapshots.source, {
+      label: 'source',
+      columns: sourceColumns.filter((column) => readsAll || read.includes(column.name)),
+      keys: keys && hint(keys, keyed, 'source'),
+      deleted: options.deleted === false ? false : undefined,
+    }),
+    target: await scanSide(engine, snapshots.target, {
+      label: 'target',
+      columns:
+        masked.length > 0 ? snapshots.target.schema.columns : paired.flatMap(({ target }) => target ?? []),
+      keys: keys && masked.length === 0 ? hint(keys, keyed.filter(isSpeltAlike), 'target') : undefined,
+      deleted: options.deleted,
+    }),
+  }
+
+  const context = { ...request, engine, sides }
+  let rows = { source: sides.source.live, target: sides.target.live }
+  if (keys && (keyed.length > 0 || keys.length === 0)) rows = await withKeys(context, rows, keyed, keys)
+  if (where) rows = await meeting(context, rows, where, filtered)
+
+  const pairs: Pair[] = []
+  for (const column of compared) {
+    const transformed = await transform(context, rows.source, column, expressions.get(column.name))
+    rows.source = transformed?.relation ?? rows.source
+    pairs.push(await withRounding(engine, rows, pairOf(context, column, transformed?.expected)))
+  }
+  return { ...rows, pairs, sides }
+}
+
+type Rows = Pick<Selection, 'source' | 'target'>
+
+function pairOf({ snapshots, sides }: Context, column: PlannedColumn, expected?: Stored): Pair {
+  const { name, options, target = untypedColumn(name) } = column
+  const source = expected || !column.source ? untypedColumn(name, expected?.held) : column.source
+  const readings = readingsOf(snapshots, source, target, options)
+  return {
+    name,
+    source: { ...(expected ?? sides.source.stored(source)), reading: readings.source },
+    target: { ...sides.target.stored(target), reading: readings.target },
+    tolerance: readings.tolerance,
+  }
+}
+
+const isCopied = (column: PlannedColumn): column is Copied =>
+  column.source !== undefined &&
+  column.target !== undefined &&
+  !column.options.transform &&
+  !column.options.masked
+
+/** The columns of the keys by which both sides can be narrowed. Leaving one out only compares more rows. */
+function keyedColumns(plan: Plan, keys: Row[]): Copied[] {
+  return plan.columns.filter(isCopied).filter((column) => {
+    const isExact = isCompared(column) && (column.options.precision ?? column.options.tolerance) === undefined
+    return isExact && keys.length > 0 && keys.every((key) => Object.hasOwn(key, column.name))
+  })
+}
+
+/** A store looks a hint up as it is, so it may have only values that the target spells in the same way. */
+function isSpeltAlike({ source: { type }, target, options }: Copied): boolean {
+  const isPlain = type.kind === 'integer' || type.kind === 'uuid' || (type.kind === 'text' && !type.padded)
+  return isPlain && type.kind === target.type.kind && !options.encoding
+}
+
+function hint(keys: Row[], columns: Copied[], side: 'source' | 'target'): Row[] | undefined {
+  if (columns.length === 0) return undefined
+  return keys.map((key) =>
+    Object.fromEntries(columns.map((column) => [column[side].name, key[column.name] ?? null])),
+  )
+}
+
+async function withKeys(context: Context, rows: Rows, keyed: Copied[], keys: Row[]): Promise<Rows> {
+  const { engine } = context
+  if (keys.length === 0)
+    return { source: `(FROM ${rows.source} LIMIT 0)`, target: `(FROM ${rows.target} LIMIT 0)` }
+  const snapshot = await literalTable(hint(keys, keyed, 'source') ?? []).snapshot()
+  const wanted = await scanSide(engine, snapshot, {
+    label: 'keys',
+    columns: snapshot.schema.columns,
+    deleted: false,
+  })
+  const columns = snapshot.schema.columns.flatMap((literal) => {
+    const column = keyed.find(({ name }) => name === literal.name)
+    if (!column) return []
+    const pair = pairOf(context, column)
+    return [
+      { ...pair, wanted: canonicalSql(engine, { ...wanted.stored(literal), reading: pair.source.reading }) },
+    ]
+  })
+  const narrow = (side: keyof Rows) => {
+    const same = columns.map(
+      (column) => `${canonicalSql(engine, column[side])} IS NOT DISTINCT FROM ${column.wanted}`,
+    )
+    return engine.keep(`FROM ${rows[side]} SEMI JOIN ${wanted.all} ON ${same.join(' AND ')}`)
+  }
+  return { source: await narrow('source'), target: await narrow('target') }
+}
+
+async function meeting(
+  context: Context,
+  rows: Rows,
+  where: Expression,
+  filtered: PlannedColumn[],
+): Promise<Rows> {
+  const { engine, snapshots } = context
+  const changed = filtered.find((column) => column.target && !isCopied(column))
+  if (changed) {
+    throw new CdcError(
+      `'where' reads '${changed.name}', which is transformed or masked in the target. Filter on another column.`,
+    )
+  }
+  const narrow = async (side: keyof Rows) => {
+    const fields = filtered.map((column): [string, Field] => [
+      column.name,
+      column.target ? pairOf(context, column)[side] : sourceField(context, column),
+    ])
+    const named = await withNamedColumns(engine, rows[side], new Map(fields))
+    const own =
+      filtered.length > 0 ? `* EXCLUDE (${filtered.map(({ name }) => quoteName(name)).join(', ')})` : '*'
+    // A row for which the condition cannot be known is compared.
+    const select = `SELECT ${own} FROM ${named.relation} WHERE ${named.unfit} OR ${where.sql}`
+    return evaluating(where, snapshots.source.schema.columns, () => engine.keep(select))
+  }
+  // A target without those columns can hold only rows that meet the condition.
+  return {
+    source: await narrow('source'),
+    target: filtered.every(isCopied) ? await narrow('target') : rows.target,
+  }
+}
+
+function sourceField({ sides }: Context, { name, source = untypedColumn(name) }: PlannedColumn): Field {
+  return { ...sides.source.stored(source), reading: { type: source.type, keepsOffset: true } }
+}
+
+async function transform(
+  context: Context,
+  relation: string,
+  { name, options }: PlannedColumn,
+  expression?: Expression,
+): Promise<Transformed | undefined> {
+  const { engine, plan, snapshots } = context
+  const read = plan.columns.filter(
+    (column) => column.source && (expression?.reads.includes(column.name) ?? true),
+  )
+  const fields = () => new Map(read.map((column) => [column.name, sourceField(context, column)]))
+  if (expression)
+    return applyExpression(engine, relation, { name, expression }, fields(), snapshots.source.schema.columns)
+  if (typeof options.transform !== 'function') return undefined
+  return applyFunction(engine, relation, { name, transform: options.transform }, fields())
+}
+
+/** A pipeline drops digits in one way, so the way that explains the most values holds for the whole column. */
+async function withRounding(engine: Engine, rows: Rows, pair: Pair): Promise<Pair> {
+  if (pair.source.reading.precision === undefined) return pair
+  let best = { pair, unmatched: Infinity }
+  for (const rounding of roundings) {
+    const rounded = (field: Field) => ({ ...field, reading: { ...field.reading, rounding } })
+    const [source, target] = [rounded(pair.source), rounded(pair.target)]
+    const [row] = await engine.all(`
+      SELECT count(*) AS unmatched FROM (SELECT ${canonicalSql(engine, source)} FROM ${rows.source}
+        EXCEPT ALL SELECT ${canonicalSql(engine, target)} FROM ${rows.target})`)
+    const unmatched = Number(row?.unmatched)
+    if (unmatched < best.unmatched) best = { pair: { ...pair, source, target }, unmatched }
+    if (unmatched === 0) break
+  }
+  return best.pair
+}

@@ -1,0 +1,45 @@
+import type { DiffOptions } from '../model/comparison.js'
+import type { Column } from '../model/schema.js'
+import { quoteName } from '../model/sql.js'
+import type { Row } from '../model/values.js'
+import { liveCondition } from '../stores/duckdb/live-rows.js'
+import type { Snapshot } from '../stores/store.js'
+import type { Engine } from './engine.js'
+import type { Stored } from './fields.js'
+
+/** A table in the workspace. Its columns have names of our own, which clash with neither the other side's nor the user's. */
+export interface Side {
+  /** Every scanned row, those marked deleted too. */
+  all: string
+  live: string
+  stored(column: Column): Stored
+}
+
+export interface SideRequest {
+  label: 'source' | 'target' | 'keys'
+  columns: Column[]
+  keys?: Row[]
+  deleted: DiffOptions['deleted']
+}
+
+export async function scanSide(engine: Engine, snapshot: Snapshot, request: SideRequest): Promise<Side> {
+  const live = liveCondition(snapshot.schema, request.deleted)
+  const wanted = new Set([...request.columns.map((column) => column.name), ...live.columns])
+  // Even a count needs a column to scan.
+  const names =
+    wanted.size > 0 ? [...wanted] : snapshot.schema.columns.slice(0, 1).map((column) => column.name)
+  const relation = await snapshot.scan(engine.workspace, { columns: names, keys: request.keys })
+
+  const postgresText = snapshot.representation === 'postgres-text'
+  const alias = (name: string) => quoteName(`${request.label}:${names.indexOf(name)}`)
+  // Postgres may have columns that differ only in letter case, which DuckDB tells apart only by position.
+  const selected = names.map(
+    (name, at) => `${postgresText ? `#${at + 1}` : quoteName(name)} AS ${alias(name)}`,
+  )
+  const all = `SELECT ${selected.join(', ')} FROM ${relation}`
+  return {
+    all: `(${all})`,
+    live: `(${all} WHERE ${live.sql})`,
+    stored: (column) => ({ sql: alias(column.name), held: column.type, postgresText }),
+  }
+}
