@@ -38,7 +38,7 @@ const logicalTypes = new Map<unknown, ColumnType>([
 ])
 
 /** The columns of a record schema, given as JSON text. Any other schema has none. */
-export function avroColumns(schema: string): Column[] {
+export function avroColumns(schema: string | undefined): Column[] {
   const named = new Map<string, ColumnType>()
   const shortName = (name: string) => name.slice(name.lastIndexOf('.') + 1)
 
@@ -75,6 +75,6 @@ export function avroColumns(schema: string): Column[] {
     return logicalTypes.get(logicalType) ?? typeOf(type)
   }
 
-  const { fields = [] }: Definition = JSON.parse(schema) ?? {}
+  const { fields = [] }: Definition = JSON.parse(schema || 'null') ?? {}
   return fields.map(({ name, type }) => lakeColumn(name, typeOf(type), [type].flat().includes('null')))
 }

@@ -73,7 +73,7 @@ export async function* queryRows(workspace: Workspace, sql: string): AsyncIterab
   }
 }
 
-function shortestFloat(value: number): number {
+export function shortestFloat(value: number): number {
   if (value === 0) return value
   for (let digits = 1; digits <= 9; digits++) {
     const short = Number(value.toPrecision(digits))

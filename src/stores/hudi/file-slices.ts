@@ -4,7 +4,6 @@ import { compareText, type Timeline } from './timeline.js'
 
 export interface HudiFile {
   path: string
-  /** `partition/fileId`. */
   group: string
   /** The instant in its name. */
   time: string
@@ -15,8 +14,10 @@ export interface HudiFile {
 
 /** The files that hold a file group's current rows. */
 export interface FileSlice {
+  /** `partition/fileId`. */
+  group: string
   base?: HudiFile
-  /** Oldest first. */
+  /** Oldest first. One whose write is archived may prove to be in the base already. */
   logs: HudiFile[]
 }
 
@@ -34,11 +35,10 @@ function parseFileName(path: string): HudiFile | [] {
 /** `commits` has the metadata of the timeline's writes, by time. */
 export function fileSlices(
   paths: Iterable<string>,
-  timeline: Timeline,
-  commits: Map<string, Commit>,
+  { version, timeline, commits }: { version: number; timeline: Timeline; commits: Map<string, Commit> },
 ): FileSlice[] {
   const replaced = new Set([...commits.values()].flatMap((commit) => commit.replaced))
-  const published = new Set([...commits.values()].flatMap((commit) => commit.paths))
+  const published = new Set([...commits.values()].flatMap((commit) => [...commit.files.keys()]))
   const groups = new Map<string, HudiFile[]>()
   for (const file of [...paths].flatMap(parseFileName)) {
     if (!replaced.has(file.group)) groups.set(file.group, [...(groups.get(file.group) ?? []), file])
@@ -50,12 +50,28 @@ export function fileSlices(
     Number(published.has(a.path)) - Number(published.has(b.path)) ||
     compareText(a.writeToken, b.writeToken)
 
-  return [...groups.values()].flatMap((files) => {
+  // Until version 8 a log is named after its slice, which a pending compaction may have begun. Since
+  // then it is named after its write, and follows the base if that completed after the base began.
+  const completions = new Map(timeline.writes.map((write) => [write.time, write.completedTime ?? write.time]))
+  function mayFollow(log: HudiFile, base?: HudiFile): boolean {
+    const since = base?.time ?? ''
+    if (version < 8) return log.time >= since
+    return timeline.isCommitted(log.time) && (completions.get(log.time) ?? since) >= since
+  }
+
+  return [...groups].flatMap(([group, files]) => {
     const base = files
       .filter((file) => file.logNumber === undefined && timeline.isCommitted(file.time))
       .sort(byAge)
       .at(-1)
-    const logs = files.filter((file) => file.logNumber !== undefined)
-    return base || logs.length > 0 ? { base, logs } : []
+    const logs = files
+      .filter((file) => file.logNumber !== undefined && mayFollow(file, base))
+      .sort(
+        (a, b) =>
+          compareText(a.time, b.time) ||
+          Number(a.logNumber) - Number(b.logNumber) ||
+          compareText(a.writeToken, b.writeToken),
+      )
+    return base || logs.length > 0 ? { group, base, logs } : []
   })
 }

@@ -1,6 +1,6 @@
 import type { ObjectStore, StoredObject } from '../../clients/object-store.js'
 import { SnapshotExpiredError } from '../../model/errors.js'
-import { fileDamaged, fileGone } from '../lake/files.js'
+import { fileGone } from '../lake/files.js'
 import { type LakeFormat, unsupported } from '../lake/format.js'
 import type { Snapshot } from '../store.js'
 import { fileSlices } from './file-slices.js'
@@ -22,7 +22,9 @@ async function takeSnapshot(store: ObjectStore, metadata: HudiMetadata): Promise
   const { properties, timeline } = await metadata.current()
   const [objects, commits] = await Promise.all([
     listDataFiles(store),
-    Promise.all(timeline.writes.map(async (write) => [write.time, await metadata.commit(write)] as const)),
+    Promise.all(
+      timeline.writes.map(async (write) => [write.time, await metadata.commit(write)] as const),
+    ).then((entries) => new Map(entries)),
   ])
   const later = await metadata.timeline(properties)
   requireStillCommitted(store, timeline, later)
@@ -30,45 +32,32 @@ async function takeSnapshot(store: ObjectStore, metadata: HudiMetadata): Promise
   // A file that was deleted before the listing raises no error. So the choice is made among all the
   // files that we know of, and a chosen one that was not listed is missed aloud.
   const cleaned = await Promise.all(cleansBetween(timeline, later).map(metadata.cleanPlan))
-  const written = commits.filter(([time]) => time >= timeline.start).flatMap(([, commit]) => commit.paths)
-  const slices = fileSlices(
-    new Set([...objects.keys(), ...written, ...cleaned.flat()]),
-    timeline,
-    new Map(commits),
+  const written = [...commits].flatMap(([time, { files }]) =>
+    time >= timeline.start ? [...files.keys()] : [],
   )
+  const known = new Set([...objects.keys(), ...written, ...cleaned.flat()])
+  const slices = fileSlices(known, { version: properties.version, timeline, commits })
   const objectAt = (path: string): StoredObject => {
     const object = objects.get(path)
     if (!object) throw fileGone(store, path)
     return object
   }
-  for (const { base, logs } of slices) {
-    if (base && !base.path.endsWith('.parquet')) throw unsupported(store, `the base file ${base.path} is`)
-    for (const { path } of base ? [base, ...logs] : logs) objectAt(path)
+  for (const { path } of slices.flatMap(({ base }) => base ?? [])) {
+    if (!objectAt(path).path.endsWith('.parquet')) throw unsupported(store, `the base file ${path} is`)
   }
 
   const last = byCompletion(timeline).at(-1)
-  let schema: Snapshot['schema']
-  try {
-    schema = hudiSchema(
-      properties,
-      commits.map(([, commit]) => commit),
-    )
-  } catch (error) {
-    throw fileDamaged(
-      `the schema in ${store.address}/${last?.object.path ?? '.hoodie/hoodie.properties'}`,
-      error,
-    )
-  }
+  const schema = hudiSchema(properties, [...commits.values()])
   if (schema.columns.length === 0 && slices.length > 0) {
     throw unsupported(store, 'a Hudi table whose commits and properties hold no schema is')
   }
+  const view = { store, properties, timeline, commits, schema, slices, objectAt }
   return {
     schema,
     version: last?.time ?? 'empty',
     committedAt: last?.object.modifiedAt,
     representation: 'typed',
-    scan: (workspace, { columns }) =>
-      scanHudi(workspace, { store, properties, timeline, schema, slices, objectAt }, columns),
+    scan: (workspace, { columns }) => scanHudi(workspace, view, columns),
     close: async () => {},
   }
 }

@@ -1,6 +1,8 @@
 import { posix } from 'node:path'
 import type { ObjectStore, StoredObject } from '../../clients/object-store.js'
 import { CdcError, TableNotFoundError } from '../../model/errors.js'
+import type { Column } from '../../model/schema.js'
+import { avroColumns } from '../avro/columns.js'
 import { isAvroContainer, readAvroContainer } from '../avro/container.js'
 import { cachedParser } from '../lake/files.js'
 import { defaultTimeline, type HudiProperties, parseProperties } from './properties.js'
@@ -8,16 +10,21 @@ import { type Instant, parseTimeline, type Timeline } from './timeline.js'
 
 export interface Commit {
   operation: string
-  /** The files that it wrote, from the table's folder. */
-  paths: string[]
+  /** The size of each file that it wrote, by path. */
+  files: Map<string, number>
   /** The file groups that it replaced, as `partition/fileId`. */
   replaced: string[]
+  /** The writer's schema. Empty when it recorded none. */
+  columns: Column[]
   extra: Record<string, string | undefined>
 }
 
 interface StoredCommit {
   operationType?: string | null
-  partitionToWriteStats?: Record<string, { path?: string | null }[]> | null
+  partitionToWriteStats?: Record<
+    string,
+    { path?: string | null; fileSizeInBytes?: number | bigint | null }[]
+  > | null
   partitionToReplaceFileIds?: Record<string, string[]> | null
   extraMetadata?: Commit['extra'] | null
 }
@@ -36,10 +43,13 @@ function parseCommit(bytes: Buffer, { path }: StoredObject): Commit {
   const stats = Object.values(stored.partitionToWriteStats ?? {}).flat()
   return {
     operation: stored.operationType ?? 'UNKNOWN',
-    paths: stats.flatMap((stat) => stat.path ?? []),
+    files: new Map(
+      stats.flatMap(({ path, fileSizeInBytes }) => (path ? [[path, Number(fileSizeInBytes ?? 0)]] : [])),
+    ),
     replaced: Object.entries(stored.partitionToReplaceFileIds ?? {}).flatMap(([partition, ids]) =>
       ids.map((id) => posix.join(partition, id)),
     ),
+    columns: avroColumns(stored.extraMetadata?.schema),
     extra: stored.extraMetadata ?? {},
   }
 }

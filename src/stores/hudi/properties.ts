@@ -1,5 +1,7 @@
 import { getProperties } from 'properties-file'
 import type { ObjectStore } from '../../clients/object-store.js'
+import type { Column } from '../../model/schema.js'
+import { avroColumns } from '../avro/columns.js'
 import { unsupported } from '../lake/format.js'
 
 /** The settings in `hoodie.properties`. */
@@ -8,12 +10,14 @@ export interface HudiProperties {
   /** The folder of the active timeline. */
   timeline: string
   key: string[]
+  /** The schema that the table was created with, if any. */
+  columns: Column[]
   /** The partition columns whose values are only in the folders' names. */
   droppedPartitions: string[]
   all: Record<string, string | undefined>
 }
 
-export const versions = [6, 8, 9]
+const versions = [6, 8, 9]
 export const defaultTimeline = '.hoodie/timeline'
 
 export function fieldList(text = ''): string[] {
@@ -43,6 +47,7 @@ export function parseProperties(store: ObjectStore, bytes: Buffer): HudiProperti
     version,
     timeline: version < 8 ? '.hoodie' : `.hoodie/${all['hoodie.timeline.path'] ?? 'timeline'}`,
     key: fieldList(all['hoodie.table.recordkey.fields']),
+    columns: avroColumns(all['hoodie.table.create.schema']),
     droppedPartitions: dropped ? partitions : [],
     all,
   }

@@ -1,32 +1,105 @@
-import type { ObjectStore, StoredObject } from '../../clients/object-store.js'
-import type { TableSchema } from '../../model/schema.js'
+import { posix } from 'node:path'
+import type { Column } from '../../model/schema.js'
 import type { Workspace } from '../duckdb/workspace.js'
 import { columnsNamed } from '../lake/columns.js'
 import { fetchFile } from '../lake/files.js'
 import { unsupported } from '../lake/format.js'
-import { fileLayouts } from '../parquet/layouts.js'
-import { createView, partByName, selectParts } from '../parquet/select.js'
+import { fileColumn, fileLayouts } from '../parquet/layouts.js'
+import { partitionValue } from '../parquet/partitions.js'
+import {
+  createView,
+  fileFacts,
+  type Part,
+  partByName,
+  selectParts,
+  withFileValues,
+} from '../parquet/select.js'
 import type { FileSlice } from './file-slices.js'
-import type { HudiProperties } from './properties.js'
-import type { Timeline } from './timeline.js'
+import { withoutCompactedLogs } from './history.js'
+import { forcedColumn, loadLogs } from './load-logs.js'
+import { mergeFacts, mergeQuery } from './merge.js'
+import { mergeRules } from './merge-rules.js'
+import { refuseRenamedColumns } from './renames.js'
+import type { HudiView } from './view.js'
 
-/** A table as one snapshot found it. */
-export interface HudiView {
-  store: ObjectStore
-  properties: HudiProperties
-  timeline: Timeline
-  schema: TableSchema
-  slices: FileSlice[]
-  objectAt(path: string): StoredObject
+/** Rows, and the slice that each of their files or log blocks belongs to. */
+interface Source {
+  parts: Part[]
+  blocks: { file: string; slice: FileSlice; onlyColumns?: string[] }[]
 }
 
 export async function scanHudi(workspace: Workspace, view: HudiView, names: string[]): Promise<string> {
-  const { store, slices, properties } = view
-  if (slices.some(({ logs }) => logs.length > 0)) throw unsupported(store, 'Hudi log files are')
-  if (properties.droppedPartitions.length > 0) throw unsupported(store, 'dropped partition columns are')
   const columns = columnsNamed(view.schema.columns, names)
-  const bases = slices.flatMap(({ base }) => base ?? [])
-  const files = await Promise.all(bases.map(({ path }) => fetchFile(store, view.objectAt(path))))
-  const parts = (await fileLayouts(workspace, files)).map(partByName)
-  return createView(workspace, selectParts(parts, columns), columns)
+  const slices = await withoutCompactedLogs(workspace, view)
+  const files = slices.flatMap(({ base, logs }) => (base ? [base, ...logs] : logs))
+  await refuseRenamedColumns(view, files)
+  // All at once, where the steps below would ask for them in turn.
+  await Promise.all(files.map(({ path }) => fetchFile(view.store, view.objectAt(path))))
+
+  const logged = slices.filter(({ logs }) => logs.length > 0)
+  const plain = slices.filter(({ logs }) => logs.length === 0)
+  const queries = [select(view, await baseFiles(workspace, view, plain), columns)]
+  if (logged.length > 0) queries.push(await merged(workspace, view, logged, columns))
+  return createView(workspace, queries, columns)
+}
+
+async function baseFiles(workspace: Workspace, view: HudiView, slices: FileSlice[]): Promise<Source> {
+  const blocks = []
+  for (const slice of slices) {
+    if (slice.base) blocks.push({ slice, ...(await fetchFile(view.store, view.objectAt(slice.base.path))) })
+  }
+  return { parts: (await fileLayouts(workspace, blocks)).map(partByName), blocks }
+}
+
+async function merged(workspace: Workspace, view: HudiView, slices: FileSlice[], wanted: Column[]) {
+  const rules = mergeRules(view)
+  const needed = [...wanted, rules.key, ...rules.ordering, ...rules.markers.map(({ column }) => column)]
+  const columns = [...new Map(needed.map((column) => [column.name, column])).values(), forcedColumn]
+  const withFacts = (source: Source) => {
+    const facts = fileFacts(
+      [mergeFacts.group, mergeFacts.place, mergeFacts.only],
+      source.blocks.map(({ file, slice, onlyColumns }, place) => [
+        file,
+        slice.group,
+        String(place),
+        onlyColumns?.join() ?? null,
+      ]),
+    )
+    return `(${select(view, source, columns)}) JOIN ${facts} USING (${fileColumn})`
+  }
+  const base = withFacts(await baseFiles(workspace, view, slices))
+  const logs = withFacts(await loadLogs(workspace, view, { slices, columns, rules }))
+  return mergeQuery({ base, logs }, wanted, rules)
+}
+
+function select(view: HudiView, { parts, blocks }: Source, columns: Column[]): string {
+  const dropped = view.properties.droppedPartitions
+  if (!columns.some(({ name }) => dropped.includes(name))) return selectParts(parts, columns)
+  const values = new Map(
+    blocks.map(({ file, slice }) => [file, partitionValues(view, posix.dirname(slice.group))]),
+  )
+  return selectParts(
+    parts.map((part) => withFileValues(part, dropped, values)),
+    columns,
+  )
+}
+
+function partitionValues({ store, properties }: HudiView, partition: string): (string | null)[] {
+  const { droppedPartitions: names, all } = properties
+  const folders = names.length === 1 ? [partition] : partition.split('/')
+  const generator = all['hoodie.table.keygenerator.type'] ?? all['hoodie.table.keygenerator.class'] ?? ''
+  if (
+    folders.length !== names.length ||
+    /timestamp/i.test(generator + all['hoodie.table.partition.fields'])
+  ) {
+    throw unsupported(
+      store,
+      `recovering the dropped columns ${names.join(', ')} from the folder ${partition} is`,
+    )
+  }
+  const escaped = all['hoodie.datasource.write.partitionpath.urlencode'] === 'true'
+  return folders.map((folder, index) => {
+    const prefix = `${names[index]}=`
+    return partitionValue(folder.startsWith(prefix) ? folder.slice(prefix.length) : folder, escaped)
+  })
 }

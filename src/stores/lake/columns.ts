@@ -65,6 +65,16 @@ export function columnsNamed(columns: Column[], names: string[]): Column[] {
   return [...new Set(names)].map((name) => {
     const column = columns.find((candidate) => candidate.name === name)
     if (!column) throw new CdcError(`The lake table has no column '${name}'.`)
+    // DuckDB would give the first one's values for both.
+    const twin = columns.find((other) => other !== column && other.name.toLowerCase() === name.toLowerCase())
+    if (twin)
+      throw new CdcError(
+        `The lake columns '${name}' and '${twin.name}' differ only in letter case, which is not supported.`,
+      )
     return column
   })
+}
+
+export function textColumn(name: string): Column {
+  return lakeColumn(name, { kind: 'text' }, true)
 }

@@ -16,18 +16,19 @@ export interface ParquetNode {
 /** Files that have one schema. */
 export interface FileLayout {
   files: LocalFile[]
-  /** Named as DuckDB names them. */
-  columns: { name: string; type: DuckDBType; node: ParquetNode }[]
-  /** To select from. It also has `fileColumn`. */
+  /** `sql` is the column's name in `relation`. */
+  columns: { name: string; sql: string; type: DuckDBType; node: ParquetNode }[]
+  /** To select from. It also has `fileColumn` and `rowColumn`. */
   relation: string
 }
 
 /** Holds the `file` of the `LocalFile` that a row came from. */
 export const fileColumn = 'vitest_cdc_file'
+/** Holds the row's position in its file, from 0. */
+export const rowColumn = 'vitest_cdc_row'
 
 const pathList = (files: LocalFile[]) => `[${files.map(({ file }) => quoteText(file)).join(', ')}]`
-const readParquet = (files: LocalFile[]) =>
-  `read_parquet(${pathList(files)}, hive_partitioning = false, filename = '${fileColumn}')`
+const readParquet = (files: LocalFile[]) => `read_parquet(${pathList(files)}, hive_partitioning = false)`
 
 /** Groups files by schema, so that each value is cast once, from the type it was written in. */
 export async function fileLayouts(workspace: Workspace, files: LocalFile[]): Promise<FileLayout[]> {
@@ -56,11 +57,15 @@ export async function fileLayouts(workspace: Workspace, files: LocalFile[]): Pro
     const alike = paths.flatMap((path) => byPath.get(path) ?? [])
     const result = await connection.run(`FROM ${readParquet(alike.slice(0, 1))} LIMIT 0`)
     const columns = takeNode(JSON.parse(nodes)).children.map((node, index) => ({
-      name: result.columnName(index),
+      name: node.name,
+      sql: `c${index}`,
       type: result.columnType(index),
       node,
     }))
-    layouts.push({ files: alike, columns, relation: readParquet(alike) })
+    // Under their own names, the file's columns could hide DuckDB's `filename` and `file_row_number`.
+    const renamed = `${readParquet(alike)} files(${columns.map(({ sql }) => sql).join(', ')})`
+    const relation = `(SELECT *, filename AS ${fileColumn}, file_row_number AS ${rowColumn} FROM ${renamed})`
+    layouts.push({ files: alike, columns, relation })
   }
   return layouts
 }

@@ -2,7 +2,7 @@ import type { Column } from '../../model/schema.js'
 import { quoteName, quoteText } from '../../model/sql.js'
 import type { Workspace } from '../duckdb/workspace.js'
 import { sqlType } from '../lake/columns.js'
-import { fileColumn } from './layouts.js'
+import { fileColumn, rowColumn } from './layouts.js'
 
 /** Rows in one schema. */
 export interface Part {
@@ -12,20 +12,23 @@ export interface Part {
 }
 
 /** Matches columns by name, in any letter case, as Spark does. */
-export function partByName({ relation, columns }: { relation: string; columns: { name: string }[] }): Part {
-  const names = new Set(columns.map(({ name }) => name.toLowerCase()))
-  return { relation, valueOf: ({ name }) => (names.has(name.toLowerCase()) ? quoteName(name) : undefined) }
+export function partByName(source: { relation: string; columns: { name: string; sql: string }[] }): Part {
+  const names = new Map(source.columns.map(({ name, sql }) => [name.toLowerCase(), sql]))
+  return { relation: source.relation, valueOf: ({ name }) => names.get(name.toLowerCase()) }
 }
 
-/** A query for the rows of all the parts, in the columns' types, with `fileColumn`. */
+/** A query for the rows of all the parts, in the columns' types, with `fileColumn` and `rowColumn`. */
 export function selectParts(parts: Part[], columns: Column[]): string {
-  const nothing: Part = { relation: `(SELECT '' AS ${fileColumn} WHERE false)`, valueOf: () => undefined }
+  const nothing: Part = {
+    relation: `(SELECT '' AS ${fileColumn}, 0 AS ${rowColumn} WHERE false)`,
+    valueOf: () => undefined,
+  }
   const selects = (parts.length > 0 ? parts : [nothing]).map((part) => {
     const values = columns.map(
       (column) =>
         `CAST(${part.valueOf(column) ?? 'NULL'} AS ${sqlType(column)}) AS ${quoteName(column.name)}`,
     )
-    return `SELECT ${[...values, fileColumn].join(', ')} FROM ${part.relation}`
+    return `SELECT ${[...values, fileColumn, rowColumn].join(', ')} FROM ${part.relation}`
   })
   return selects.join(' UNION ALL ')
 }
@@ -34,13 +37,33 @@ export function selectParts(parts: Part[], columns: Column[]): string {
 export function fileFacts(names: string[], rows: [file: string, ...(string | null)[]][]): string {
   const text = (value: string | null) => (value === null ? 'NULL::VARCHAR' : quoteText(value))
   const values = rows.map((row) => `(${row.map(text).join(', ')})`)
+  // VALUES needs a row, and one with no file joins nothing.
+  values.push(`(${[fileColumn, ...names].map(() => text(null)).join(', ')})`)
   return `(FROM (VALUES ${values.join(', ')}) facts(${[fileColumn, ...names].map(quoteName).join(', ')}))`
 }
 
-/** A view of the query's chosen columns. It has a row for each row even when none is chosen. */
-export async function createView(workspace: Workspace, query: string, columns: Column[]): Promise<string> {
+/** Gives the named columns one value a file, as text, where the rows do not have them. */
+export function withFileValues(part: Part, names: string[], values: Map<string, (string | null)[]>): Part {
+  const aliases = new Map(names.map((name, index) => [name, `vitest_cdc_value${index}`]))
+  const facts = fileFacts(
+    [...aliases.values()],
+    [...values].map(([file, row]) => [file, ...row]),
+  )
+  return {
+    relation: `${part.relation} JOIN ${facts} USING (${fileColumn})`,
+    valueOf: (column) => part.valueOf(column) ?? aliases.get(column.name),
+  }
+}
+
+/** A view of the queries' chosen columns. It has a row for each row even when none is chosen. */
+export async function createView(
+  workspace: Workspace,
+  queries: string[],
+  columns: Column[],
+): Promise<string> {
   const view = workspace.name()
   const names = columns.map(({ name }) => quoteName(name)).join(', ') || `NULL AS ${fileColumn}`
-  await workspace.connection.run(`CREATE VIEW ${view} AS SELECT ${names} FROM (${query})`)
+  const selects = queries.map((query) => `SELECT ${names} FROM (${query})`)
+  await workspace.connection.run(`CREATE VIEW ${view} AS ${selects.join(' UNION ALL ')}`)
   return view
 }

@@ -12,19 +12,16 @@ test.skipIf(!hasPublicTables)('all 26 public tables are there', () => {
   expect(publicTables).toHaveLength(26)
 })
 
-test.for(publicTables.filter((name) => name.startsWith('cow')))(
-  '%s gives its expected rows and typed values',
-  async (name) => {
-    const expected = expectedOf(name)
-    const table = tableAt(unzipTable(name, testFolder()))
-    const columns = [...expected.columns, ...Object.keys(expected.typedColumns ?? {})]
-    const rows = expected.rows.map((row, index) => ({ ...row, ...expected.typedRows?.[index] }))
+test.for(publicTables)('%s gives its expected rows and typed values', async (name) => {
+  const expected = expectedOf(name)
+  const table = tableAt(unzipTable(name, testFolder()))
+  const columns = [...expected.columns, ...Object.keys(expected.typedColumns ?? {})]
+  const rows = expected.rows.map((row, index) => ({ ...row, ...expected.typedRows?.[index] }))
 
-    expect(sorted(await table.rows(), columns)).toEqual(sorted(rows, columns))
+  expect(sorted(await table.rows(), columns)).toEqual(sorted(rows, columns))
 
-    const { schema } = await table.snapshot()
-    expect(schema.key).toEqual(expected.key)
-    expect(schema.columns.map((column) => column.name)).toEqual(expect.arrayContaining(columns))
-    expect(schema.columns.filter((column) => column.name.startsWith('_hoodie'))).toEqual([])
-  },
-)
+  const { schema } = await table.snapshot()
+  expect(schema.key).toEqual(expected.key)
+  expect(schema.columns.map((column) => column.name)).toEqual(expect.arrayContaining(columns))
+  expect(schema.columns.filter((column) => column.name.startsWith('_hoodie'))).toEqual([])
+})

@@ -1,0 +1,41 @@
+import type { Column } from '../../model/schema.js'
+import { quoteName } from '../../model/sql.js'
+import type { Workspace } from '../duckdb/workspace.js'
+import { sqlType } from '../lake/columns.js'
+import { fileColumn, rowColumn } from '../parquet/layouts.js'
+import { toDuckValue } from './values.js'
+
+/** A table of decoded Avro records, which can be selected from like Parquet files. */
+export interface RecordTable {
+  relation: string
+  columns: { name: string; sql: string }[]
+  add(file: string, records: Iterable<Record<string, unknown>>): Promise<void>
+}
+
+export async function createRecordTable(workspace: Workspace, columns: Column[]): Promise<RecordTable> {
+  const api = await import('@duckdb/node-api')
+  const relation = workspace.name()
+  const definitions = columns.map((column) => `, ${quoteName(column.name)} ${sqlType(column)}`).join('')
+  await workspace.connection.run(
+    `CREATE TABLE ${relation} (${fileColumn} VARCHAR, ${rowColumn} INTEGER${definitions})`,
+  )
+
+  async function add(file: string, records: Iterable<Record<string, unknown>>) {
+    const appender = await workspace.connection.createAppender(relation.slice(1, -1))
+    const writer = api.DuckDBDataChunkWriter.forAppender(appender)
+    let row = 0
+    try {
+      for (const record of records) {
+        writer.appendRow([
+          file,
+          row++,
+          ...columns.map(({ name, type }) => toDuckValue(api, record[name], type)),
+        ])
+      }
+      writer.flush()
+    } finally {
+      appender.closeSync()
+    }
+  }
+  return { relation, columns: columns.map(({ name }) => ({ name, sql: quoteName(name) })), add }
+}

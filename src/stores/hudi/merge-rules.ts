@@ -1,0 +1,82 @@
+import type { Column } from '../../model/schema.js'
+import { quoteName, quoteText } from '../../model/sql.js'
+import { textColumn } from '../lake/columns.js'
+import { unsupported } from '../lake/format.js'
+import { fieldList } from './properties.js'
+import type { HudiView } from './view.js'
+
+/** How a table's log records meet each other and the base file's. */
+export interface MergeRules {
+  /** Its text is the record key. */
+  key: Column
+  /** The highest values win, and the later write among equals. Empty for commit-time ordering. */
+  ordering: Column[]
+  /** A record is a delete when `sql` is true. */
+  markers: { column: Column; sql: string }[]
+}
+
+const payloadModes: Record<string, string> = {
+  OverwriteWithLatestAvroPayload: 'COMMIT_TIME_ORDERING',
+  DefaultHoodieRecordPayload: 'EVENT_TIME_ORDERING',
+  EventTimeAvroPayload: 'EVENT_TIME_ORDERING',
+}
+
+/** Event time, commit time, and whatever the payload says. */
+const builtInStrategies = [
+  'eeb8d96f-b1e4-49fd-bbf8-28ac514178e5',
+  'ce9acb64-bde0-424c-9b91-f6ebba25356d',
+  '00000000-0000-0000-0000-000000000000',
+]
+
+export function mergeRules({ store, properties, schema }: HudiView): MergeRules {
+  const { all } = properties
+  const refuse = (what: string) =>
+    unsupported(store, `merging log files ${what} is`, 'Compact the table, or use copy-on-write.')
+  const columnNamed = (name: string, role: string) => {
+    const column = schema.columns.find((candidate) => candidate.name === name)
+    if (!column) throw refuse(`by the ${role} '${name}', which is not a top-level column,`)
+    return column
+  }
+
+  const strategy = all['hoodie.record.merge.strategy.id'] ?? all['hoodie.compaction.record.merger.strategy']
+  if (strategy && !builtInStrategies.includes(strategy)) throw refuse(`with the custom merger ${strategy}`)
+  const partialMode = all['hoodie.table.partial.update.mode']
+  if (partialMode && partialMode !== 'NONE') throw refuse(`with the partial update mode ${partialMode}`)
+
+  let mode = all['hoodie.record.merge.mode']
+  const payload = all['hoodie.compaction.payload.class']
+  if (payload && (!mode || mode === 'CUSTOM')) {
+    mode = payloadModes[payload.replace('org.apache.hudi.common.model.', '')]
+    if (!mode) throw refuse(`with the payload ${payload}`)
+  }
+  if (mode && !Object.values(payloadModes).includes(mode)) throw refuse(`in the merge mode ${mode}`)
+  const orderingFields = fieldList(
+    all['hoodie.table.ordering.fields'] ?? all['hoodie.table.precombine.field'],
+  )
+
+  let key = textColumn('_hoodie_record_key')
+  if (all['hoodie.populate.meta.fields']?.toLowerCase() === 'false') {
+    key = columnNamed(properties.key.join(), 'key')
+    if (key.type.kind !== 'text' && key.type.kind !== 'integer') {
+      throw refuse(`by a ${key.nativeType} key without meta fields`)
+    }
+  }
+
+  const marker = (name: string, ...values: string[]) => ({
+    column: schema.columns.find((column) => column.name === name) ?? textColumn(name),
+    sql: `CAST(${quoteName(name)} AS VARCHAR) IN (${values.map(quoteText).join(', ')})`,
+  })
+  const deleteField = all['hoodie.record.merge.property.hoodie.payload.delete.field']
+  const deleteValue = all['hoodie.record.merge.property.hoodie.payload.delete.marker']
+  return {
+    key,
+    ordering:
+      mode === 'EVENT_TIME_ORDERING' ? orderingFields.map((name) => columnNamed(name, 'ordering field')) : [],
+    markers: [
+      marker('_hoodie_is_deleted', 'true'),
+      // Flink's change log.
+      marker('_hoodie_operation', 'D', '-U'),
+      ...(deleteField && deleteValue ? [marker(deleteField, deleteValue)] : []),
+    ],
+  }
+}
