@@ -71,6 +71,9 @@ export interface Running {
   pid?: number
   /** Ends it at once, as a crash would. */
   stop(): Promise<void>
+  /** Freezes it, with its connections left open. A paused service can still be stopped. */
+  pause(): Promise<void>
+  resume(): Promise<void>
 }
 
 export interface RuntimeContext {

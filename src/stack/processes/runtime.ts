@@ -127,6 +127,8 @@ function startGroup([program = '', ...args]: string[], { log, ...options }: Star
   return {
     exited,
     pid: child.pid,
+    pause: async () => signalGroup(child.pid, 'SIGSTOP'),
+    resume: async () => signalGroup(child.pid, 'SIGCONT'),
     async stop() {
       if (child.exitCode === null && child.signalCode === null) signalGroup(child.pid, 'SIGKILL')
       await exited
@@ -136,6 +138,8 @@ function startGroup([program = '', ...args]: string[], { log, ...options }: Star
 
 async function quit({ pid, exited }: Running): Promise<void> {
   signalGroup(pid, 'SIGQUIT')
+  // A paused process takes the signal only once it runs again.
+  signalGroup(pid, 'SIGCONT')
   await exited
 }
 
