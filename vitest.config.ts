@@ -1,15 +1,18 @@
 import { defineConfig } from 'vitest/config'
+import { cdc } from './dist/vitest/plugin.js'
 
-// The first run installs the services inside a hook.
-const limits = { testTimeout: 60_000, hookTimeout: 900_000 }
+// The first run installs the services inside a hook or a test.
+const hookTimeout = 900_000
+const project = (name, test = {}) => ({ name, include: [`test/${name}/**/*.test.ts`], hookTimeout, ...test })
 
+// `npm test` runs the projects in turn, so that there is one stack at a time.
 export default defineConfig({
   test: {
     projects: [
-      // At most Postgres or MinIO.
-      { test: { name: 'unit', include: ['test/unit/**/*.test.ts'], ...limits } },
-      // Tables that Spark writes, against Spark's own read.
-      { test: { name: 'spark', include: ['test/spark/**/*.test.ts'], ...limits } },
+      { test: project('unit', { testTimeout: 60_000 }) },
+      { test: project('spark', { testTimeout: 60_000 }) },
+      { test: project('stack', { maxWorkers: 3 }), plugins: [cdc({ init: 'fixtures' })] },
+      { test: project('e2e', { testTimeout: hookTimeout, fileParallelism: false }) },
     ],
   },
 })

@@ -1,9 +1,10 @@
 import { existsSync } from 'node:fs'
 import { readFile } from 'node:fs/promises'
-import { type Command, InvalidArgumentError } from 'commander'
+import type { Command } from 'commander'
 import { CdcError } from '../model/errors.js'
 import { maskSecrets } from '../report/secrets.js'
 import { logFile } from '../stack/logs.js'
+import { wholeNumber } from './arguments.js'
 import { configOption, type ProjectFlags, projectRoot } from './project.js'
 
 export function addLogs(program: Command): void {
@@ -12,7 +13,7 @@ export function addLogs(program: Command): void {
     .description("print the logs of this project's warm stack")
     .argument('[services...]', 'default: all')
     .addOption(configOption)
-    .option('-n, --tail <lines>', 'only the last lines of each', lineCount)
+    .option('-n, --tail <lines>', 'only the last lines of each', wholeNumber(1))
     .action(async (asked: string[], flags: ProjectFlags & { tail?: number }) => {
       const { findWarmStack } = await import('../stack/supervisor/warm.js')
       const stack = await findWarmStack(projectRoot(flags))
@@ -30,9 +31,4 @@ export function addLogs(program: Command): void {
         for (const line of lines) console.log(asked.length === 1 ? line : `${name} | ${line}`)
       }
     })
-}
-
-function lineCount(text: string): number {
-  if (/^[1-9]\d*$/.test(text)) return Number(text)
-  throw new InvalidArgumentError('Expected a whole number above 0.')
 }

@@ -3,10 +3,13 @@ import { Command, CommanderError } from 'commander'
 import { CdcError } from '../model/errors.js'
 import { maskSecrets } from '../report/secrets.js'
 import { packageVersion } from '../stack/package-files.js'
+import { addCat } from './cat.js'
+import { addDiff } from './diff.js'
 import { addDown } from './down.js'
 import { addLogs } from './logs.js'
 import { addStatus } from './status.js'
 import { addUp } from './up.js'
+import { addValidate } from './validate.js'
 
 const program = new Command('vitest-cdc')
   .description('Proves a change-data-capture pipeline right, or shows where it went wrong.')
@@ -15,7 +18,8 @@ const program = new Command('vitest-cdc')
   .configureOutput({ outputError: (text, write) => write(maskSecrets(text)) })
   .exitOverride()
 
-for (const add of [addUp, addDown, addStatus, addLogs]) add(program)
+const commands = [addValidate, addDiff, addCat, addUp, addDown, addStatus, addLogs]
+for (const add of commands) add(program)
 
 // A reader that has seen enough, as `head` does, is no failure of ours.
 process.stdout.on('error', (error: NodeJS.ErrnoException) =>

@@ -45,8 +45,8 @@ export async function loadOptions(request: OptionsRequest): Promise<LoadedOption
 }
 
 /** Checks a matcher's last argument. */
-export function parseComparison(value: unknown = {}): ComparisonOptions {
-  return validate(comparisonSchema, { value, where: () => "The matcher's options" })
+export function parseComparison(value: unknown = {}, origin = "The matcher's options"): ComparisonOptions {
+  return validate(comparisonSchema, { value, where: () => origin })
 }
 
 function findConfig(root: string): string | undefined {

@@ -40,6 +40,8 @@ const table = comparisonSchema.extend({
   topic: text.optional(),
   /** The lake table's name below the lake, or its whole address. Default: the table's name. */
   target: text.optional(),
+  /** The pipeline is not meant to carry it, so `expect(db)` and `validate` leave it out. */
+  skip: z.boolean().optional(),
 })
 
 /** What a stage of the user's own is asked. It answers true once the lake has all of these records. */

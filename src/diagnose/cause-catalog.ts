@@ -7,6 +7,11 @@ export interface Cause {
 
 /** Every cause that a finding can name. docs/causes.md has a row for each. */
 export const causes = {
+  not_captured: {
+    headline: 'the pipeline does not carry the table',
+    remedy:
+      "Add it to the publication, the connector's table.include.list and a writer. If it is meant to stay behind, set its `skip` in `tables`.",
+  },
   toast_placeholder: {
     headline: "a large value was overwritten by Debezium's placeholder",
     remedy:

@@ -1,7 +1,10 @@
 import type { Row, Value } from './values.js'
 
-/** `lagging`: the pipeline had not caught up by the deadline. `error`: the check could not look. */
-export type Status = 'ok' | 'fail' | 'lagging' | 'error'
+/**
+ * `lagging`: the pipeline had not caught up by the deadline. `error`: the check could not look.
+ * Only the monitor gives `warn` and `skipped`.
+ */
+export type Status = 'ok' | 'fail' | 'lagging' | 'error' | 'warn' | 'skipped'
 
 export type FindingKind =
   | 'missing'
@@ -67,7 +70,7 @@ export interface CheckResult {
   pair: string
   status: Status
   message: string
-  metrics: Record<string, number>
+  metrics: Record<string, Value>
   /** A sample: the metrics have the exact counts. */
   findings: Finding[]
   evidence: 'barrier' | 'polled'

@@ -36,7 +36,7 @@ export function groupFindings({ findings, metrics }: CheckResult): Group[] {
     else groups.set(name, [finding])
   }
   const isSampled = (kind: FindingKind) => {
-    return (metrics[kind] ?? 0) > sizeOf(findings.filter((finding) => finding.kind === kind))
+    return Number(metrics[kind] ?? 0) > sizeOf(findings.filter((finding) => finding.kind === kind))
   }
   return [...groups.values()]
     .sort((a, b) => sizeOf(b) - sizeOf(a))

@@ -7,7 +7,14 @@ const findingsPerGroup = 5
 const cellsPerFinding = 6
 const lineWidth = 110
 
-const marks: Record<Status, string> = { ok: '✓ ok', fail: '✗ FAIL', lagging: '… LAGGING', error: '! ERROR' }
+const marks: Record<Status, string> = {
+  ok: '✓ ok',
+  fail: '✗ FAIL',
+  lagging: '… LAGGING',
+  error: '! ERROR',
+  warn: '~ warn',
+  skipped: '- skipped',
+}
 
 /** A result in full: its message, its findings by cause, the barrier's stages and how to look further. */
 export function formatResult(result: CheckResult, context: { seed?: number; report?: string } = {}): string {

@@ -31,7 +31,7 @@ export interface Problem {
 export interface RunReport {
   startedAt: Date
   finishedAt: Date
-  command: 'vitest' | 'validate' | 'diff'
+  command: 'vitest' | 'validate' | 'diff' | 'check' | 'scan' | 'fuzz'
   seed?: number
   runtime?: string
   versions?: Record<string, string>

@@ -1,4 +1,4 @@
-import type { Status } from '../model/results.js'
+import type { CheckResult, Status } from '../model/results.js'
 import type { RunReport, RunResult } from './run.js'
 import { counted, showDuration, showNumber, showTime } from './wording.js'
 
@@ -16,6 +16,8 @@ const statusWords: Record<Status, string> = {
   fail: 'FAILED',
   lagging: 'LAGGING',
   error: 'ERROR',
+  warn: 'WARNING',
+  skipped: 'SKIPPED',
 }
 
 export function hasPassed({ status, expected }: RunResult): boolean {
@@ -26,8 +28,8 @@ export function statusWord(result: RunResult): string {
   return result.status !== 'ok' && hasPassed(result) ? 'FAILED AS EXPECTED' : statusWords[result.status]
 }
 
-export function summarize({ results, problems }: RunReport): Summary {
-  const total = results.length
+export function summarize({ results, problems }: Pick<RunReport, 'results' | 'problems'>): Summary {
+  const total = results.filter(({ status }) => status !== 'skipped').length
   const passed = results.filter(hasPassed).length
   const failed = total - passed
   const ok = total > 0 && failed === 0 && problems.length === 0
@@ -39,6 +41,13 @@ export function summarize({ results, problems }: RunReport): Summary {
   ]
   const verdict = ok ? `Passed (${checks})` : `Failed (${faults.filter(Boolean).join('; ')})`
   return { ok, total, passed, failed, verdict }
+}
+
+/** 0: all ok. 1: warnings only. 2: anything else, also when nothing was checked. */
+export function exitCodeOf(results: CheckResult[]): 0 | 1 | 2 {
+  const statuses = results.map(({ status }) => status).filter((status) => status !== 'skipped')
+  if (statuses.length === 0 || statuses.some((status) => status !== 'ok' && status !== 'warn')) return 2
+  return statuses.includes('warn') ? 1 : 0
 }
 
 /** The command that makes the same changes again. */

@@ -150,7 +150,7 @@ export function createBarrier(parts: BarrierParts): Barrier {
   }
 }
 
-function hasRecords(end: Passage['topics'][number]): end is TopicEnd {
+export function hasRecords(end: Passage['topics'][number]): end is TopicEnd {
   return Object.values(end.endOffsets ?? {}).some((offset) => offset > 0n)
 }
 

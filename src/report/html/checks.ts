@@ -1,4 +1,5 @@
 import type { Cell, Finding } from '../../model/results.js'
+import { exactJson } from '../../model/values.js'
 import { type Group, groupFindings, headlineOf, showCount } from '../groups.js'
 import { type Markup, markup } from '../markup.js'
 import { isAboutSchema } from '../redact.js'
@@ -19,7 +20,7 @@ export function checkCard(result: RunResult): Markup {
     result.ms !== undefined && showDuration(result.ms),
   ]
   const metrics = Object.entries(result.metrics).map(([name, value]) => {
-    return markup`<div><dt>${name}</dt><dd>${showNumber(value)}</dd></div>`
+    return markup`<div><dt>${name}</dt><dd>${typeof value === 'number' ? showNumber(value) : exactJson(value)}</dd></div>`
   })
   const stall = result.stages?.find(({ passed }) => !passed)
   return markup`<details class="card check"${!passed && ' open'}>

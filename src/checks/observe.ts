@@ -1,0 +1,90 @@
+import { type Comparison, type ComparisonRequest, compareTables } from '../compare/compare-tables.js'
+import { nameCauses } from '../diagnose/causes.js'
+import type { DiffMetrics, Finding } from '../model/results.js'
+import { qualified } from '../model/table-id.js'
+import { isAboutSchema } from '../report/redact.js'
+import { counted, showNumber } from '../report/wording.js'
+import { hasRecords, type Passage } from '../sync/barrier.js'
+import type { Pair } from './pair.js'
+import { hasRows, type Route } from './route.js'
+import type { Observation } from './settle.js'
+
+export interface Observed extends Observation {
+  metrics: DiffMetrics
+}
+
+export interface Question extends ComparisonRequest {
+  /** The message for two tables that are both there. */
+  describe(comparison: Comparison): string
+}
+
+/** Compares the pair once. Past the barrier, it also holds the pipeline to carrying the table. */
+export async function observe(pair: Pair, question: Question, passage?: Passage): Promise<Observed> {
+  const { aspect, keys } = question
+  const comparison = await compareTables(pair.source, pair.target, pair.options, { aspect, keys })
+  const { equal, metrics, targetCommittedAt: committedAt } = comparison
+  const findings = nameCauses(comparison.findings, comparison.sourceSchema)
+  const isAbsent = findings.some(({ kind }) => kind === 'missing_table')
+  const { route } = pair.wait
+
+  const gap = route && passage && (await captureGap(route, passage))
+  if (gap) {
+    const uncaptured: Finding = { kind: 'missing_table', key: null, cause: 'not_captured' }
+    return { status: 'fail', message: gap, metrics, findings: isAbsent || equal ? [uncaptured] : findings }
+  }
+  if (!isAbsent) {
+    return {
+      status: equal ? 'ok' : 'fail',
+      message: question.describe(comparison),
+      metrics,
+      findings,
+      committedAt,
+    }
+  }
+  const message = `There is no table at ${pair.target.address}.`
+  if (!route || !passage) return { status: 'error', message, metrics, findings }
+  const filled = await Promise.all(route.feeders.map((table) => hasRows(route, table)))
+  if (metrics.source_rows > 0 || filled.includes(true)) {
+    const remedy = 'If the writer puts it elsewhere, set its `target` in `tables`.'
+    return { status: 'fail', message: `${message} ${remedy}`, metrics, findings }
+  }
+  return {
+    status: 'ok',
+    message: 'The table is empty and captured, and has no copy yet.',
+    metrics,
+    findings: [],
+  }
+}
+
+/** Why a table's changes do not reach the target. Equal rows prove nothing then. */
+async function captureGap(route: Route, { topics }: Passage): Promise<string | undefined> {
+  for (const table of route.feeders) {
+    const reason = await route.barrier.ignores(table)
+    if (reason) return `The pipeline does not carry ${qualified(table)}: ${reason}.`
+    const end = topics.find((candidate) => qualified(candidate.table) === qualified(table))
+    if (end && !hasRecords(end) && (await hasRows(route, table))) {
+      return `${qualified(table)} has rows, but Kafka has no records in ${end.topic}. If its records go elsewhere, set its \`topic\` in \`tables\`.`
+    }
+  }
+  return undefined
+}
+
+export function differingKeys({ missing, extra, changed, duplicate }: DiffMetrics): number {
+  return missing + extra + changed + duplicate
+}
+
+/** Such as "3 of 1,204 rows differ. 1 column is missing or in an unfit type." */
+export function describeDifferences({ metrics, findings }: Comparison, total: number, noun: string): string {
+  const differing = differingKeys(metrics)
+  const columns = findings.filter(isAboutSchema).length
+  return [
+    differing > 0 &&
+      `${showNumber(differing)} of ${counted(Math.max(total, differing), noun)} ${differing === 1 ? 'differs' : 'differ'}.`,
+    columns > 0 &&
+      `${counted(columns, 'column')} ${columns === 1 ? 'is' : 'are'} missing or in an unfit type.`,
+    findings.some(({ kind }) => kind === 'row_count') && 'The row counts differ.',
+    findings.some(({ kind }) => kind === 'unmasked') && 'Clear values of a masked column are in the target.',
+  ]
+    .filter(Boolean)
+    .join(' ')
+}

@@ -1,0 +1,22 @@
+import type { ComparisonOptions } from '../model/comparison.js'
+import type { CheckResult } from '../model/results.js'
+import type { Table } from '../stores/store.js'
+import type { Wait } from './settle.js'
+
+/** Two tables that should agree, and what stands between them. */
+export interface Pair {
+  /** The source table's, for the name of a check. */
+  name: string
+  /** `source → target`, for a result. */
+  label: string
+  source: Table
+  target: Table
+  options: ComparisonOptions
+  wait: Wait
+}
+
+export type TableCheck = (pair: Pair) => Promise<CheckResult>
+
+export function namesOf(kind: string, { name, label }: Pick<Pair, 'name' | 'label'>) {
+  return { check: `${kind}_validation_${name}`, pair: label }
+}

@@ -1,0 +1,41 @@
+import { quoteName } from '../model/sql.js'
+import type { TableId } from '../model/table-id.js'
+import type { PostgresCatalog } from '../stores/postgres/catalog.js'
+import type { Barrier } from '../sync/barrier.js'
+
+/** The way by which changes reach what a check reads. */
+export interface Route {
+  barrier: Barrier
+  db: PostgresCatalog
+  /** The source tables whose changes the target is made of. */
+  feeders: TableId[]
+  /** Those, and any other source table that the check reads. */
+  tables: TableId[]
+  /** The harness started the stack, so it may make writers wait. */
+  own: boolean
+  /** The target is a topic, so no writer is waited for. */
+  kafkaOnly?: boolean
+}
+
+const sqlName = ({ schema, name }: TableId) => `${quoteName(schema)}.${quoteName(name)}`
+const lockNotAvailable = '55P03'
+
+/** Runs `work` while nobody can write to the tables. Undefined if an open transaction will not let go. */
+export function whileStill<T>({ db, tables }: Route, work: () => Promise<T>): Promise<T | undefined> {
+  return db.withClient(async (client) => {
+    try {
+      // Shorter than deadlock_timeout, so that it is never the user's transaction that Postgres cancels.
+      await client.query(
+        `BEGIN; SET LOCAL lock_timeout = 500; LOCK TABLE ${tables.map(sqlName).join(', ')} IN SHARE MODE`,
+      )
+    } catch (error) {
+      if ((error as { code?: string }).code === lockNotAvailable) return undefined
+      throw error
+    }
+    return work()
+  })
+}
+
+export async function hasRows({ db }: Route, table: TableId): Promise<boolean> {
+  return (await db.query(`SELECT 1 FROM ${sqlName(table)} LIMIT 1`)).length > 0
+}

@@ -1,0 +1,15 @@
+import type { Comparison } from '../compare/compare-tables.js'
+import { describeDifferences, observe } from './observe.js'
+import { namesOf, type TableCheck } from './pair.js'
+import { settle } from './settle.js'
+
+function describe(comparison: Comparison): string {
+  if (comparison.equal) return 'Every column is there, in a type that can hold its values.'
+  return describeDifferences(comparison, 0, 'row')
+}
+
+export const sameSchema: TableCheck = (pair) =>
+  settle(namesOf('schema', pair), pair.wait, async (passage) => ({
+    ...(await observe(pair, { aspect: 'schema', describe }, passage)),
+    metrics: {},
+  }))

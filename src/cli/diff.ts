@@ -1,0 +1,80 @@
+import type { Command } from 'commander'
+import type { ColumnOptions, ComparisonOptions } from '../model/comparison.js'
+import { CdcError } from '../model/errors.js'
+import { redactResult } from '../report/redact.js'
+import { names, wholeNumber } from './arguments.js'
+import { jsonOption, present } from './output.js'
+import { configOption, loadProject, type ProjectFlags } from './project.js'
+
+interface Flags
+  extends ProjectFlags,
+    Pick<ComparisonOptions, 'key' | 'ignoreColumns' | 'where' | 'ignoreCase' | 'timeout'> {
+  table?: string[]
+  targetTable?: string
+  deleted?: string | false
+  column?: string[]
+  json?: true
+}
+
+const addresses = `
+Addresses:
+  postgres://user:password@host:port/database[/schema]
+  s3://bucket/prefix   with its endpoint and keys in the standard AWS variables
+  a folder
+A lake's address may be that of one table.`
+
+export function addDiff(program: Command): void {
+  program
+    .command('diff')
+    .description('compare every row and column')
+    .argument('<source>')
+    .argument('<target>')
+    .option('-t, --table <names>', 'default: every table of the source', names)
+    .option('--target-table <name>', "default: the source table's name")
+    .option('--key <columns>', "default: the source's key", names)
+    .option('--ignore-columns <columns>', 'leave these out', names)
+    .option('--where <condition>', 'compare only the rows that meet it')
+    .option('--deleted <column[=value]>', "the target's delete marker")
+    .option('--no-deleted', 'count every row of the target as live')
+    .option('--ignore-case', 'match table and column names in any letter case')
+    .option(
+      '--column <name.option=value>',
+      "a column's target, tolerance, precision, encoding, transform or masked; may be repeated",
+      (text, earlier: string[] = []) => [...earlier, text],
+    )
+    .option('--timeout <ms>', 'compare again until equal, for this long', wholeNumber(1))
+    .addOption(configOption)
+    .addOption(jsonOption)
+    .addHelpText('after', addresses)
+    .action(async (source: string, target: string, flags: Flags) => {
+      const { options } = await loadProject(flags)
+      const { diff } = await import('../run/diff.js')
+      const { table: tables, targetTable } = flags
+      const request = { source, target, tables, targetTable, configured: options.tables ?? {} }
+      const results = await diff({ ...request, options: await comparisonOf(flags) })
+      present(
+        { results: results.map((result) => redactResult(result, options.reports?.redact)), problems: [] },
+        flags.json,
+      )
+    })
+}
+
+async function comparisonOf(flags: Flags): Promise<ComparisonOptions> {
+  const { parseComparison } = await import('../config/load.js')
+  const { key, ignoreColumns, where, ignoreCase, timeout } = flags
+  const [, column, value] = /^([^=]+)=(.*)$/s.exec(flags.deleted || '') ?? []
+  const deleted = column ? { column, value } : flags.deleted
+  const columns = flags.column && columnsOf(flags.column)
+  return parseComparison({ key, ignoreColumns, where, ignoreCase, timeout, deleted, columns }, 'The flags')
+}
+
+function columnsOf(settings: string[]): Record<string, Partial<Record<keyof ColumnOptions, unknown>>> {
+  const columns = new Map<string, object>()
+  for (const setting of settings) {
+    const [, name, option = '', text = ''] = /^([^=]+)\.(\w+)=(.*)$/s.exec(setting) ?? []
+    if (!name) throw new CdcError(`--column ${setting}: write name.option=value, as in price.tolerance=0.01.`)
+    const isTyped = ['precision', 'masked'].includes(option) && /^(0|[1-9]\d*|true|false)$/.test(text)
+    columns.set(name, { ...columns.get(name), [option]: isTyped ? JSON.parse(text) : text })
+  }
+  return Object.fromEntries(columns)
+}

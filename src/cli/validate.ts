@@ -1,0 +1,46 @@
+import type { Command } from 'commander'
+import { CdcError } from '../model/errors.js'
+import { names, wholeNumber } from './arguments.js'
+import { jsonOption, present } from './output.js'
+import { loadProject, type ProjectFlags, stackOptions } from './project.js'
+
+interface Flags extends ProjectFlags {
+  table?: string[]
+  inserts: number
+  updates: number
+  deletes: number
+  timeout?: number
+  json?: true
+}
+
+export function addValidate(program: Command): void {
+  const command = program
+    .command('validate')
+    .description('start or reuse the stack, change every table, and check that the lake follows')
+  for (const option of stackOptions) command.addOption(option)
+  command
+    .option('-t, --table <names>', 'default: all', names)
+    .option('--inserts <count>', 'for each table', wholeNumber(0), 20)
+    .option('--updates <count>', 'for each table', wholeNumber(0), 10)
+    .option('--deletes <count>', 'for each table', wholeNumber(0), 5)
+    .option('--timeout <ms>', 'how long each check waits for the pipeline', wholeNumber(1))
+    .addOption(jsonOption)
+    .action(async (flags: Flags) => {
+      const { table: tables, inserts, updates, deletes, timeout } = flags
+      if (inserts + updates + deletes === 0)
+        throw new CdcError('Give one of --inserts, --updates and --deletes above 0.')
+      const loaded = await loadProject(flags)
+      if (!loaded.options.init && !loaded.options.attach) {
+        throw new CdcError(
+          'There are no tables to validate. Give --init, or set `init` or `attach` in cdc.config.yaml.',
+        )
+      }
+      const { runReported } = await import('../run/reported.js')
+      const { validate } = await import('../run/validate.js')
+      const request = { tables, changes: { inserts, updates, deletes }, options: { timeout } }
+      present(
+        await runReported('validate', loaded, (harness, seed) => validate(harness, { ...request, seed })),
+        flags.json,
+      )
+    })
+}

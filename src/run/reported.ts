@@ -1,0 +1,56 @@
+import { relative } from 'node:path'
+import type { LoadedOptions } from '../config/load.js'
+import { messageOf } from '../model/errors.js'
+import { redactResult } from '../report/redact.js'
+import { type RunReport, type RunResult, writeReports } from '../report/run.js'
+import { runSeed } from '../workload/seed.js'
+import { type Harness, openHarness } from './harness.js'
+import { createSession, progress } from './session.js'
+
+export type Job = (harness: Harness, seed: number) => AsyncIterable<RunResult>
+
+/** Runs a job on the project's pipeline, and writes the reports however it ends. */
+export async function runReported(
+  command: RunReport['command'],
+  loaded: LoadedOptions,
+  job: Job,
+): Promise<RunReport> {
+  const { reports, tables = {} } = loaded.options
+  const seed = runSeed()
+  const report: RunReport = {
+    command,
+    seed,
+    startedAt: new Date(),
+    finishedAt: new Date(),
+    results: [],
+    problems: [],
+  }
+  const complain = (error: unknown) => {
+    const message = messageOf(error)
+    if (!report.problems.some((problem) => problem.message === message)) report.problems.push({ message })
+  }
+  const session = createSession({ died: complain })
+  let harness: Harness | undefined
+  try {
+    const pipeline = await session.open(loaded)
+    Object.assign(report, pipeline.facts)
+    harness = openHarness({ ...pipeline, tables })
+    for await (const result of job(harness, seed)) {
+      // What follows the death of a service only repeats it.
+      if (report.problems.length > 0) break
+      report.results.push(redactResult(result, reports?.redact))
+    }
+  } catch (error) {
+    complain(error)
+  }
+  try {
+    Object.assign(report, { finishedAt: new Date(), logFolder: session.logFolder() })
+    const folder = await writeReports(report, { ...reports, root: loaded.root })
+    progress(`CDC_SEED=${seed}, reports in ${relative(process.cwd(), folder)}`)
+  } catch (error) {
+    complain(error)
+  }
+  await harness?.close()
+  await session.close()
+  return report
+}

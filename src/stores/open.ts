@@ -1,0 +1,61 @@
+import type { S3Settings } from '../clients/object-store.js'
+import { CdcError, TableNotFoundError } from '../model/errors.js'
+import type { Catalog, Table } from './store.js'
+
+type Opener = (address: string, s3?: S3Settings) => Promise<Catalog>
+
+const postgres: Opener = async (url) => (await import('./postgres/catalog.js')).openPostgres(url)
+const lake: Opener = async (address, s3) => (await import('./lake/lake.js')).openLake(address, s3)
+
+/** By scheme. An address without one is a folder. */
+const openers: Record<string, Opener> = {
+  postgres,
+  postgresql: postgres,
+  s3: lake,
+  s3a: lake,
+  file: lake,
+}
+
+function openerOf(address: string): Opener {
+  const scheme = /^\s*([a-z][\w+.-]*):\/\//i.exec(address)?.[1]?.toLowerCase() ?? 'file'
+  const opener = Object.hasOwn(openers, scheme) && openers[scheme]
+  if (opener) return opener
+  const known = Object.keys(openers).map((name) => `${name}://`)
+  throw new CdcError(`Cannot read ${scheme}:// addresses. Give a folder, or one of ${known.join(', ')}.`)
+}
+
+export function openCatalog(address: string, s3?: S3Settings): Promise<Catalog> {
+  return openerOf(address)(address, s3)
+}
+
+/** The table that a lake's own address is, if it is one. */
+export async function soleTable(catalog: Catalog): Promise<Table | undefined> {
+  if (!/^(s3a?:\/\/|\/)/.test(catalog.address)) return undefined
+  const table = catalog.table(catalog.address)
+  try {
+    await (await table.snapshot()).close()
+    return table
+  } catch (error) {
+    if (error instanceof TableNotFoundError) return undefined
+    throw error
+  }
+}
+
+/** The table of this name in any letter case. It is looked for at each read, as it may not exist yet. */
+export function tableInAnyCase(catalog: Catalog, name: string): Table {
+  async function find(): Promise<Table> {
+    const names = await catalog.tables()
+    const alike = names.filter((other) => other.toLowerCase() === name.toLowerCase())
+    if (alike.length < 2 || alike.includes(name))
+      return catalog.table(alike.length === 1 ? (alike[0] ?? name) : name)
+    throw new CdcError(
+      `${catalog.address} has the tables ${alike.join(' and ')}. Name the one that is meant.`,
+    )
+  }
+  return {
+    name,
+    address: catalog.table(name).address,
+    snapshot: async () => (await find()).snapshot(),
+    rows: async () => (await find()).rows(),
+  }
+}

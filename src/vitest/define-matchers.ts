@@ -1,0 +1,72 @@
+import { join } from 'node:path'
+import { expect, type MatcherState } from 'vitest'
+import type { CheckResult } from '../model/results.js'
+import { redactResult } from '../report/redact.js'
+import { formatResult } from '../report/result-text.js'
+import { maskSecrets } from '../report/secrets.js'
+import { callingScope, guardAwait } from './await-guard.js'
+import { host } from './fixtures.js'
+import { link, type Scope } from './scope.js'
+
+export interface MatcherCall {
+  subject: unknown
+  args: unknown[]
+  /** When a wait must end, in milliseconds since 1970. */
+  latest?: number
+}
+
+/** Runs the checks behind a matcher. It throws when it is misused. */
+export type MatcherJob = (call: MatcherCall) => Promise<CheckResult[]>
+
+export function defineMatchers(jobs: Record<string, MatcherJob>): void {
+  for (const [name, job] of Object.entries(jobs)) {
+    expect.extend({
+      [name](this: MatcherState, subject: unknown, ...args: unknown[]) {
+        const scope = callingScope(name)
+        return judge(name, this.isNot, scope, () => job({ subject, args, latest: scope.latest }))
+      },
+    })
+    guardAwait(name)
+  }
+}
+
+async function judge(name: string, isNot: boolean, scope: Scope, check: () => Promise<CheckResult[]>) {
+  const started = Date.now()
+  const results = (await check()).map((result) => redactResult(result, link()?.reports.redact))
+  await record(results, scope, { ms: Date.now() - started, ...(isNot && { expected: 'under .not' }) })
+
+  const undecided = results.filter(({ status }) => status !== 'ok' && status !== 'fail')
+  const faulty = results.filter(({ status }) => status !== 'ok')
+  const isMet = results.length > 0 && undecided.length === 0 && faulty.length > 0 === Boolean(isNot)
+  const shown = isNot ? (undecided.length > 0 ? undecided : results) : faulty
+  return {
+    pass: isMet !== Boolean(isNot),
+    message: () => maskSecrets(failureText(`${isNot ? 'not.' : ''}${name}`, shown, scope)),
+  }
+}
+
+async function record(results: CheckResult[], { test }: Scope, facts: object): Promise<void> {
+  if (!link()) return
+  const origin = { test: test?.fullTestName, file: test?.file.name, ...facts }
+  await host().record(
+    results.map((result) => ({ ...result, ...origin })),
+    test?.id,
+  )
+}
+
+function failureText(call: string, results: CheckResult[], { seed }: Scope): string {
+  const pointers = { seed, report: reportPath() }
+  const texts = results.map((result) => {
+    const [subject, target = ''] = result.pair.split(' → ')
+    const text = formatResult(result, result === results.at(-1) ? pointers : {})
+    return `expect(${subject}).${call}(${target})\n\n${text}`
+  })
+  return `${texts.join('\n\n')}\n`
+}
+
+function reportPath(): string | undefined {
+  const reports = link()?.reports
+  if (!reports) return undefined
+  const page = reports.formats?.includes('html') === false ? '' : 'index.html'
+  return join(reports.dir ?? 'reports', 'latest', page)
+}

@@ -1,0 +1,64 @@
+import { test as base, type TestAPI } from 'vitest'
+import { remote } from '../clients/rpc.js'
+import { CdcError } from '../model/errors.js'
+import { type Database, databaseHandle } from '../run/handles/database.js'
+import { type Pipeline, pipelineHandle } from '../run/handles/pipeline.js'
+import { type Tables, tablesHandle } from '../run/handles/tables.js'
+import { type Harness, openHarness } from '../run/harness.js'
+import { type HostMethods, mapTransforms } from './link.js'
+import { currentScope, link } from './scope.js'
+
+export interface CdcFixtures {
+  /** The pipeline's source. */
+  db: Database
+  /** The pipeline's target. */
+  lake: Tables
+  pipeline: Pipeline
+}
+
+export function host(): HostMethods {
+  const socket = link()?.socket
+  if (socket) return remote<HostMethods>(socket, "Vitest's main process")
+  throw new CdcError(
+    "The fixtures need the plugin. Add cdc() from 'vitest-cdc/plugin' to `plugins` in the Vitest configuration. " +
+      'A project in `test.projects` needs it in its own `plugins`, or `extends: true`.',
+  )
+}
+
+async function connect(): Promise<Harness> {
+  const methods = host()
+  const { addresses, tables } = await methods.describe()
+  return openHarness({
+    addresses,
+    barrier: methods,
+    tables: mapTransforms(tables, (transform, table, column) =>
+      transform === '' ? (row) => methods.transform(table, column, row) : transform,
+    ),
+  })
+}
+
+const forFile = { scope: 'file' } as const
+
+/** Vitest's `test`, with the fixtures `db`, `lake` and `pipeline`. `test.beforeAll` can use them too. */
+export const test = base.extend<{ $file: CdcFixtures & { cdcHarness: Harness } }>({
+  cdcHarness: [
+    // biome-ignore lint/correctness/noEmptyPattern: Vitest reads a fixture's needs from this pattern
+    async ({}, use) => {
+      const harness = await connect()
+      await use(harness)
+      await harness.close()
+    },
+    forFile,
+  ],
+  db: [
+    ({ cdcHarness }, use) => {
+      const { source, access } = cdcHarness.addresses
+      const readOnly = access === 'read-only' ? 'set `attach.writable`' : undefined
+      const side = { store: cdcHarness.db, sourceOf: cdcHarness }
+      return use(databaseHandle(side, { url: source, readOnly, author: currentScope }))
+    },
+    forFile,
+  ],
+  lake: [({ cdcHarness }, use) => use(tablesHandle({ store: cdcHarness.lake, lakeOf: cdcHarness })), forFile],
+  pipeline: [({ cdcHarness }, use) => use(pipelineHandle(cdcHarness, () => currentScope().latest)), forFile],
+}) as unknown as TestAPI<CdcFixtures>

@@ -1,0 +1,13 @@
+import './matcher-types.js'
+import './matchers.js'
+
+export { expect } from 'vitest'
+export type { CdcOptions } from '../config/options.js'
+export type { Change, ChangeSet, Transaction } from '../model/changes.js'
+export type { ComparisonOptions } from '../model/comparison.js'
+export type { Row, Value } from '../model/values.js'
+export type { Database, SourceTable } from '../run/handles/database.js'
+export type { Pipeline } from '../run/handles/pipeline.js'
+export { rows, type Table, type Tables } from '../run/handles/tables.js'
+export { type CdcFixtures, test } from './fixtures.js'
+export { openLake, postgres } from './stores.js'

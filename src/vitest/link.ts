@@ -1,0 +1,40 @@
+// What Vitest's main process, which holds the pipeline, offers its workers.
+import type { CdcOptions, TableOptions } from '../config/options.js'
+import type { Row, Value } from '../model/values.js'
+import type { RunResult } from '../report/run.js'
+import type { PipelineAddresses } from '../run/pipeline.js'
+import type { Barrier } from '../sync/barrier.js'
+
+export interface Link {
+  socket: string
+  seed: number
+  reports: NonNullable<CdcOptions['reports']>
+}
+
+declare module 'vitest' {
+  interface ProvidedContext {
+    'vitest-cdc': Link
+  }
+}
+
+export interface HostMethods extends Barrier {
+  /** Functions cannot be sent, so a `transform` that is one comes as an empty string. */
+  describe(): Promise<{ addresses: PipelineAddresses; tables: Record<string, TableOptions> }>
+  transform(table: string, column: string, row: Row): Promise<Value | Date>
+  record(results: RunResult[], testId: string | undefined): Promise<void>
+}
+
+type Transform = NonNullable<TableOptions['columns']>[string]['transform']
+
+export function mapTransforms(
+  tables: Record<string, TableOptions>,
+  replace: (transform: Transform, table: string, column: string) => Transform,
+): Record<string, TableOptions> {
+  const mapped = Object.entries(tables).map(([table, options]) => {
+    const columns = Object.entries(options.columns ?? {}).map(([name, column]) => {
+      return [name, { ...column, transform: replace(column.transform, table, name) }]
+    })
+    return [table, { ...options, columns: options.columns && Object.fromEntries(columns) }]
+  })
+  return Object.fromEntries(mapped)
+}

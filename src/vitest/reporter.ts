@@ -1,0 +1,76 @@
+import { relative } from 'node:path'
+import type { Reporter, TestCase, TestModule, Vitest } from 'vitest/node'
+import { messageOf } from '../model/errors.js'
+import { redacted, redactsAnything } from '../report/redact.js'
+import { type Problem, type RunResult, writeReports } from '../report/run.js'
+import { hasPassed } from '../report/summary.js'
+import type { Host, Run } from './host.js'
+import { stateOf } from './plugin-state.js'
+
+/** Writes the reports at the end of each run in which the pipeline was wanted. */
+export function cdcReporter(vitest: Vitest): Reporter {
+  let written: Run | undefined
+  return {
+    async onTestRunEnd(modules) {
+      const { host, requests } = stateOf(vitest)
+      if (!host || host.run() === written) return
+      written = host.run()
+      try {
+        const folder = await write(
+          host,
+          modules.filter(({ project }) => requests.has(project)),
+        )
+        const seed = written.seed === undefined ? '' : `CDC_SEED=${written.seed}, `
+        process.stderr.write(`vitest-cdc: ${seed}reports in ${relative(process.cwd(), folder)}\n`)
+      } catch (error) {
+        vitest.logger.error(`vitest-cdc: ${messageOf(error)}`)
+        process.exitCode = 1
+      }
+    },
+  }
+}
+
+function write(host: Host, modules: TestModule[]): Promise<string> {
+  const { startedAt, seed, facts, loaded, results, problems } = host.run()
+  const options = { ...loaded?.options.reports, root: loaded?.root ?? host.request.root }
+  const tests = new Map(
+    modules.flatMap((module) => [...module.children.allTests()]).map((test) => [test.id, test]),
+  )
+  const judged = results.map(({ result, testId = '' }) => ({
+    testId,
+    result: asJudged(result, tests.get(testId)),
+  }))
+  const explained = new Set(judged.filter(({ result }) => !hasPassed(result)).map(({ testId }) => testId))
+  // Another assertion's message may quote any value.
+  const others = modules
+    .flatMap((module) => otherFailures(module, explained))
+    .map((problem) => (redactsAnything(options.redact) ? { ...problem, message: redacted } : problem))
+  const report = { startedAt, finishedAt: new Date(), seed, ...facts, logFolder: host.logFolder() }
+  return writeReports(
+    {
+      ...report,
+      command: 'vitest',
+      results: judged.map(({ result }) => result),
+      problems: [...problems, ...others],
+    },
+    options,
+  )
+}
+
+/** A test may catch a matcher's failure, or be marked `fails`. */
+function asJudged(result: RunResult, test: TestCase | undefined): RunResult {
+  const isWanted = result.status === 'fail' && test?.result().state === 'passed'
+  return isWanted ? { expected: 'the test passed', ...result } : result
+}
+
+/** The failures that no check explains, such as those of hooks and of plain assertions. */
+function otherFailures(module: TestModule, explained: Set<string>): Problem[] {
+  const file = module.relativeModuleId
+  const ofSuites = [module, ...module.children.allSuites()].flatMap((suite) => suite.errors())
+  const ofTests = [...module.children.allTests('failed')]
+    .filter(({ id }) => !explained.has(id))
+    .flatMap(
+      (test) => test.result().errors?.map(({ message }) => ({ message, file, test: test.fullName })) ?? [],
+    )
+  return [...ofSuites.map(({ message }) => ({ message, file })), ...ofTests]
+}

@@ -1,0 +1,67 @@
+// Which test is running. Under `test.concurrent`, Vitest's own globals give the wrong one.
+import { AsyncLocalStorage } from 'node:async_hooks'
+import { randomUUID } from 'node:crypto'
+import { inject, type RunnerTestCase, TestRunner } from 'vitest'
+import type { Author } from '../run/handles/database.js'
+import { deriveSeed, runSeed } from '../workload/seed.js'
+import type { Link } from './link.js'
+
+/** One attempt at a test or, without a `test`, a file's hooks. */
+export interface Scope extends Author {
+  test?: RunnerTestCase
+  /** When a wait must end for its message to come before the test's timeout. */
+  latest?: number
+  /** The run's seed, once changes have been generated from it. */
+  seed?: number
+  /** The matchers that have been called, and not yet awaited to their end. */
+  open: Set<Error>
+}
+
+const scopes = new AsyncLocalStorage<Scope>()
+const unmanaged = new WeakMap<RunnerTestCase, Scope>()
+let ofFile = createScope('')
+let ownSeed: number | undefined
+
+/** Undefined without the plugin. */
+export function link(): Link | undefined {
+  return inject('vitest-cdc')
+}
+
+function createScope(label: string, test?: RunnerTestCase, startedAt = Date.now()): Scope {
+  const limit = test?.timeout || Number.POSITIVE_INFINITY
+  let calls = 0
+  const scope: Scope = {
+    test,
+    owner: randomUUID(),
+    latest: startedAt + limit - Math.min(2000, limit / 5),
+    open: new Set(),
+    nextSeed() {
+      ownSeed ??= runSeed()
+      scope.seed = link()?.seed ?? ownSeed
+      return deriveSeed(scope.seed, label, calls++)
+    },
+  }
+  return scope
+}
+
+export function enterFile(name: string): Scope {
+  ofFile = createScope(name)
+  return ofFile
+}
+
+export function inTest<T>(test: RunnerTestCase, run: () => T): T {
+  return scopes.run(createScope(test.fullName, test), run)
+}
+
+/** `hint` is the test that Vitest names, which must do where the plugin has not set up the file. */
+export function currentScope(hint?: RunnerTestCase): Scope {
+  const managed = scopes.getStore()
+  if (managed) return managed
+  const test = hint ?? TestRunner.getCurrentTest()
+  if (test?.type !== 'test') return ofFile
+  // A retry keeps the first attempt's start.
+  const startedAt = test.result?.retryCount ? undefined : test.result?.startTime
+  const scope = (startedAt && unmanaged.get(test)) || createScope(test.fullName, test, startedAt)
+  unmanaged.set(test, scope)
+  return scope
+}

@@ -1,0 +1,18 @@
+// The fixtures' objects, for a pipeline that runs elsewhere.
+import type { S3Settings } from '../clients/object-store.js'
+import { type Database, databaseHandle } from '../run/handles/database.js'
+import { type Tables, tablesHandle } from '../run/handles/tables.js'
+import * as lakes from '../stores/lake/lake.js'
+import { openPostgres } from '../stores/postgres/catalog.js'
+import { currentScope } from './scope.js'
+
+/** `url` is `postgres://user:password@host:port/database[/schema]`. It is only read, unless `writable`. */
+export function postgres(url: string, { writable = false }: { writable?: boolean } = {}): Database {
+  const readOnly = writable ? undefined : 'open it with postgres(url, { writable: true })'
+  return databaseHandle({ store: openPostgres(url) }, { url, readOnly, author: currentScope })
+}
+
+/** `address` is `s3://bucket/prefix` or a folder. What `s3` leaves out comes from the standard AWS variables. */
+export function openLake(address: string, s3?: S3Settings): Tables {
+  return tablesHandle({ store: lakes.openLake(address, s3) })
+}
