@@ -62,5 +62,32 @@
         <dependency><groupId>com.amazonaws</groupId><artifactId>aws-java-sdk-bundle</artifactId><version>1.12.262</version></dependency>
       </dependencies>
     </profile>
+
+    <!-- Hudi Streamer as one jar, with the goal shade:shade. It must call the Spark bundle's renamed libraries. -->
+    <profile>
+      <id>streamer</id>
+      <dependencies>
+        <dependency><groupId>org.apache.hudi</groupId><artifactId>hudi-utilities_2.12</artifactId><version>${hudi.version}</version><exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions></dependency>
+        <dependency><groupId>com.twitter</groupId><artifactId>bijection-avro_2.12</artifactId><version>0.9.7</version><exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions></dependency>
+        <dependency><groupId>com.twitter</groupId><artifactId>bijection-core_2.12</artifactId><version>0.9.7</version><exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions></dependency>
+      </dependencies>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-shade-plugin</artifactId>
+            <version>3.6.0</version>
+            <configuration>
+              <outputFile>${outputDirectory}/streamer-${hudi.version}.jar</outputFile>
+              <createDependencyReducedPom>false</createDependencyReducedPom>
+              <relocations>
+                <relocation><pattern>com.beust.jcommander.</pattern><shadedPattern>org.apache.hudi.com.beust.jcommander.</shadedPattern></relocation>
+                <relocation><pattern>com.codahale.metrics.</pattern><shadedPattern>org.apache.hudi.com.codahale.metrics.</shadedPattern></relocation>
+                <relocation><pattern>org.apache.spark.sql.avro.</pattern><shadedPattern>org.apache.hudi.org.apache.spark.sql.avro.</shadedPattern></relocation>
+              </relocations>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
   </profiles>
 </project>

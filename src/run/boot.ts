@@ -1,18 +1,18 @@
-import { existsSync } from 'node:fs'
-import { mkdir, readdir, rm, writeFile } from 'node:fs/promises'
-import { join, resolve } from 'node:path'
 import { connectClient } from '../clients/connect.js'
-import type { CdcOptions, InitFunction, Progress } from '../config/options.js'
+import type { CdcOptions, InitFunction } from '../config/options.js'
 import { CdcError, messageOf } from '../model/errors.js'
 import { additionsTo, readConnector } from '../stack/connector.js'
 import { readScripts, scriptError } from '../stack/init.js'
 import type { Lease } from '../stack/lease.js'
-import { makePlan, type NamedWriter, writersOf } from '../stack/make-plan.js'
+import { makePlan, writersOf } from '../stack/make-plan.js'
+import type { PlannedWriter } from '../stack/plan.js'
 import type { RuntimeChoice } from '../stack/runtimes.js'
-import { addressVariables, expand } from '../stack/services/endpoints.js'
+import { addressVariables } from '../stack/services/endpoints.js'
 import { openPostgres } from '../stores/postgres/catalog.js'
 import { barrierOver, type WriterFacts } from './pipeline.js'
 import type { RunningPipeline } from './session.js'
+import { capturedRoutes, createTopics, streamerTargets } from './topics.js'
+import { progressOf } from './writers.js'
 
 export interface BootRequest {
   options: CdcOptions
@@ -24,6 +24,7 @@ export interface BootRequest {
 }
 
 const snapshotWithin = 600_000
+const firstCommitWithin = 60_000
 
 /** Brings a stack, new or warm, to a clean start: `init` run, the connector streaming, the writers started. */
 export async function boot({
@@ -36,7 +37,7 @@ export async function boot({
   const started = Date.now()
   const { init = [], tables = {} } = options
   const connector = await readConnector(options.connector, root)
-  const plan = makePlan(options, root, connector.settings['topic.prefix'] ?? '')
+  const plan = await makePlan(options, root, connector.settings['topic.prefix'] ?? '')
   const scripts = typeof init === 'function' ? [] : await readScripts(init, root)
   const choice = runtimeChoice(options)
 
@@ -44,29 +45,25 @@ export async function boot({
   const { outside, inside, checkpoints, kept } = await control.begin(plan, choice, { ...process.env })
   const added = additionsTo(connector, plan, inside)
   const settings = { ...connector.settings, ...added }
-  const describe = async (writer: NamedWriter): Promise<WriterFacts> => {
-    const checkpoint = checkpoints[writer.name] ?? ''
-    const variables = { ...addressVariables(outside, plan), CDC_CHECKPOINT: checkpoint }
-    let declared = writer.progress
-    if (declared && 'sparkCheckpoint' in declared) {
-      const address = expand(declared.sparkCheckpoint, variables)
-      const isOurs = address.startsWith(checkpoint) || address.includes('://')
-      declared = { sparkCheckpoint: isOurs ? address : await emptiedCheckpoint(resolve(root, address)) }
-    }
-    return {
-      name: writer.name,
-      tables: writer.tables,
-      progress: declared ?? usualProgress(writer, checkpoint),
-      launch: writer.mode === 'batch' ? () => control.runBatch(writer.name) : undefined,
-    }
-  }
-  const writers = await Promise.all(writersOf(options).map(describe))
 
   for (const script of scripts) {
     const complaint = await control.sql(script.sql)
     if (complaint !== undefined) throw scriptError(script, complaint)
   }
   if (typeof init === 'function') await runInit(init, outside.postgres)
+
+  const theirs = plan.writers.filter(({ reference }) => !reference)
+  const routes = theirs.length > 0 ? await capturedRoutes(outside.postgres, settings, tables) : []
+  const describe = async (writer: PlannedWriter, index: number): Promise<WriterFacts> => {
+    const variables = { ...addressVariables(outside, plan), CDC_CHECKPOINT: checkpoints[writer.name] ?? '' }
+    return {
+      name: writer.name,
+      tables: writer.tables ?? (writer.streamer && Object.keys(streamerTargets([writer], routes))),
+      progress: await progressOf(writer, writersOf(options)[index]?.progress, root, variables),
+      launch: writer.mode === 'batch' ? () => control.runBatch(writer.name) : undefined,
+    }
+  }
+  const writers = await Promise.all(plan.writers.map(describe))
 
   const addresses = {
     source: outside.postgres,
@@ -75,6 +72,7 @@ export async function boot({
     kafka: { brokers: [outside.kafka] },
     connect: { url: outside.connect, connector: connector.name },
     services: outside.services,
+    targets: streamerTargets(plan.writers, routes),
     access: 'own' as const,
   }
   const barrier = barrierOver({ addresses, connector: settings, writers, tables, signal })
@@ -84,7 +82,17 @@ export async function boot({
     const { passed, stages } = await barrier.pass({ tables: [], deadline: Date.now() + snapshotWithin })
     const last = stages.at(-1)
     if (!passed) throw new CdcError(`The connector is not streaming: ${last?.stage} ${last?.detail}.`)
+    if (theirs.length === 0) return
+    const topics = [
+      ...routes.map(({ topic }) => topic),
+      ...theirs.flatMap(({ streamer }) => streamer?.topic ?? []),
+    ]
+    await createTopics(addresses.kafka, settings, topics)
     await control.startWriters('user')
+    await barrier.firstCommits(
+      routes.map(({ table }) => table),
+      Date.now() + firstCommitWithin,
+    )
   }
   await Promise.all([stream(), control.startWriters('reference')])
 
@@ -102,28 +110,6 @@ function runtimeChoice(options: CdcOptions): RuntimeChoice {
   const choice = options.runtime ?? (process.env.CDC_RUNTIME || 'auto')
   if (choice === 'auto' || choice === 'containers' || choice === 'processes') return choice
   throw new CdcError(`CDC_RUNTIME is '${choice}'. Set it to auto, containers or processes.`)
-}
-
-function usualProgress(writer: NamedWriter, checkpoint: string): Progress | undefined {
-  if (writer.streamer) return { streamerCheckpoint: true }
-  // A batch job need not be a streaming query, so it may keep no checkpoint.
-  return writer.command || writer.mode === 'batch' ? undefined : { sparkCheckpoint: checkpoint }
-}
-
-/** An earlier run's checkpoint would pass the barrier for records that this run has yet to write. */
-async function emptiedCheckpoint(folder: string): Promise<string> {
-  const mark = join(folder, '.vitest-cdc')
-  await mkdir(folder, { recursive: true })
-  if (!existsSync(mark) && (await readdir(folder)).length > 0) {
-    throw new CdcError(
-      `writer.progress: ${folder} holds files that no test run wrote, and each run needs it empty. ` +
-        'Move them, or have the writer keep its checkpoint in $CDC_CHECKPOINT.',
-    )
-  }
-  await rm(folder, { recursive: true })
-  await mkdir(folder)
-  await writeFile(mark, 'vitest-cdc empties this folder before each run.\n')
-  return folder
 }
 
 async function runInit(init: InitFunction, url: string): Promise<void> {

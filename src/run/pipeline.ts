@@ -1,12 +1,13 @@
 import { connectClient } from '../clients/connect.js'
 import { kafkaClient } from '../clients/kafka.js'
 import { type ObjectStore, openObjectStore, type S3Settings } from '../clients/object-store.js'
+import { poll } from '../clients/poll.js'
 import type { ConnectSettings, KafkaSettings, Progress, Settings, TableOptions } from '../config/options.js'
 import { namesTable, optionsFor, targetName } from '../config/tables.js'
-import type { TableId } from '../model/table-id.js'
+import { qualified, type TableId } from '../model/table-id.js'
 import { openPostgres } from '../stores/postgres/catalog.js'
-import { type Barrier, createBarrier, type WatchedWriter } from '../sync/barrier.js'
-import { topicOf } from '../sync/connector-settings.js'
+import { type Barrier, createBarrier, type Passage, type WatchedWriter } from '../sync/barrier.js'
+import { opaqueRouting, topicOf } from '../sync/connector-settings.js'
 import { markerObstacle } from '../sync/marker-safety.js'
 import { batchProbe, type ProbeSources, progressProbe } from '../sync/writer-stage.js'
 
@@ -19,6 +20,8 @@ export interface PipelineAddresses {
   connect?: ConnectSettings
   /** `host:port` of each of the user's `services`. */
   services: Record<string, string>
+  /** The lake tables that the writers' own settings name, by `schema.table`. */
+  targets?: Record<string, string>
   /** `own`: the harness started it. */
   access: 'own' | 'writable' | 'read-only'
 }
@@ -40,7 +43,32 @@ export interface PipelineFacts {
   signal: AbortSignal
 }
 
-export function barrierOver({ addresses, connector, writers, tables, signal }: PipelineFacts): Barrier {
+/** The table's name below the lake, or its whole address. */
+export function targetOf(
+  { targets }: Pick<PipelineAddresses, 'targets'>,
+  tables: Record<string, TableOptions>,
+  table: TableId,
+  ownSchema: string,
+): string {
+  const declared = optionsFor(tables, table, ownSchema).target
+  return declared ?? targets?.[qualified(table)] ?? targetName(tables, table, ownSchema)
+}
+
+export interface PipelineBarrier extends Barrier {
+  /**
+   * Waits until each continuous writer has committed one table's records, so that no test pays for its start.
+   * One that has not by the deadline is left for the tests to report as lagging.
+   */
+  firstCommits(tables: TableId[], deadline: number): Promise<void>
+}
+
+export function barrierOver({
+  addresses,
+  connector,
+  writers,
+  tables,
+  signal,
+}: PipelineFacts): PipelineBarrier {
   const db = openPostgres(addresses.source)
   const kafka = kafkaClient(addresses.kafka)
   const stores = new Map<string, ObjectStore>()
@@ -56,7 +84,7 @@ export function barrierOver({ addresses, connector, writers, tables, signal }: P
       return store
     },
     targetAddress(table) {
-      const target = targetName(tables, table, db.schema)
+      const target = targetOf(addresses, tables, table, db.schema)
       return /^\/|:\/\//.test(target) ? target : `${addresses.lake}/${target}`
     },
   }
@@ -69,7 +97,7 @@ export function barrierOver({ addresses, connector, writers, tables, signal }: P
     }
   }
 
-  return createBarrier({
+  const barrier = createBarrier({
     db,
     kafka,
     connector,
@@ -79,6 +107,36 @@ export function barrierOver({ addresses, connector, writers, tables, signal }: P
     obstacle: obstacleTo(addresses, connector, writers),
     signal,
   })
+
+  const opaque = opaqueRouting(connector)
+  return {
+    ...barrier,
+    async firstCommits(wanted, deadline) {
+      const { topics } = await barrier.pass({ tables: wanted, deadline, kafkaOnly: true })
+      const continuous = writers.filter(({ launch }) => !launch).map(watch)
+      await Promise.all(continuous.map((writer) => firstCommit(writer, topics, deadline, signal)))
+    },
+    async obstacle(wanted) {
+      // The end of a guessed topic would prove nothing.
+      const unknown = opaque && wanted.find((table) => !optionsFor(tables, table, db.schema).topic)
+      if (!unknown) return barrier.obstacle(wanted)
+      return `the connector's ${opaque} chooses the topics, and tables.${unknown.name} has no \`topic\``
+    },
+  }
+}
+
+async function firstCommit(
+  { carries, probe }: WatchedWriter,
+  topics: Passage['topics'],
+  deadline: number,
+  signal: AbortSignal,
+): Promise<void> {
+  const ends = topics.flatMap(({ endOffsets = {}, ...end }) =>
+    carries(end.table) && Object.values(endOffsets).some(Boolean) ? [{ ...end, endOffsets }] : [],
+  )
+  if (!probe || ends.length === 0) return
+  const look = () => Promise.all(ends.map(probe))
+  await poll(look, (looks) => signal.aborted || looks.some(({ passed }) => passed), { deadline, every: 100 })
 }
 
 function obstacleTo({ access }: PipelineAddresses, connector: Settings, writers: WriterFacts[]) {

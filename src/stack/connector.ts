@@ -12,6 +12,7 @@ import {
 } from '../sync/connector-settings.js'
 import { pipelineFile } from './package-files.js'
 import type { StackPlan } from './plan.js'
+import { readdressed } from './readdress.js'
 import { addressVariables, type Endpoints, expandSettings } from './services/endpoints.js'
 
 export interface Connector {
@@ -55,13 +56,7 @@ export function additionsTo({ name, settings }: Connector, plan: StackPlan, insi
 }
 
 function addresses(settings: Settings, plan: StackPlan, inside: Endpoints): Settings {
-  const result = expandSettings(settings, addressVariables(inside, plan))
-  for (const [key, value] of Object.entries(result)) {
-    if (key.endsWith('bootstrap.servers')) result[key] = inside.kafka
-    // A host that is one of the user's `services`, as in their compose file.
-    const [, scheme, host = '', path = ''] = /^(https?:\/\/)([\w-]+)(?::\d+)?(\/.*)?$/.exec(value) ?? []
-    if (Object.hasOwn(inside.services, host)) result[key] = `${scheme}${inside.services[host]}${path}`
-  }
+  const result = readdressed(expandSettings(settings, addressVariables(inside, plan)), inside)
   const postgres = new URL(inside.postgres)
   return {
     ...result,

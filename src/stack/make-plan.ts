@@ -2,9 +2,12 @@ import { existsSync } from 'node:fs'
 import { resolve } from 'node:path'
 import type { CdcOptions, WriterOptions } from '../config/options.js'
 import { CdcError } from '../model/errors.js'
+import { streamerVersions } from './maven.js'
 import { pinnedVersions } from './package-files.js'
 import type { PlannedWriter, StackPlan } from './plan.js'
 import { isCoordinate } from './service.js'
+import { expand } from './services/endpoints.js'
+import { readStreamerJob } from './streamer-job.js'
 
 const ownNames = ['postgres', 'minio', 'kafka', 'connect', 'supervisor']
 const ownBucket = 'cdc-bucket'
@@ -22,8 +25,24 @@ export function namedWriters<T extends { name?: string }>(option: T | T[]): Name
 export const writersOf = (options: CdcOptions): NamedWriter[] =>
   namedWriters<WriterOptions>(options.writer ?? { reference: {} })
 
+/** An option that a kind of writer cannot use would be ignored without a word. */
+function refuseStrayOptions(writer: NamedWriter): void {
+  if (writer.reference && (writer.mode === 'batch' || writer.tables)) {
+    throw new CdcError(
+      'writer: the reference writer carries every table, continuously. Remove `mode` and `tables`.',
+    )
+  }
+  const unused: (keyof WriterOptions)[] = writer.command
+    ? ['class', 'conf']
+    : ['image', ...(writer.reference ? (['class', 'args'] as const) : [])]
+  const stray = unused.find((option) => writer[option] !== undefined)
+  if (!stray) return
+  const kind = (['command', 'spark', 'streamer', 'reference'] as const).find((option) => writer[option])
+  throw new CdcError(`writer: a \`${kind}\` writer has no use for \`${stray}\`. Remove it.`)
+}
+
 /** Applies the defaults, and refuses a missing file before anything starts. */
-export function makePlan(options: CdcOptions, root: string, topicPrefix: string): StackPlan {
+export async function makePlan(options: CdcOptions, root: string, topicPrefix: string): Promise<StackPlan> {
   const existing = (what: string) => (path: string) => {
     const file = resolve(root, path)
     if (!existsSync(file)) throw new CdcError(`${what}: ${file} does not exist.`)
@@ -32,22 +51,26 @@ export function makePlan(options: CdcOptions, root: string, topicPrefix: string)
   const jars = (what: string, list: string[] = []) =>
     list.map((jar) => (isCoordinate(jar) ? jar : existing(what)(jar)))
 
-  const writers = writersOf(options)
-  const planned = writers.map(({ progress: _, ...writer }): PlannedWriter => {
-    if (writer.reference && (writer.mode === 'batch' || writer.tables)) {
-      throw new CdcError(
-        'writer: the reference writer carries every table, continuously. Remove `mode` and `tables`.',
-      )
-    }
+  const lake = (options.lake ?? `s3://${ownBucket}/hudi-tables`).replace(/^s3a:/, 's3:').replace(/\/+$/, '')
+  const known = { CDC_LAKE: lake, CDC_TOPIC_PREFIX: topicPrefix }
+  const surroundings = { root, lake, expand: (text: string) => expand(text, known) }
+
+  async function planWriter({ progress: _, ...writer }: NamedWriter): Promise<PlannedWriter> {
+    refuseStrayOptions(writer)
+    const properties = writer.streamer && resolve(root, writer.streamer)
+    const streamer = properties ? await readStreamerJob(properties, writer, surroundings) : undefined
     return {
       ...writer,
-      mode: writer.mode ?? 'continuous',
+      mode: writer.mode ?? (streamer?.continuous === false ? 'batch' : 'continuous'),
       spark: writer.spark && existing('writer.spark')(writer.spark),
-      streamer: writer.streamer && existing('writer.streamer')(writer.streamer),
+      streamer,
       jars: jars('writer.jars', writer.jars),
       files: writer.files?.map(existing('writer.files')),
     }
-  })
+  }
+
+  const writers = writersOf(options)
+  const planned = await Promise.all(writers.map(planWriter))
   const services = Object.entries(options.services ?? {}).map(([name, service]) => {
     return [name, { ...service, files: service.files?.map(existing(`services.${name}.files`)) }] as const
   })
@@ -56,9 +79,9 @@ export function makePlan(options: CdcOptions, root: string, topicPrefix: string)
   const twice = names.find((name, index) => names.indexOf(name) !== index)
   if (twice) throw new CdcError(`Two of the stack's services and writers are named '${twice}'. Rename yours.`)
 
-  const lake = (options.lake ?? `s3://${ownBucket}/hudi-tables`).replace(/^s3a:/, 's3:').replace(/\/+$/, '')
   const addresses = [
     lake,
+    ...planned.map(({ streamer }) => streamer?.target),
     ...Object.values(options.tables ?? {}).map(({ target }) => target),
     ...writers.map(({ progress }) =>
       progress && 'sparkCheckpoint' in progress ? progress.sparkCheckpoint : '',
@@ -66,9 +89,13 @@ export function makePlan(options: CdcOptions, root: string, topicPrefix: string)
   ]
   const buckets = addresses.flatMap((address) => /^s3a?:\/\/([^/]+)/.exec(address ?? '')?.[1] ?? [])
 
+  // The Streamer is built for one Hudi. With another, it comes as that version's own bundle.
+  const { hudi = streamerVersions.hudi } = options.versions ?? {}
+  const forStreamer = hudi === streamerVersions.hudi && writers.some(({ streamer }) => streamer)
+
   return {
     root,
-    versions: { ...pinnedVersions, ...options.versions },
+    versions: { ...pinnedVersions, ...(forStreamer && streamerVersions), ...options.versions },
     images: options.images ?? {},
     connectPlugins: jars('connectPlugins', options.connectPlugins),
     services: Object.fromEntries(services),

@@ -1,8 +1,10 @@
 import type { CdcOptions, ServiceOptions, Versions, WriterOptions } from '../config/options.js'
+import type { StreamerJob } from './streamer-job.js'
 
-export interface PlannedWriter extends Omit<WriterOptions, 'progress'> {
+export interface PlannedWriter extends Omit<WriterOptions, 'progress' | 'streamer'> {
   name: string
   mode: 'continuous' | 'batch'
+  streamer?: StreamerJob
 }
 
 /** What to run: the options with their defaults, and absolute paths. Plain data, as the supervisor is sent it. */

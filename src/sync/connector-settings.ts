@@ -1,5 +1,6 @@
 // What a Debezium connector's settings say about where changes go.
 import type { Settings } from '../config/options.js'
+import { CdcError } from '../model/errors.js'
 import { qualified, type TableId } from '../model/table-id.js'
 
 export const markerPrefix = 'vitest-cdc'
@@ -12,13 +13,19 @@ export function listed(value: string | undefined): string[] {
 
 /** Debezium's lists match whole names, whatever their letter case. */
 function matchesAny(patterns: string | undefined, name: string): boolean {
-  return listed(patterns).some((pattern) => javaPattern(pattern, 'i').test(name))
+  return listed(patterns).some((pattern) => javaPattern(pattern, 'i').whole.test(name))
 }
 
-function javaPattern(pattern: string, flags = ''): RegExp {
-  const source = pattern.replace(/\\Q(.*?)\\E/g, (_, text: string) => text.replace(/\W/g, '\\$&'))
-  const anyCase = source.startsWith('(?i)')
-  return new RegExp(`^(?:${anyCase ? source.slice(4) : source})$`, anyCase ? 'i' : flags)
+function javaPattern(pattern: string, flags = ''): { whole: RegExp; anywhere: RegExp } {
+  const quoted = pattern.replace(/\\Q(.*?)\\E/g, (_, text: string) => text.replace(/\W/g, '\\$&'))
+  const [source, allFlags] = quoted.startsWith('(?i)') ? [quoted.slice(4), 'i'] : [quoted, flags]
+  try {
+    // JavaScript would read these as plain letters.
+    if (/(?<!\\)(\\\\)*\\[pPAZzhR]/.test(source)) throw new SyntaxError()
+    return { whole: new RegExp(`^(?:${source})$`, allFlags), anywhere: new RegExp(source, allFlags) }
+  } catch {
+    throw new CdcError(`connector: cannot follow the pattern ${pattern}. Write it without Java's own syntax.`)
+  }
 }
 
 /** The include or exclude list, such as `table`'s, that keeps `name` out. */
@@ -66,12 +73,13 @@ export function mayApply(settings: Settings, { option }: Transform, topic: strin
   const predicate = `predicates.${option('predicate')}`
   if (!settings[`${predicate}.type`]?.endsWith('TopicNameMatches')) return true
   const negated = option('negate')?.toLowerCase() === 'true'
-  return javaPattern(settings[`${predicate}.pattern`] ?? '').test(topic) !== negated
+  return javaPattern(settings[`${predicate}.pattern`] ?? '').whole.test(topic) !== negated
 }
 
 const routers = [
   { type: 'RegexRouter', regex: 'regex', replacement: 'replacement' },
   { type: 'LogicalTableRouter', regex: 'topic.regex', replacement: 'topic.replacement' },
+  { type: 'LogicalTopicRouter', regex: 'topic.regex', replacement: 'topic.replacement' },
 ]
 
 /** The table's topic, after the connector's routers. */
@@ -84,9 +92,32 @@ export function topicOf(settings: Settings, { schema, name }: TableId): string {
       .replaceAll('$0', '$$&')
       .replace(/\$\{(\w+)\}/g, '$$<$1>')
       .replace(/\\(.)/g, '$1')
-    topic = topic.replace(javaPattern(transform.option(router.regex) ?? ''), replacement)
+    const { whole, anywhere } = javaPattern(transform.option(router.regex) ?? '')
+    if (whole.test(topic)) topic = topic.replace(anywhere, replacement)
   }
   return topic
+}
+
+/** The setting by which a record's topic depends on more than its table's name, if there is one. */
+export function opaqueRouting(settings: Settings): string | undefined {
+  const strategy = settings['topic.naming.strategy']
+  if (strategy && !strategy.endsWith('.SchemaTopicNamingStrategy')) return 'topic.naming.strategy'
+  const routes = ({ type, option }: Transform) =>
+    option('route.by.field') !== undefined ||
+    (/Router$|ExtractTopic/.test(type) && !routers.some((router) => type.endsWith(router.type)))
+  const found = transformsOf(settings).find(routes)
+  return found && `transform '${found.alias}'`
+}
+
+/** How many partitions Connect gives the topic when it creates it. */
+export function partitionsOf(settings: Settings, topic: string): number {
+  const option = (group: string, name: string) => settings[`topic.creation.${group}.${name}`]
+  const lists = (group: string, name: string) =>
+    listed(option(group, name)).some((pattern) => javaPattern(pattern).whole.test(topic))
+  const group = listed(settings['topic.creation.groups']).find(
+    (name) => lists(name, 'include') && !lists(name, 'exclude'),
+  )
+  return Math.max(1, Number(option(group ?? 'default', 'partitions') ?? option('default', 'partitions') ?? 1))
 }
 
 /** Why the connector's lists leave the table out, if they do. */

@@ -4,6 +4,7 @@ import which from 'which'
 import type { Versions } from '../../config/options.js'
 import { CdcError } from '../../model/errors.js'
 import { lastLines } from '../logs.js'
+import { mavenRecipe } from '../maven.js'
 import { pipelineFile, pipelineFolder } from '../package-files.js'
 import type { JarProfile, Service } from '../service.js'
 import { isCoordinate } from '../service.js'
@@ -81,12 +82,9 @@ export function profileJars(profile: JarProfile, versions: Versions): Package {
 
 /** One artifact, without its dependencies. */
 export function artifactJar(coordinate: string): Package & { file: string } {
-  const [, artifact, version, type = 'jar', classifier] = coordinate.split(':')
-  const item = maven(`${artifact} ${version}`, [`-Dartifact=${coordinate}`, 'dependency:copy'])
-  return {
-    ...item,
-    file: join(item.folder, `${artifact}-${version}${classifier ? `-${classifier}` : ''}.${type}`),
-  }
+  const { label, args, fileName } = mavenRecipe(coordinate)
+  const item = maven(label, args)
+  return { ...item, file: join(item.folder, fileName) }
 }
 
 /** What a service needs installed, and the environment that finds it. */

@@ -65,8 +65,7 @@ export function createProcessRuntime(context: RuntimeContext, versions: () => Ve
       const start = (command: string[]): Running => {
         context.signal.throwIfAborted()
         const running = startGroup(command, { cwd: service.workingDirectory ?? home, env, log, ...user })
-        // Postgres's backends leave its group, so it must end them itself.
-        return service.program === 'postgres' ? { ...running, stop: () => quit(running) } : running
+        return service.program === 'postgres' ? withBackends(running) : running
       }
       if (isNew && service.setup) {
         const { succeeded, how } = await start(service.setup).exited
@@ -136,11 +135,29 @@ function startGroup([program = '', ...args]: string[], { log, ...options }: Star
   }
 }
 
-async function quit({ pid, exited }: Running): Promise<void> {
-  signalGroup(pid, 'SIGQUIT')
-  // A paused process takes the signal only once it runs again.
-  signalGroup(pid, 'SIGCONT')
-  await exited
+/** Each of Postgres's backends leaves its group for one of its own. */
+function withBackends(running: Running): Running {
+  const { pid, exited } = running
+  let paused: number[] = []
+  async function resume(): Promise<void> {
+    for (const group of [...paused.splice(0), pid]) signalGroup(group, 'SIGCONT')
+  }
+  return {
+    ...running,
+    async pause() {
+      await running.pause()
+      const { stdout } = await execa('pgrep', ['-P', String(pid)], { reject: false })
+      paused = stdout.split('\n').map(Number)
+      for (const backend of paused) signalGroup(backend, 'SIGSTOP')
+    },
+    resume,
+    async stop() {
+      // It ends its backends itself, but a paused process takes the signal only once it runs again.
+      signalGroup(pid, 'SIGQUIT')
+      await resume()
+      await exited
+    },
+  }
 }
 
 export function signalGroup(pid: number | undefined, signal: NodeJS.Signals): void {

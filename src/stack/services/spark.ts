@@ -27,9 +27,12 @@ export function sparkService(site: Site, versions: Versions, inside: Endpoints, 
   // These win over the user's, which name their production systems.
   const addresses = {
     'spark.master': 'local[*]',
+    'spark.submit.deployMode': 'client',
     'spark.ui.enabled': 'false',
     'spark.driver.host': '127.0.0.1',
     'spark.local.dir': `${home}/scratch`,
+    'spark.sql.warehouse.dir': `${home}/warehouse`,
+    'spark.sql.streaming.checkpointLocation': site.checkpoint(job.name),
     'spark.driver.extraClassPath': classPath.join(':'),
     'spark.driver.defaultJavaOptions': [...quickJvm, '-Duser.timezone=UTC'].join(' '),
     'spark.hadoop.fs.s3.impl': 'org.apache.hadoop.fs.s3a.S3AFileSystem',
@@ -40,7 +43,6 @@ export function sparkService(site: Site, versions: Versions, inside: Endpoints, 
     'spark.hadoop.fs.s3a.aws.credentials.provider':
       'com.amazonaws.auth.EnvironmentVariableCredentialsProvider',
   }
-  const checkpoint = { 'spark.sql.streaming.checkpointLocation': site.checkpoint(job.name) }
   return {
     name: job.name,
     program: 'spark',
@@ -55,7 +57,7 @@ export function sparkService(site: Site, versions: Versions, inside: Endpoints, 
       ...job.env,
     },
     files: {
-      'spark.conf': propertiesFile({ ...defaults, ...checkpoint, ...job.conf, ...addresses }),
+      'spark.conf': propertiesFile({ ...defaults, ...job.conf, ...addresses }),
       // Hudi's timeline server listens on every interface.
       'hudi-defaults.conf': 'hoodie.embed.timeline.server=false\n',
       'log4j2.properties': loggingFile(),

@@ -2,8 +2,10 @@ import { asSettings } from '../../config/options.js'
 import type { PlannedWriter, StackPlan } from '../plan.js'
 import type { Service, Site } from '../service.js'
 import { addressVariables, type Endpoints, expand, expandSettings, secretVariables } from './endpoints.js'
+import { classPathOf } from './java.js'
 import { answersHttp } from './probes.js'
 import { sparkService } from './spark.js'
+import { streamerService } from './streamer.js'
 
 export async function writerService(
   site: Site,
@@ -11,7 +13,7 @@ export async function writerService(
   inside: Endpoints,
   writer: PlannedWriter,
 ): Promise<Service> {
-  const { name, reference, spark, command = [], jars = [], files = [] } = writer
+  const { name, reference, spark, streamer, command = [], jars = [], files = [] } = writer
   const variables = { ...addressVariables(inside, plan), CDC_CHECKPOINT: site.checkpoint(name) }
   const env = {
     ...variables,
@@ -43,6 +45,14 @@ export async function writerService(
     return {
       ...sparkService(site, plan.versions, inside, { ...job, application }),
       inputs: [spark, ...files],
+      workingDirectory: plan.root,
+    }
+  }
+
+  if (streamer) {
+    return {
+      ...streamerService(site, plan.versions, inside, { ...job, streamer, class: writer.class, variables }),
+      inputs: [...streamer.schemaFiles, ...files],
     }
   }
 
@@ -52,7 +62,7 @@ export async function writerService(
     versions: [],
     image: writer.image,
     command: [...command.map((word) => expand(word, variables)), ...args],
-    env: { CLASSPATH: jars.map(site.jar).join(':'), ...env },
+    env: { CLASSPATH: classPathOf(site, jars).join(':'), ...env },
     files: {},
     jars,
     inputs: files,

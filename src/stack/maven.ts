@@ -1,0 +1,16 @@
+/** The Hudi Streamer that pipeline/pom.xml builds, and the Spark that it runs on. */
+export const streamerVersions = { hudi: '0.14.0', spark: '3.4.1' }
+export const builtStreamer = `vitest-cdc:streamer:${streamerVersions.hudi}`
+
+/** How Maven, given pipeline/pom.xml and an `outputDirectory`, makes one jar without its dependencies. */
+export function mavenRecipe(coordinate: string): { label: string; args: string[]; fileName: string } {
+  const [, artifact, version, type = 'jar', classifier] = coordinate.split(':')
+  return {
+    label: `${artifact} ${version}`,
+    args:
+      coordinate === builtStreamer
+        ? ['-P', 'streamer', `-Dhudi.version=${version}`, 'shade:shade']
+        : [`-Dartifact=${coordinate}`, 'dependency:copy'],
+    fileName: `${artifact}-${version}${classifier ? `-${classifier}` : ''}.${type}`,
+  }
+}
