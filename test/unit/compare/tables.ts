@@ -1,0 +1,74 @@
+import { afterAll } from 'vitest'
+import { compareTables } from '../../../src/compare/compare-tables.js'
+import { liveRows } from '../../../src/stores/duckdb/live-rows.js'
+import { columnTypeOf } from '../../../src/stores/duckdb/types.js'
+import { withWorkspace } from '../../../src/stores/duckdb/workspace.js'
+import { openPostgres } from '../../../src/stores/postgres/catalog.js'
+import { startPostgres } from '../../support/services.js'
+
+/** A server for the test file. `table` makes a table of these columns, from a `VALUES` list or a query. */
+export async function testDatabase() {
+  const server = await startPostgres()
+  const db = openPostgres(server.url)
+  afterAll(async () => {
+    await db.close()
+    await server.stop()
+  })
+  let made = 0
+  async function table(columns, rows = '') {
+    const name = `t${++made}`
+    const insert = rows && `INSERT INTO ${name} ${rows.startsWith('(') ? 'VALUES' : ''} ${rows}`
+    await db.query(`CREATE TABLE ${name} (${columns}); ${insert}`)
+    return db.table(name)
+  }
+  return { db, url: server.url, table }
+}
+
+/** A table in DuckDB's types, which is how every lake format gives its rows. */
+export function typedTable(columns, rows = '') {
+  async function create({ connection }, name) {
+    const insert = rows && `INSERT INTO ${name} ${rows.startsWith('(') ? 'VALUES' : ''} ${rows}`
+    await connection.run(`CREATE TABLE ${name} (${columns}); ${insert}`)
+    return name
+  }
+  let described: Promise<unknown>
+  const describe = () =>
+    withWorkspace(async ({ connection }) => {
+      const result = await connection.run(`CREATE TABLE t (${columns}); FROM t`)
+      return result.columnTypes().map((type, at) => ({
+        name: result.columnName(at),
+        type: columnTypeOf(type),
+        nativeType: String(type).toLowerCase(),
+        nullable: true,
+      }))
+    })
+  const table = {
+    name: 'typed',
+    address: 'typed',
+    rows: () => liveRows(table),
+    async snapshot() {
+      described ??= describe()
+      return {
+        schema: { columns: await described, key: [] },
+        version: '1',
+        representation: 'typed',
+        scan: (workspace) => create(workspace, workspace.name()),
+        close: async () => {},
+      }
+    },
+  }
+  return table
+}
+
+export async function compare(source, target, options = {}, request = {}) {
+  return compareTables(await source, await target, options, { aspect: 'rows', ...request })
+}
+
+/** The findings in short, such as `changed 1 price` or `column_type price`. None when the tables are equal. */
+export async function differences(source, target, options = {}, request = {}) {
+  const { equal, findings } = await compare(source, target, options, request)
+  if (equal !== (findings.length === 0)) throw new Error('The verdict disagrees with the findings.')
+  return findings.map(({ kind, key, columns = [] }) =>
+    [kind, ...Object.values(key ?? {}).map(String), ...columns.map(({ name }) => name)].join(' '),
+  )
+}
