@@ -1,8 +1,9 @@
 import type { CdcOptions } from '../config/options.js'
-import { CdcError } from '../model/errors.js'
+import { CdcError, messageOf } from '../model/errors.js'
+import type { Engine } from './containers/engine.js'
 import type { StackPlan } from './plan.js'
 import { createProcessRuntime } from './processes/runtime.js'
-import type { Runtime, RuntimeContext } from './service.js'
+import type { Runtime, RuntimeContext, Site } from './service.js'
 
 export type RuntimeChoice = NonNullable<CdcOptions['runtime']>
 
@@ -12,6 +13,34 @@ export async function createRuntime(
   context: RuntimeContext,
   plan: () => StackPlan,
 ): Promise<Runtime> {
-  if (choice === 'containers') throw new CdcError("Only runtime: 'processes' is available.")
-  return createProcessRuntime(context, () => plan().versions)
+  const engine = await engineFor(choice, context)
+  if (!engine) return createProcessRuntime(context, () => plan().versions)
+  const { createContainerRuntime } = await import('./containers/runtime.js')
+  return createContainerRuntime(engine, context, plan)
+}
+
+async function engineFor(choice: RuntimeChoice, { progress }: RuntimeContext): Promise<Engine | undefined> {
+  if (choice === 'processes') return undefined
+  try {
+    return await reachEngine()
+  } catch (error) {
+    const reason = messageOf(error)
+    if (choice === 'containers') {
+      throw new CdcError(`Cannot run containers: ${reason}. Start Docker here, or set runtime: 'processes'.`)
+    }
+    progress(reason)
+    return undefined
+  }
+}
+
+async function reachEngine(): Promise<Engine> {
+  return (await import('./containers/engine.js')).reachEngine()
+}
+
+/** Removes the containers of a stack whose supervisor was killed. Without an engine, a later stack does. */
+export async function removeRemains(folder: string, runtime: Site['runtime'] | undefined): Promise<void> {
+  const engine = runtime === 'containers' && (await reachEngine().catch(() => undefined))
+  if (!engine) return
+  const { removeStack } = await import('./containers/remains.js')
+  await removeStack(engine.docker, folder)
 }

@@ -88,7 +88,10 @@ export interface Runtime {
   site: Site
   /** Throws if these services cannot run here, before any of them starts. */
   check(services: Service[]): void
-  /** Installs or builds what the service lacks, then starts it, with its output appended to `log`. */
+  /**
+   * Installs or builds what the service lacks, then starts it, with its output appended to `log`.
+   * Until `wipe`, a later launch has the same data and ports, and must be given the same description.
+   */
   launch(service: Service, log: string): Promise<Running>
   /** Runs one of a running service's own programs beside it, with `input` on its standard input. */
   exec(service: Service, command: string[], input: string): Promise<{ succeeded: boolean; output: string }>

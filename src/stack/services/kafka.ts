@@ -1,11 +1,14 @@
 import type { StackPlan } from '../plan.js'
 import type { Service, Site } from '../service.js'
 import { javaCommand, loggingFile, propertiesFile } from './java.js'
-import { acceptsConnections } from './probes.js'
+import { repliesTo } from './probes.js'
 
 export const kafkaPort = (site: Site) => site.port('kafka', 9092)
 
 export const largestRecordBytes = String(64 * 1024 * 1024)
+
+/** Its length, API 18 in version 0, a correlation id and no client id. */
+const apiVersionsRequest = Buffer.from('0000000a 0012 0000 00000001 ffff'.replaceAll(' ', ''), 'hex')
 
 export async function kafkaService(site: Site, { versions }: StackPlan): Promise<Service> {
   const port = await kafkaPort(site)
@@ -50,6 +53,6 @@ export async function kafkaService(site: Site, { versions }: StackPlan): Promise
     ports: [port],
     lasting: true,
     needs: [],
-    ready: () => acceptsConnections(port),
+    ready: () => repliesTo(port, apiVersionsRequest),
   }
 }

@@ -1,9 +1,16 @@
 import pg from 'pg'
+import type { Settings } from '../../config/options.js'
 import type { Secrets, StackPlan } from '../plan.js'
 import type { Service, Site } from '../service.js'
 
 export const database = 'cdc_db'
 export const superuser = 'postgres'
+
+export const initdbOptions = ['--encoding=UTF8', '--no-locale', '--no-sync']
+
+export function settingArguments(settings: Settings): string[] {
+  return Object.entries(settings).flatMap(([name, value]) => ['-c', `${name}=${value}`])
+}
 
 export const postgresPort = (site: Site) => site.port('postgres', 5432)
 
@@ -39,12 +46,9 @@ export async function postgresService(
     versions: [versions.postgres],
     setup: [
       ...['initdb', `--pgdata=${home}/data`, `--username=${superuser}`, `--pwfile=${home}/password`],
-      ...['--auth=scram-sha-256', '--encoding=UTF8', '--no-locale', '--no-sync'],
+      ...['--auth=scram-sha-256', ...initdbOptions],
     ],
-    command: [
-      ...['postgres', '-D', `${home}/data`],
-      ...Object.entries({ ...settings, ...local }).flatMap(([name, value]) => ['-c', `${name}=${value}`]),
-    ],
+    command: ['postgres', '-D', `${home}/data`, ...settingArguments({ ...settings, ...local })],
     env: { POSTGRES_USER: superuser, POSTGRES_PASSWORD: secrets.postgres, PGPASSWORD: secrets.postgres },
     files: { password: secrets.postgres },
     settings,

@@ -1,4 +1,3 @@
-import { once } from 'node:events'
 import { connect } from 'node:net'
 import type { Port } from '../service.js'
 
@@ -8,10 +7,21 @@ export async function answersHttp({ outside }: Port, path: string): Promise<bool
   return response.ok
 }
 
-export async function acceptsConnections({ outside }: Port): Promise<boolean> {
+/** An engine's proxy accepts at once, and hangs up if nothing listens behind it. So the connection must last. */
+export async function acceptsConnections(port: Port): Promise<boolean> {
+  return (await converse(port, Buffer.alloc(0), 250)) !== 'hung up'
+}
+
+export async function repliesTo(port: Port, request: Buffer): Promise<boolean> {
+  return (await converse(port, request, 5000)) === 'replied'
+}
+
+function converse({ outside }: Port, request: Buffer, patience: number) {
   const { hostname, port } = new URL(`tcp://${outside}`)
   const socket = connect(Number(port), hostname)
-  await once(socket, 'connect')
-  socket.destroy()
-  return true
+  return new Promise<'replied' | 'silent' | 'hung up'>((resolve) => {
+    socket.once('connect', () => socket.setTimeout(patience, () => resolve('silent')).write(request))
+    socket.once('data', () => resolve('replied'))
+    socket.on('error', () => {}).once('close', () => resolve('hung up'))
+  }).finally(() => socket.destroy())
 }

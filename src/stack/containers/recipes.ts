@@ -1,0 +1,46 @@
+import { mavenRecipe } from '../maven.js'
+import type { StackPlan } from '../plan.js'
+
+/** How to build an image from the package's `pipeline/` folder. */
+export interface Recipe {
+  /** For progress and errors. */
+  label: string
+  dockerfile: string
+  target?: string
+  args: Record<string, string>
+}
+
+export type BuiltProgram = 'minio' | 'connect' | 'spark'
+
+type Choices = Pick<StackPlan, 'versions' | 'images'>
+
+/** The images that the stack takes from a registry. */
+export function publicImages({ versions, images }: Choices) {
+  return {
+    postgres: images.postgres ?? `postgres:${versions.postgres}`,
+    // Confluent Platform 8.3 holds Kafka 4.3, and 7.9 holds 3.9.
+    kafka:
+      images.kafka ?? `confluentinc/cp-kafka:${versions.kafka.replace(/^\d+/, (major) => `${+major + 4}`)}`,
+    base: images.base ?? 'mambaorg/micromamba:2.3.3',
+    maven: images.maven ?? 'maven:3.9-eclipse-temurin-17',
+  }
+}
+
+export function programRecipe(program: BuiltProgram, choices: Choices): Recipe {
+  const { base, maven } = publicImages(choices)
+  const versions = Object.entries(choices.versions)
+    .filter(([name]) => name !== 'postgres')
+    .map(([name, version]) => [`${name.toUpperCase()}_VERSION`, version])
+  return {
+    label: program,
+    dockerfile: 'Dockerfile',
+    target: program,
+    args: { BASE_IMAGE: base, MAVEN_IMAGE: maven, ...Object.fromEntries(versions) },
+  }
+}
+
+export function jarRecipe(coordinate: string, choices: Choices): Recipe {
+  const { label, args } = mavenRecipe(coordinate)
+  const { maven } = publicImages(choices)
+  return { label, dockerfile: 'jar.Dockerfile', args: { MAVEN_IMAGE: maven, RECIPE: args.join(' ') } }
+}
