@@ -1,0 +1,60 @@
+import type { Column, ColumnType, TableSchema } from '../../model/schema.js'
+import type { Value } from '../../model/values.js'
+
+/** What differs between the SQL of one store and the next. */
+export interface Dialect {
+  name(identifier: string): string
+  asText(sql: string): string
+  /** A constant to compare with the column. `text` is Postgres's text for a value of its type. */
+  literal(text: string, column: Pick<Column, 'type' | 'nativeType'>): string
+}
+
+export interface Output {
+  sql: string
+  type: ColumnType
+}
+
+/** A query of one table. */
+export interface Select {
+  outputs: Output[]
+  /** Every column that it names, for a store that loads them first. */
+  reads: string[]
+  /** What follows the table: WHERE, GROUP BY, ORDER BY, LIMIT. */
+  clauses: string
+  /** It may give more rows than fit in memory. */
+  unbounded?: boolean
+}
+
+/** A table at one moment, queried inside its own database. It runs one query at a time. */
+export interface Session {
+  readonly schema: TableSchema
+  readonly dialect: Dialect
+  select(query: Select): AsyncIterable<Value[]>
+}
+
+export interface SessionOptions {
+  /** Spares looking it up again. */
+  schema?: TableSchema
+  /** The server ends a query that takes longer. */
+  timeoutMs?: number
+}
+
+export function selectList(outputs: string[]): string {
+  // An alias must not hide a column from ORDER BY.
+  return outputs.map((sql, at) => `${sql} AS _cdc_${at}`).join(', ')
+}
+
+export function outputOf({ dialect }: Session, { name, type }: Column): Output {
+  return { sql: dialect.name(name), type }
+}
+
+export async function allRows(session: Pick<Session, 'select'>, query: Select): Promise<Value[][]> {
+  const rows: Value[][] = []
+  for await (const row of session.select(query)) rows.push(row)
+  return rows
+}
+
+/** Such a constant is safe without quotes. */
+export function isNumeral(text: string, { kind }: ColumnType): boolean {
+  return ['integer', 'decimal', 'float'].includes(kind) && /^-?\d+(\.\d+)?(e[+-]?\d+)?$/.test(text)
+}

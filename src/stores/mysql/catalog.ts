@@ -1,0 +1,102 @@
+import { CdcError, messageOf, TableNotFoundError } from '../../model/errors.js'
+import type { Column, TableSchema } from '../../model/schema.js'
+import { type SessionOptions, selectList } from '../aggregates/session.js'
+import { type TextSource, textTable } from '../aggregates/text-table.js'
+import type { Catalog } from '../store.js'
+import { type Connections, createConnections, type Transaction } from './connections.js'
+import { dialect } from './dialect.js'
+import { columnType, exactSql, postgresText } from './types.js'
+import { parseMysqlUrl } from './url.js'
+
+interface Place {
+  sqlName: string
+  address: string
+}
+
+/** `url` is `mysql://user:password@host:port/database`. A table's name may be `database.table`. */
+export function openMysql(url: string): Catalog {
+  const parsed = parseMysqlUrl(url)
+  const connections = createConnections(parsed)
+  const address = `${parsed.serverAddress}/${parsed.schema}`
+  return {
+    address,
+    async tables() {
+      const transaction = await connections.begin()
+      try {
+        const rows = await transaction.texts(`SHOW FULL TABLES FROM ${dialect.name(parsed.schema)}`)
+        const names = rows.filter(([, type]) => type === 'BASE TABLE').map(([name = '']) => name)
+        return names.sort().map((name) => (/[.`]/.test(name) ? dialect.name(name) : name))
+      } catch (error) {
+        throw new CdcError(`Cannot read ${address}: ${messageOf(error)}.`)
+      } finally {
+        await transaction.close()
+      }
+    },
+    table(qualified) {
+      const { database = parsed.schema, name } = splitName(qualified)
+      const sqlName = `${dialect.name(database)}.${dialect.name(name)}`
+      const place = { sqlName, address: `${parsed.serverAddress}/${database}.${name}` }
+      return textTable({ name, address: place.address }, (options) => open(connections, place, options))
+    },
+    close: connections.close,
+  }
+}
+
+const namePart = '`(?:[^`]|``)+`|[^.]+'
+const qualifiedName = new RegExp(`^(?:(${namePart})\\.)??(${namePart})$`, 's')
+
+function splitName(qualified: string): { database?: string; name: string } {
+  const [, database, name = qualified] = qualifiedName.exec(qualified) ?? []
+  const unquote = (part: string) => (/^`.+`$/s.test(part) ? part.slice(1, -1).replaceAll('``', '`') : part)
+  return { database: database && unquote(database), name: unquote(name) }
+}
+
+async function open(connections: Connections, place: Place, options: SessionOptions): Promise<TextSource> {
+  const transaction = await connections.begin()
+  const limit = options.timeoutMs ? `/*+ MAX_EXECUTION_TIME(${Math.ceil(options.timeoutMs)}) */` : ''
+  try {
+    return {
+      schema: options.schema ?? (await describe(transaction, place)),
+      dialect,
+      async *texts({ outputs, clauses }) {
+        const list = selectList(outputs.map(({ sql, type }) => exactSql(sql, type)))
+        try {
+          for await (const cells of transaction.stream(`SELECT ${limit} ${list} FROM ${place.sqlName} ${clauses}`)) {
+            yield outputs.map(({ type }, at) => (cells[at] ? postgresText(cells[at], type) : null))
+          }
+        } catch (error) {
+          throw unreadable(place, error)
+        }
+      },
+      close: transaction.close,
+    }
+  } catch (error) {
+    await transaction.close()
+    throw unreadable(place, error)
+  }
+}
+
+/** The key is the primary key or, without one, the first unique index on columns that are NOT NULL. */
+async function describe(transaction: Transaction, { sqlName }: Place): Promise<TableSchema> {
+  // SHOW COLUMNS silently leaves out those that the user may not read.
+  await transaction.texts(`SELECT * FROM ${sqlName} LIMIT 0`)
+  const columns = (await transaction.texts(`SHOW COLUMNS FROM ${sqlName}`)).map(toColumn)
+  const indexes = new Map<string | undefined, (string | undefined)[]>()
+  for (const [, repeats, index, , column] of await transaction.texts(`SHOW KEYS FROM ${sqlName}`)) {
+    if (repeats === '0') indexes.set(index, [...(indexes.get(index) ?? []), column])
+  }
+  const isRequired = (name?: string): name is string =>
+    columns.some((column) => column.name === name && !column.nullable)
+  return { columns, key: [...indexes.values()].find((names) => names.every(isRequired)) ?? [] }
+}
+
+function toColumn([name = '', nativeType = '', nullable]: (string | undefined)[]): Column {
+  return { name, type: columnType(nativeType), nativeType, nullable: nullable === 'YES' }
+}
+
+function unreadable({ address }: Place, error: unknown): CdcError {
+  if (['ER_NO_SUCH_TABLE', 'ER_BAD_DB_ERROR'].includes((error as { code?: string }).code ?? '')) {
+    return new TableNotFoundError(`There is no table at ${address}. Check its name and its letter case.`)
+  }
+  return new CdcError(`Cannot read ${address}: ${messageOf(error).replace(/\.$/, '')}.`)
+}

@@ -1,0 +1,17 @@
+import { type Dialect, isNumeral } from '../aggregates/session.js'
+
+/** In hex, a constant means the same whether or not the server takes backslashes for escapes. */
+const mysqlText = (text: string): string => `_utf8mb4 X'${Buffer.from(text).toString('hex')}'`
+
+export const dialect: Dialect = {
+  name: (identifier) => `\`${identifier.replaceAll('`', '``')}\``,
+  asText: (sql) => `CAST(${sql} AS CHAR)`,
+  literal(text, { type }) {
+    if (isNumeral(text, type)) return text
+    if (type.kind === 'binary' && /^\\x[\da-f]*$/i.test(text)) return `X'${text.slice(2)}'`
+    if (type.kind === 'bit' && /^[01]+$/.test(text)) return `b'${text}'`
+    // An enum sorts by position, and compares by position only with a number.
+    if (type.kind === 'enum') return String(type.labels.indexOf(text) + 1)
+    return mysqlText(type.kind === 'timestamp' ? text.replace('T', ' ').replace(/Z$/, '') : text)
+  },
+}
