@@ -2,7 +2,14 @@ import { CdcError, messageOf } from '../../model/errors.js'
 import { quoteName, quoteText } from '../../model/sql.js'
 import type { PostgresClient, PostgresTable } from '../postgres/catalog.js'
 import { describeTable } from '../postgres/describe.js'
-import { type Dialect, isNumeral, type Select, type Session, type SessionOptions, selectList } from './session.js'
+import {
+  type Dialect,
+  isNumeral,
+  type Select,
+  type Session,
+  type SessionOptions,
+  selectList,
+} from './session.js'
 import { sessionOf, type Texts } from './text-table.js'
 
 const dialect: Dialect = {

@@ -61,7 +61,9 @@ async function open(connections: Connections, place: Place, options: SessionOpti
       async *texts({ outputs, clauses }) {
         const list = selectList(outputs.map(({ sql, type }) => exactSql(sql, type)))
         try {
-          for await (const cells of transaction.stream(`SELECT ${limit} ${list} FROM ${place.sqlName} ${clauses}`)) {
+          for await (const cells of transaction.stream(
+            `SELECT ${limit} ${list} FROM ${place.sqlName} ${clauses}`,
+          )) {
             yield outputs.map(({ type }, at) => (cells[at] ? postgresText(cells[at], type) : null))
           }
         } catch (error) {

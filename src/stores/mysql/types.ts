@@ -11,7 +11,12 @@ export function columnType(native: string): ColumnType {
   const bits = integerBits[name]
   if (bits) {
     const flag = native.startsWith('tinyint(1)')
-    return { kind: 'integer', bits, ...(native.includes('unsigned') && { unsigned: true }), ...(flag && { flag }) }
+    return {
+      kind: 'integer',
+      bits,
+      ...(native.includes('unsigned') && { unsigned: true }),
+      ...(flag && { flag }),
+    }
   }
   if (/text$|^set$/.test(name)) return { kind: 'text' }
   if (/blob$|binary$/.test(name)) return { kind: 'binary' }

@@ -51,6 +51,7 @@ function tlsOf(parameters: URLSearchParams): MysqlAddress['tls'] {
   }
   const name = either('sslmode', 'ssl-mode')?.toLowerCase() ?? (given.ca ? 'verify-ca' : 'prefer')
   const mode = tlsModes.find((known, at) => known === name || mysqlModes[at] === name)
-  if (!mode) throw new CdcError(`The MySQL address has an unknown sslmode. Use one of ${tlsModes.join(', ')}.`)
+  if (!mode)
+    throw new CdcError(`The MySQL address has an unknown sslmode. Use one of ${tlsModes.join(', ')}.`)
   return { mode, files: Object.fromEntries(Object.entries(given).filter(([, path]) => path)) }
 }
