@@ -10,6 +10,7 @@ x-built: &built
   volumes:
     - ./compose:/opt/compose:ro
 
+# An empty `image` is built and never pulled.
 services:
   postgres:
     image: ${CDC_POSTGRES_IMAGE:-postgres:17.10}
@@ -56,7 +57,7 @@ services:
 
   minio:
     <<: *built
-    image: ${CDC_MINIO_IMAGE:-vitest-cdc/minio:compose}
+    image: ${CDC_MINIO_IMAGE:-}
     build: { context: ., target: minio }
     # To a MinIO on one drive, a folder is a bucket.
     command: [sh, -c, mkdir -p data/cdc-bucket && exec minio server --quiet --address=:9000 data]
@@ -73,7 +74,7 @@ services:
 
   connect:
     <<: *built
-    image: ${CDC_CONNECT_IMAGE:-vitest-cdc/connect:compose}
+    image: ${CDC_CONNECT_IMAGE:-}
     build: { context: ., target: connect }
     command: >-
       java -Xmx1g -Dlog4j2.level=warn -cp /opt/jars/kafka/*:/opt/jars/debezium/*
@@ -88,7 +89,7 @@ services:
 
   # Posts connector.json, and ends once its task runs.
   connector:
-    image: ${CDC_WRITER_IMAGE:-vitest-cdc/connector:compose}
+    image: ${CDC_WRITER_IMAGE:-}
     build: { context: ., target: spark }
     command: [python, /opt/compose/register.py, /opt/connector.json]
     environment:
@@ -102,7 +103,7 @@ services:
 
   writer:
     <<: *built
-    image: ${CDC_WRITER_IMAGE:-vitest-cdc/writer:compose}
+    image: ${CDC_WRITER_IMAGE:-}
     build: { context: ., target: writer }
     command: [spark-submit, --properties-file, /opt/compose/spark.conf, /opt/pipeline/writer/main.py]
     environment:

@@ -48,7 +48,7 @@ export function createImages(
 
   async function built(recipe: Recipe): Promise<string> {
     const src = [recipe.dockerfile, 'pom.xml']
-    const image = `vitest-cdc/${recipe.target ?? 'jar'}:${shortHash([recipe, src.map(pipelineFile)])}`
+    const image = `localhost/vitest-cdc/${recipe.target ?? 'jar'}:${shortHash([recipe, src.map(pipelineFile)])}`
     if (await exists(image)) return image
     // In turn, so that each finds the stages that they share in the engine's cache.
     const turn = builds.then(async () => (await exists(image)) || build(recipe, image, src))
