@@ -15,6 +15,7 @@ export function canHold(source: ColumnType, target: ColumnType, declared: Declar
     const narrowFloat = target.kind === 'float' && target.bits < 64
     return source.kind !== 'array' && codecs[declared.encoding].carriers.includes(target.kind) && !narrowFloat
   }
+  if (isFlag(source) && isFlag(target) && source.kind !== target.kind) return true
   if (target.kind === 'text') return textHolds(source, target)
   if (numberKinds.includes(source.kind)) return numberHolds(source, target, declared)
   switch (source.kind) {
@@ -57,10 +58,13 @@ export function declarationFor(source: ColumnType, target: ColumnType): string |
     ([, { spells, carriers }]) =>
       spells.includes(from.kind) && carriers.includes(to.kind) && to.kind !== 'text',
   )
+  if (from.kind === 'float' && to.kind === 'float') return "the column's 'tolerance'"
   if (canHold(source, target, { precision: 0 }) && to.kind !== 'float') return "the column's 'precision'"
   if (from.kind === to.kind || fitting.length === 0) return undefined
   return `the column's 'encoding' (${fitting.map(([name]) => name).join(', ')})`
 }
+
+const isFlag = (type: ColumnType) => type.kind === 'boolean' || (type.kind === 'integer' && type.flag)
 
 const otherCarriers = new Map([
   ['hstore', ['map', 'json']],

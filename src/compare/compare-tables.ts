@@ -9,7 +9,7 @@ import { literalSnapshot, untypedColumn } from '../stores/literal/literal-table.
 import { type Snapshot, type Table, withSnapshot } from '../stores/store.js'
 import { createEngine, type Engine } from './engine.js'
 import { type Difference, joinDiff } from './join.js'
-import { findUnmasked } from './masking.js'
+import { findUnmasked, withoutValuesOf } from './masking.js'
 import { type Snapshots, schemaFinding } from './pairs.js'
 import { isCompared, type Plan, type PlannedColumn, planColumns } from './plan.js'
 import { type Selection, select } from './selection.js'
@@ -103,23 +103,32 @@ async function compareSnapshots(
     })
     const keyNames = plan.key.map((column) => column.name)
     const rows = canJoin ? await joinDiff(engine, selection, keyNames) : await countRows(engine, selection)
-    const key = selection.pairs.filter((pair) =>
-      plan.key.some((column) => column.name === pair.name && !column.options.masked),
+    const found = await withLeaks(
+      engine,
+      selection,
+      { plan, masked, target: snapshots.target },
+      rows.findings,
     )
-    findings.push(...rows.findings)
-    for (const { source, ...column } of masked) {
-      if (!source) continue
-      findings.push(
-        ...(await findUnmasked(
-          engine,
-          selection,
-          { ...column, source },
-          { ...snapshots.target.schema, key },
-        )),
-      )
-    }
-    return { metrics: rows.metrics, findings }
+    return { metrics: rows.metrics, findings: [...findings, ...found] }
   })
+}
+
+async function withLeaks(
+  engine: Engine,
+  selection: Selection,
+  { plan, masked, target }: { plan: Plan; masked: PlannedColumn[]; target: Snapshot },
+  differences: Finding[],
+): Promise<Finding[]> {
+  const key = selection.pairs.filter((pair) =>
+    plan.key.some((column) => column.name === pair.name && !column.options.masked),
+  )
+  let findings = differences
+  for (const { source, ...column } of masked) {
+    if (!source) continue
+    const leaks = await findUnmasked(engine, selection, { ...column, source }, { ...target.schema, key })
+    if (leaks.length > 0) findings = [...findings.map((one) => withoutValuesOf(column.name, one)), ...leaks]
+  }
+  return findings
 }
 
 /** No literal rows, or a lake table before its first commit, is an empty table of the other side's shape. */

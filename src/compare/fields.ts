@@ -1,6 +1,7 @@
 import type { ColumnType } from '../model/schema.js'
 import type { Value } from '../model/values.js'
 import { fromPostgresText } from '../stores/postgres/text.js'
+import { decoded } from './values/canonical.js'
 import type { Decimal } from './values/decimals.js'
 import type { Reading } from './values/reading.js'
 
@@ -29,4 +30,9 @@ export function heldValue(cell: Value, { held, postgresText }: Stored): Value {
   if (!postgresText || typeof cell !== 'string') return cell
   // An array with bounds stays text, as a list would lose them.
   return held.kind === 'array' && cell.startsWith('[') ? cell : fromPostgresText(cell, held)
+}
+
+/** The value of a cell, for a finding. */
+export function shownValue(cell: Value | undefined, field: Field): Value {
+  return decoded(heldValue(cell ?? null, field), field.reading)
 }

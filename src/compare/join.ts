@@ -1,10 +1,9 @@
 import type { DiffMetrics, Finding } from '../model/results.js'
-import type { Row, Value } from '../model/values.js'
+import type { Row } from '../model/values.js'
 import { comparableSql, sameSql } from './canonical-sql.js'
 import type { Engine } from './engine.js'
-import { type Field, heldValue, type Pair } from './fields.js'
+import { type Pair, shownValue } from './fields.js'
 import type { Selection } from './selection.js'
-import { decoded } from './values/canonical.js'
 
 export const findingsPerKind = 20
 
@@ -135,10 +134,6 @@ function samplesSql(keyed: Keyed, samples: string, pairs: Pair[], sameValues: st
     LEFT JOIN ${rowsOf('source')} s ON ${sameKey(keyed, 's', 'samples')}
     LEFT JOIN ${rowsOf('target')} t ON ${sameKey(keyed, 't', 'samples')}
     ORDER BY list_position(['missing', 'extra', 'changed'], kind), ${keyed.names.map((name) => `samples.${name}`)}`
-}
-
-export function shownValue(cell: Value | undefined, field: Field): Value {
-  return decoded(heldValue(cell ?? null, field), field.reading)
 }
 
 function toFinding(row: Row, key: Pair[], values: Pair[], hasKey: boolean): Finding {

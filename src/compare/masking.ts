@@ -1,55 +1,106 @@
 import type { Finding } from '../model/results.js'
 import type { Column } from '../model/schema.js'
+import type { Row } from '../model/values.js'
+import { queryRows } from '../stores/duckdb/values.js'
 import { canonicalSql } from './canonical-sql.js'
 import type { Engine } from './engine.js'
-import type { Field, Pair } from './fields.js'
-import { findingsPerKind, shownValue } from './join.js'
+import { type Pair, shownValue } from './fields.js'
+import { findingsPerKind } from './join.js'
 import type { PlannedColumn } from './plan.js'
 import type { Selection } from './selection.js'
+import { type Needles, needlesOf } from './values/needles.js'
 
-// Short values turn up by chance. Under `word` bytes, one counts only as a whole cell of text or of its own column;
-// under `distinctive`, also as a word within any cell; from there on, anywhere.
-const word = 6
-const distinctive = 12
+type Masked = PlannedColumn & { source: Column }
+
+/** The target's columns, and those of them by which a finding names its row. */
+interface Searched {
+  columns: Column[]
+  key: Pair[]
+}
+
+/** The target is read once for each batch of clear values, which bounds the memory. */
+const batchValues = 250_000
 
 /** Looks for the column's clear values in every column and row of the target, deleted rows too. */
 export async function findUnmasked(
   engine: Engine,
-  { source, sides }: Selection,
-  masked: PlannedColumn & { source: Column },
-  target: { columns: Column[]; key: Pair[] },
+  selection: Selection,
+  masked: Masked,
+  target: Searched,
 ): Promise<Finding[]> {
-  const asHeld = (stored: Omit<Field, 'reading'>): Field => ({ ...stored, reading: { type: stored.held } })
-  const clearText = canonicalSql(engine, asHeld(sides.source.stored(masked.source)))
-  const cells = target.columns.map((column, at) => {
-    const field = asHeld(sides.target.stored(column))
-    const isOwn = column === masked.target
-    const text = canonicalSql(engine, isOwn ? { ...field, reading: { type: masked.source.type } } : field)
-    const bytes = column.type.kind === 'binary' && !isOwn ? `unhex(${text}[3:])` : `encode(${text})`
-    return `{place: ${at}, cell: ${bytes}, takes_short: ${isOwn || column.type.kind === 'text'}}`
+  const { type } = masked.source
+  const text = canonicalSql(engine, { ...selection.sides.source.stored(masked.source), reading: { type } })
+  const clear = await engine.keep(
+    `FROM (SELECT DISTINCT ${text} AS value FROM ${selection.source}) WHERE value <> '' ORDER BY value`,
+  )
+  for (let from = 0; ; from += batchValues) {
+    const rows = await engine.all(`FROM ${clear} WHERE rowid >= ${from} AND rowid < ${from + batchValues}`)
+    if (rows.length === 0) return []
+    const values = rows.flatMap(({ value }) => spellings(String(value), masked.source))
+    const findings = await search(engine, selection, masked, target, needlesOf(values))
+    if (findings.length > 0) return findings
+  }
+}
+
+/** A failure must not publish what the mask was to hide. */
+export function withoutValuesOf(name: string, finding: Finding): Finding {
+  const hidden = '(clear value withheld)'
+  const { key, columns } = finding
+  return {
+    ...finding,
+    ...(key && Object.hasOwn(key, name) && finding.kind !== 'missing' && { key: { ...key, [name]: hidden } }),
+    ...(finding.kind === 'changed' && {
+      columns: columns?.map((cell) => (cell.name === name ? { ...cell, target: hidden } : cell)),
+    }),
+  }
+}
+
+async function search(
+  engine: Engine,
+  { sides }: Selection,
+  masked: Masked,
+  { columns, key }: Searched,
+  needles: Needles,
+): Promise<Finding[]> {
+  const own = { type: masked.source.type, encoding: masked.options.encoding, encoded: true }
+  const cells = columns.map((column, at) => {
+    const reading = column === masked.target ? own : { type: column.type }
+    return `${canonicalSql(engine, { ...sides.target.stored(column), reading })} AS c${at}`
   })
-  const keys = target.key.map((pair, at) => `${pair.target.sql} AS k${at}, `).join('')
-  const isLetter = (position: string) =>
-    `regexp_matches(hex(cell[${position}:${position}]), '^(3[0-9]|[46][1-9A-F]|[57][0-9A])$')`
+  const keys = key.map((pair, at) => `${pair.target.sql} AS k${at}`)
+  const keyOf = (row: Row) =>
+    Object.fromEntries(key.map((pair, at) => [pair.name, shownValue(row[`k${at}`], pair.target)]))
 
-  const rows = await engine.all(`
-    WITH clear AS (SELECT DISTINCT encode(${clearText}) AS value FROM ${source} WHERE ${clearText} <> ''),
-    cells AS (SELECT ${keys} unnest([${cells}], recursive := true) FROM ${sides.target.all}),
-    shapes AS (SELECT DISTINCT value[1:${word}] AS head, octet_length(value) AS size FROM clear WHERE size >= ${word}),
-    starts AS (SELECT *, unnest(range(1, octet_length(cell) - ${word - 2})) AS start FROM cells),
-    leaks AS (
-      SELECT * EXCLUDE (cell) FROM cells WHERE takes_short AND cell IN (FROM clear)
-      UNION SELECT starts.* EXCLUDE (cell, start) FROM starts JOIN shapes ON cell[start:start + ${word - 1}] = head
-      WHERE cell[start:start + size - 1] IN (FROM clear)
-        AND (size >= ${distinctive} OR NOT ((start > 1 AND ${isLetter('start - 1')}) OR ${isLetter('start + size')})))
-    FROM leaks ORDER BY ALL LIMIT ${findingsPerKind}`)
+  const findings: Finding[] = []
+  const sql = `SELECT ${[...keys, ...cells].join(', ')} FROM ${sides.target.all}`
+  for await (const row of queryRows(engine.workspace, sql)) {
+    const leaking = columns.find((column, at) => {
+      const text = row[`c${at}`]
+      if (typeof text !== 'string') return false
+      const cell = bytesOf(text, column === masked.target ? masked.source : column)
+      const takesShort = column === masked.target || column.type.kind === 'text'
+      return (takesShort && needles.has(cell)) || needles.areWithin(cell)
+    })
+    if (!leaking) continue
+    const detail = `The target's column '${leaking.name}' holds a clear value of '${masked.name}'.`
+    findings.push({ kind: 'unmasked', key: key.length > 0 ? keyOf(row) : null, cause: 'unexplained', detail })
+    if (findings.length === findingsPerKind) break
+  }
+  return findings
+}
 
-  return rows.map((row) => ({
-    kind: 'unmasked',
-    key: keys
-      ? Object.fromEntries(target.key.map((pair, at) => [pair.name, shownValue(row[`k${at}`], pair.target)]))
-      : null,
-    cause: 'unexplained',
-    detail: `The target's column '${target.columns[Number(row.place)]?.name}' holds a clear value of '${masked.name}'.`,
-  }))
+function bytesOf(text: string, { type }: Column): string {
+  const isHex = type.kind === 'binary' && text.startsWith('\\x')
+  return (isHex ? Buffer.from(text.slice(2), 'hex') : Buffer.from(text)).toString('latin1')
+}
+
+/** The value as it is, and as it would stand within JSON. */
+function spellings(text: string, column: Column): string[] {
+  const bytes = bytesOf(text, column)
+  if (column.type.kind === 'binary') {
+    return bytes ? [bytes, text.slice(2), Buffer.from(bytes, 'latin1').toString('base64')] : []
+  }
+  const escaped = JSON.stringify(text).slice(1, -1)
+  const ascii = escaped.replace(/[^ -~]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`)
+  return ascii === text ? [bytes] : [bytes, bytesOf(escaped, column), ascii]
 }

@@ -73,6 +73,7 @@ export async function select(engine: Engine, request: SelectionRequest): Promise
         masked.length > 0 ? snapshots.target.schema.columns : paired.flatMap(({ target }) => target ?? []),
       keys: keys && masked.length === 0 ? hint(keys, keyed.filter(isSpeltAlike), 'target') : undefined,
       deleted: options.deleted,
+      ignoreCase: options.ignoreCase,
     }),
   }
 
@@ -114,7 +115,9 @@ const isCopied = (column: PlannedColumn): column is Copied =>
 function keyedColumns(plan: Plan, keys: Row[]): Copied[] {
   return plan.columns.filter(isCopied).filter((column) => {
     const isExact = isCompared(column) && (column.options.precision ?? column.options.tolerance) === undefined
-    return isExact && keys.length > 0 && keys.every((key) => Object.hasOwn(key, column.name))
+    // A list does not say an array's bounds, so it might not find its row.
+    const isWhole = column.source.type.kind !== 'array'
+    return isExact && isWhole && keys.length > 0 && keys.every((key) => Object.hasOwn(key, column.name))
   })
 }
 

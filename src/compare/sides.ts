@@ -1,5 +1,5 @@
 import type { DiffOptions } from '../model/comparison.js'
-import type { Column } from '../model/schema.js'
+import type { Column, TableSchema } from '../model/schema.js'
 import { quoteName } from '../model/sql.js'
 import type { Row } from '../model/values.js'
 import { liveCondition } from '../stores/duckdb/live-rows.js'
@@ -20,10 +20,11 @@ export interface SideRequest {
   columns: Column[]
   keys?: Row[]
   deleted: DiffOptions['deleted']
+  ignoreCase?: boolean
 }
 
 export async function scanSide(engine: Engine, snapshot: Snapshot, request: SideRequest): Promise<Side> {
-  const live = liveCondition(snapshot.schema, request.deleted)
+  const live = liveRowsOf(snapshot.schema, request)
   const wanted = new Set([...request.columns.map((column) => column.name), ...live.columns])
   // Even a count needs a column to scan.
   const names =
@@ -42,4 +43,22 @@ export async function scanSide(engine: Engine, snapshot: Snapshot, request: Side
     live: `(${all} WHERE ${live.sql})`,
     stored: (column) => ({ sql: alias(column.name), held: column.type, postgresText }),
   }
+}
+
+function liveRowsOf(
+  schema: TableSchema,
+  { deleted, ignoreCase }: SideRequest,
+): { columns: string[]; sql: string } {
+  if (!ignoreCase) return liveCondition(schema, deleted)
+  // DuckDB finds a column by its name in any letter case, so only the scan needs the real one.
+  const columns = schema.columns.map((column) => ({ ...column, name: column.name.toLowerCase() }))
+  const marker =
+    typeof deleted === 'object'
+      ? { ...deleted, column: deleted.column.toLowerCase() }
+      : typeof deleted === 'string'
+        ? deleted.toLowerCase()
+        : deleted
+  const live = liveCondition({ columns, key: [] }, marker)
+  const names = schema.columns.map(({ name }) => name)
+  return { ...live, columns: names.filter((name) => live.columns.includes(name.toLowerCase())) }
 }

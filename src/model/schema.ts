@@ -1,7 +1,8 @@
 /** A column's type, in terms that every store shares. */
 export type ColumnType =
   | { kind: 'boolean' }
-  | { kind: 'integer'; bits: number; unsigned?: boolean }
+  /** `flag` is MySQL's `BOOLEAN`, whose 0 and 1 also stand for false and true. */
+  | { kind: 'integer'; bits: number; unsigned?: boolean; flag?: boolean }
   /** Without `precision`, any number of digits. */
   | { kind: 'decimal'; precision?: number; scale?: number }
   | { kind: 'float'; bits: 32 | 64 }

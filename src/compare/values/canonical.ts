@@ -57,6 +57,7 @@ function withoutEncoding(value: Present, { type, encoding, encoded }: Reading): 
 
 function spell(value: Present, reading: Reading): string | undefined {
   const { type } = reading
+  if (type.kind === 'integer' && type.flag && typeof value === 'boolean') return String(Number(value))
   if (quantityKinds.includes(type.kind)) {
     return typeof value === 'object' ? undefined : readQuantity(String(value), reading)?.text
   }
@@ -66,7 +67,7 @@ function spell(value: Present, reading: Reading): string | undefined {
       : String(toPostgresText(value))
   switch (type.kind) {
     case 'boolean':
-      return /^t(rue)?$/i.test(held) ? 'true' : /^f(alse)?$/i.test(held) ? 'false' : undefined
+      return /^(t|true|1)$/i.test(held) ? 'true' : /^(f|false|0)$/i.test(held) ? 'false' : undefined
     case 'text':
       return type.padded ? held.replace(/(?<! ) +$/, '') : held
     case 'binary':

@@ -30,6 +30,9 @@ export function literalTable(
     throw new CdcError("rows() takes an array of objects, such as rows([{ id: 1, title: 'milk' }]).")
   }
   const names = [...new Set(rows.flatMap(Object.keys))]
+  if (rows.length > 0 && names.length === 0) {
+    throw new CdcError('These rows have no fields. For a table without rows, write rows([]).')
+  }
   const columns = names.map((column) => untypedColumn(column, columnType(rows, column)))
   const unknown = rows.length > 0 && key.find((column) => !names.includes(column))
   if (unknown)

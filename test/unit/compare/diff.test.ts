@@ -190,6 +190,7 @@ describe('literal rows', async () => {
 
   test.for([
     [{ id: 1 }, 'takes an array of objects'],
+    [[{}], 'These rows have no fields'],
     [[{ at: new Date('never') }], "'at' in row 1 is an invalid Date"],
     [[{}, { tags: new Set() }], "'tags' in row 2 is a Set"],
   ])('%o is refused', ([rows, message]) => {

@@ -1,5 +1,6 @@
-import { afterAll } from 'vitest'
+import { afterAll, beforeAll, expect, test } from 'vitest'
 import { compareTables } from '../../../src/compare/compare-tables.js'
+import { quoteText } from '../../../src/model/sql.js'
 import { liveRows } from '../../../src/stores/duckdb/live-rows.js'
 import { columnTypeOf } from '../../../src/stores/duckdb/types.js'
 import { withWorkspace } from '../../../src/stores/duckdb/workspace.js'
@@ -71,4 +72,29 @@ export async function differences(source, target, options = {}, request = {}) {
   return findings.map(({ kind, key, columns = [] }) =>
     [kind, ...Object.values(key ?? {}).map(String), ...columns.map(({ name }) => name)].join(' '),
   )
+}
+
+/**
+ * Tests that a Postgres value equals one value in a lake's type, and not another. The cases share one wide
+ * comparison. Each is `[Postgres type, value, DuckDB type, right SQL, wrong SQL, column options]`.
+ */
+export function testCells(table, cases) {
+  const list = Object.values(cases)
+  const columns = (part) => list.map((one, at) => `c${at} ${one[part]}`)
+  const row = (id, cell) => `(${id}, ${list.map(cell)})`
+  const value = ([, text]) => (text === null ? 'NULL' : quoteText(text))
+  let findings = []
+  beforeAll(async () => {
+    const source = table(`id int primary key, ${columns(0)}`, `${row(1, value)}, ${row(2, value)}`)
+    const rows = [3, 4].map(
+      (part) => `SELECT ${part - 2}, ${list.map((one) => `CAST(${one[part]} AS ${one[2]})`)}`,
+    )
+    const options = { columns: Object.fromEntries(list.map((one, at) => [`c${at}`, one[5] ?? {}])) }
+    findings = (await compare(source, typedTable(`id int, ${columns(2)}`, rows.join(' UNION ALL ')), options))
+      .findings
+  })
+  test.for(Object.keys(cases).map((title, at) => [title, `c${at}`]))('%s', ([, column]) => {
+    const own = findings.filter(({ columns }) => columns.some(({ name }) => name === column))
+    expect(own.map(({ kind, key }) => [kind, key?.id])).toEqual([['changed', 2]])
+  })
 }

@@ -131,7 +131,7 @@ export const times: Matrix = {
     ...words(
       'P1M P30D PT720H P1Y2M3DT4H5M6.789012S P1Y2M3DT4H5M6.789013S P-1M2DT-3H PT-0.000001S PT0.000001S',
     ),
-    ...words('P178000000Y PT2562047788H infinity -infinity PT0S'),
+    ...words('P178000000Y PT2147483647H infinity -infinity PT0S'),
   ],
   'interval(3)': words('PT0.001S PT0.002S PT0S'),
 }

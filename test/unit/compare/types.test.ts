@@ -45,5 +45,11 @@ describe.for(Object.entries({ numbers, texts, times, collections, large }))(
         matrix === collections ? ['changed 5 integer_array'] : [],
       )
     })
+
+    test('each value finds its row as a key', async () => {
+      const keys = await tables.source.rows()
+      const { metrics } = await compare(tables.source, tables.source, {}, { keys })
+      expect(metrics.source_rows).toBe(keys.length)
+    })
   },
 )

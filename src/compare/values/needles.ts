@@ -1,0 +1,42 @@
+// Short values turn up by chance. Under `word` bytes, one counts only as a whole cell; under `distinctive`,
+// also as a word within a cell; from there on, anywhere.
+const word = 6
+const distinctive = 12
+
+/** Many values to look for at once. They and the cells are bytes, one a character. */
+export interface Needles {
+  has(cell: string): boolean
+  areWithin(cell: string): boolean
+}
+
+/** A hash of the last `word` bytes: each step shifts an older one out. */
+const roll = (hash: number, byte: number) => ((hash << 5) ^ byte) & (2 ** (5 * word) - 1)
+const isLetter = (character = '') => /[a-z\d]/i.test(character)
+
+export function needlesOf(values: string[]): Needles {
+  const all = new Set(values)
+  const sizesByHead = new Map<number, Set<number>>()
+  for (const value of all) {
+    if (value.length < word) continue
+    let head = 0
+    for (let at = 0; at < word; at++) head = roll(head, value.charCodeAt(at))
+    sizesByHead.set(head, (sizesByHead.get(head) ?? new Set<number>()).add(value.length))
+  }
+
+  function isAt(cell: string, start: number, size: number): boolean {
+    if (start + size > cell.length || !all.has(cell.slice(start, start + size))) return false
+    return size >= distinctive || !(isLetter(cell[start - 1]) || isLetter(cell[start + size]))
+  }
+
+  return {
+    has: (cell) => all.has(cell),
+    areWithin(cell) {
+      for (let end = 0, head = 0; end < cell.length; end++) {
+        head = roll(head, cell.charCodeAt(end))
+        const sizes = end + 1 >= word && sizesByHead.get(head)
+        if (sizes && [...sizes].some((size) => isAt(cell, end + 1 - word, size))) return true
+      }
+      return false
+    },
+  }
+}
