@@ -21,7 +21,7 @@ export interface Session {
 export interface Lessons {
   /** The columns of constraints that have refused several attempts. */
   stubborn: string[]
-  /** Those of them whose values were taken already. */
+  /** Columns that have run out of values: all were taken, or were the row's own already. */
   crowded: string[]
 }
 
@@ -42,8 +42,10 @@ export async function untilAccepted<T>(
   attempt: (lessons: Lessons) => Promise<T | undefined>,
 ): Promise<T> {
   const lessons: Lessons = { stubborn: [], crowded: [] }
+  const every = table.columns.map(({ name }) => name)
   let refusal: unknown
   for (let count = 1; count <= mostAttempts; count++) {
+    let wasIdle = false
     await client.query('SAVEPOINT attempt')
     try {
       const result = await attempt(lessons)
@@ -51,6 +53,7 @@ export async function untilAccepted<T>(
         await client.query('RELEASE attempt')
         return result
       }
+      wasIdle = true
     } catch (error) {
       if (error instanceof CdcError || !refusals.test(sqlState(error))) throw error
       refusal = error
@@ -61,9 +64,9 @@ export async function untilAccepted<T>(
     const conflict = refusal !== undefined && conflicts.includes(sqlState(refusal))
     if (count < patience) continue
     const { constraint = '' } = (refusal ?? {}) as { constraint?: string }
-    const columns = table.constrained[constraint] ?? table.columns.map(({ name }) => name)
+    const columns = table.constrained[constraint] ?? every
     lessons.stubborn = [...new Set([...lessons.stubborn, ...columns])]
-    lessons.crowded = conflict ? columns : lessons.crowded
+    if (conflict || wasIdle) lessons.crowded = wasIdle ? every : columns
     if (conflict && count === patience) {
       // The same seed on a table that has its rows already would retrace them all.
       const [rows] = await client.queryText(`SELECT count(*) FROM ${table.sqlName}`)

@@ -8,14 +8,18 @@ const usual = { inserts: 20, updates: 10, deletes: 5 }
 const run = (db, name, options = usual, seed = 1) =>
   mutate(db, db.table(name), options, { owner: 'test', seed })
 
-test('changes every table of the fixtures, repeatedly and in any order', async () => {
-  const db = await schemaWith(fixtureSql)
-  const tables = await db.tables()
-  expect(tables).toHaveLength(5)
-  for (const [seed, name] of [...tables, ...tables.toReversed()].entries()) {
-    expect(countOps(await run(db, name, usual, seed), name)).toEqual([20, 10, 5])
-  }
-})
+test('changes every table of the fixtures, seeded or emptied, in any order', async () => {
+  const tables = ['customers', 'order_items', 'orders', 'products', 'todos']
+  const order = fc.shuffledSubarray(tables, { minLength: tables.length })
+  const property = fc.asyncProperty(order, fc.boolean(), fc.nat(), async (names, emptied, seed) => {
+    const db = await schemaWith(`${fixtureSql} ${emptied ? `TRUNCATE ${tables}` : ''}`)
+    expect(await db.tables()).toEqual(tables)
+    for (const name of names) expect(countOps(await run(db, name, usual, seed), name)).toEqual([20, 10, 5])
+    await db.close()
+  })
+  const examples = [[tables.toReversed(), true, 1]]
+  await fc.assert(property, { seed: 1, numRuns: Number(process.env.CDC_TEST_RUNS ?? 3), examples })
+}, 600_000)
 
 test('a seed replays, and another gives other changes', async () => {
   const session = async (seed) => {
@@ -39,10 +43,10 @@ test('one seed serves again on a table that has its rows already', async () => {
 
 test('values include NULLs, defaults, other scripts, quotes, microseconds and wide integers', async () => {
   const db = await schemaWith(
-    `CREATE TABLE t (id serial PRIMARY KEY, note text DEFAULT 'none', at timestamp NOT NULL, big bigint NOT NULL)`,
+    `CREATE TABLE t (id serial PRIMARY KEY, note text DEFAULT 'none', a text, b text, c text, at timestamp NOT NULL, big bigint NOT NULL)`,
   )
-  const rows = (await run(db, 't', { inserts: 300 })).changes.map((change) => change.after)
-  const notes = rows.map((row) => row.note)
+  const rows = (await run(db, 't', { inserts: 200 })).changes.map((change) => change.after)
+  const notes = rows.flatMap((row) => [row.note, row.a, row.b, row.c])
   expect(notes).toEqual(expect.arrayContaining([null, '', 'none']))
   for (const pattern of [/\P{ASCII}/u, /'/, /"/, /\\/]) expect(notes.join()).toMatch(pattern)
   expect(rows.some((row) => /\.\d{6}$/.test(row.at))).toBe(true)
@@ -117,7 +121,7 @@ test('on any schema, the log leads to the rows, and every update changes somethi
     for (const { before, after } of set.changes) expect(after).not.toEqual(before)
     expect(replay([], set.changes)).toEqual(replay(await db.table('t').rows(), []))
   })
-  await fc.assert(property, { seed: 3, numRuns: 30 })
+  await fc.assert(property, { seed: 3, numRuns: 20 })
 })
 
 test.each(

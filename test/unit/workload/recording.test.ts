@@ -88,7 +88,7 @@ describe('apply', () => {
   test('an unchanged large value is named, or given where the log has it', async () => {
     const db = await schemaWith(`CREATE TABLE t (id int PRIMARY KEY, n int, big text);
       ALTER TABLE t ALTER big SET STORAGE EXTERNAL`)
-    const big = "'x".repeat(3_000_000)
+    const big = `'${'x'.repeat(99)}`.repeat(60_000)
     const run = async (...changes) => (await apply(db, db.table('t'), changes, me)).changes
     const [inserted, updated] = await run({ insert: { id: 1, big } }, { update: { id: 1, n: 1 } })
     expect(inserted.after.big === big).toBe(true)
