@@ -1,0 +1,48 @@
+import type { Row, Value } from '../../model/values.js'
+import { isRow, type LogEvent, textOf } from './log.js'
+
+export type DebeziumChange = Pick<LogEvent, 'op' | 'row' | 'table' | 'transaction' | 'lsn' | 'notAfter'>
+
+const operations = new Map<unknown, LogEvent['op']>([
+  ['r', 'read'],
+  ['c', 'insert'],
+  ['u', 'update'],
+  ['d', 'delete'],
+  ['t', 'truncate'],
+])
+
+/** What `ExtractNewRecordState` adds to a row. */
+export const isAddedField = (field: string) => field.startsWith('__')
+
+/** The change in an envelope, a flattened row or a tombstone. Undefined for a logical message. */
+export function changeIn(value: Row | null, key: Value | undefined): DebeziumChange | undefined {
+  const keyColumns = isRow(key) ? key : {}
+  if (value === null) return { op: 'tombstone', row: keyColumns }
+  const change =
+    typeof value.op === 'string' && isRow(value.source) ? unwrapped(value, value.source) : flat(value)
+  return change?.op === 'delete' ? { ...change, row: { ...change.row, ...keyColumns } } : change
+}
+
+function unwrapped({ op: letter, before, after }: Row, source: Row): DebeziumChange | undefined {
+  const op = operations.get(letter)
+  const row = op === 'delete' ? before : after
+  return op && { op, row: isRow(row) ? row : {}, ...originOf(op, (name) => source[name]) }
+}
+
+function flat(row: Row): DebeziumChange {
+  const op = String(row.__deleted) === 'true' ? 'delete' : (operations.get(row.__op) ?? 'upsert')
+  return { op, row, ...originOf(op, (name) => row[`__source_${name}`] ?? row[`__${name}`]) }
+}
+
+function originOf(op: LogEvent['op'], field: (name: string) => Value | undefined) {
+  const table = ['db', 'schema', 'table'].flatMap((part) => textOf(field(part)) ?? []).join('.')
+  const [transaction, time] = [textOf(field('txId')), textOf(field('ts_ms'))]
+  // A snapshot's rows carry the snapshot's own transaction and position.
+  const isChange = op !== 'read'
+  return {
+    table: field('table') ? table : undefined,
+    transaction: isChange && transaction ? String(BigInt.asUintN(32, BigInt(transaction))) : undefined,
+    lsn: isChange ? textOf(field('lsn')) : undefined,
+    notAfter: time ? Number(time) : undefined,
+  }
+}

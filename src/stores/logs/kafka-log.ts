@@ -1,0 +1,92 @@
+import type { KafkaAddress } from '../../clients/kafka.js'
+import { eachRecord, type KafkaRecord } from '../../clients/kafka-records.js'
+import type { RegistryAddress } from '../../clients/schema-registry.js'
+import { CdcError, messageOf, TableNotFoundError } from '../../model/errors.js'
+import { exactJson } from '../../model/values.js'
+import { changeIn, isAddedField } from './debezium.js'
+import { admitEvents, type ChangeLog, isRow, type KafkaEvent, nameOfTable } from './log.js'
+import { type MessageReader, messageReader } from './messages.js'
+
+export interface TopicAddress extends KafkaAddress {
+  topic: string
+  registry?: RegistryAddress
+}
+
+/** A topic of Debezium's events, whole or flattened, in JSON or Avro. It joins no consumer group. */
+export function openKafkaLog({ topic, registry, ...kafka }: TopicAddress): ChangeLog<KafkaEvent> {
+  const address = `topic ${topic}`
+  const decode = recordDecoder(address, registry)
+  return {
+    address,
+    isMeta: isAddedField,
+    async read({ table, from, to } = {}) {
+      const events: KafkaEvent[] = []
+      const admit = (count: number) => admitEvents(address, count)
+      const exists = await eachRecord(kafka, topic, { from, to, admit }, async (record) => {
+        const event = await decode(record)
+        if (event) events.push(event)
+      })
+      if (!exists) throw new TableNotFoundError(`Kafka has no topic ${topic}.`)
+      return byArrival(table ? ofTable(events, table, address) : events)
+    },
+  }
+}
+
+/** Gives undefined for a record that is no change of a table. */
+export function recordDecoder(
+  address: string,
+  registry?: RegistryAddress,
+): (record: KafkaRecord) => Promise<KafkaEvent | undefined> {
+  const readers = { key: messageReader(registry), value: messageReader(registry) }
+  return async (record) => {
+    const { partition, offset, timestamp } = record
+    const place = `partition ${partition}, offset ${offset}`
+    try {
+      const event = await eventIn(record, readers)
+      return event && { ...event, notAfter: event.notAfter ?? timestamp, place, partition, offset, timestamp }
+    } catch (error) {
+      const reason = messageOf(error).replace(/\.$/, '')
+      throw new CdcError(`Cannot read ${place} of ${address}: ${reason}.`, { cause: error })
+    }
+  }
+}
+
+async function eventIn(record: KafkaRecord, readers: Record<'key' | 'value', MessageReader>) {
+  const value = record.value ? await readers.value(record.value) : { payload: null, spellings: {} }
+  if (!value || (value.payload !== null && !isRow(value.payload))) {
+    throw new CdcError('it is neither a JSON object nor Avro that a Confluent-style registry describes')
+  }
+  const keyed = record.key ? await readers.key(record.key) : undefined
+  // The string converter writes a key as it is.
+  const key = keyed ? keyed.payload : record.key?.toString()
+  const change = changeIn(value.payload, key)
+  return change && { ...change, key, spellings: value.payload ? value.spellings : (keyed?.spellings ?? {}) }
+}
+
+/** A topic may serve several tables, or one table whose events name its partitions. */
+function ofTable(events: KafkaEvent[], table: string, address: string): KafkaEvent[] {
+  const name = nameOfTable(
+    events.flatMap((event) => event.table ?? []),
+    table,
+    address,
+  )
+  if (!name) return events
+  const owners = new Map<string, string>()
+  return events.filter((event) => {
+    // A tombstone names no table, and belongs to the delete before it.
+    const key = exactJson(event.key)
+    if (event.table) owners.set(key, event.table)
+    return (event.table ?? owners.get(key) ?? name) === name
+  })
+}
+
+/** Interleaves the partitions by time, and keeps the order of each. */
+function byArrival(events: KafkaEvent[]): KafkaEvent[] {
+  const latest = new Map<number, number>()
+  const timed = events.map((event) => {
+    const at = Math.max(event.timestamp, latest.get(event.partition) ?? 0)
+    latest.set(event.partition, at)
+    return { event, at }
+  })
+  return timed.sort((a, b) => a.at - b.at).map(({ event }) => event)
+}

@@ -1,0 +1,80 @@
+// What a record's schema says of its values. The JSON converter's schemas and Avro's carry the same names.
+import type { Encoding } from '../../model/comparison.js'
+import type { Spelling, Spellings } from './log.js'
+
+/** A schema of Kafka Connect. */
+export interface ConnectSchema {
+  type?: string
+  name?: string
+  field?: string
+  parameters?: Record<string, string>
+  fields?: ConnectSchema[]
+  items?: ConnectSchema
+}
+
+const date: Spelling = { encoding: 'epoch-days', type: { kind: 'date' } }
+const clock = (kind: 'time' | 'timestamp', encoding: Encoding): Spelling => ({
+  encoding,
+  type: { kind, precision: 9, zoned: false },
+})
+
+const byName = new Map<unknown, Spelling>([
+  ['Date', date],
+  ['Time', clock('time', 'epoch-millis')],
+  ['MicroTime', clock('time', 'epoch-micros')],
+  ['NanoTime', clock('time', 'epoch-nanos')],
+  ['Timestamp', clock('timestamp', 'epoch-millis')],
+  ['MicroTimestamp', clock('timestamp', 'epoch-micros')],
+  ['NanoTimestamp', clock('timestamp', 'epoch-nanos')],
+  ['MicroDuration', { encoding: 'interval-micros', type: { kind: 'interval' } }],
+  ['VariableScaleDecimal', { encoding: 'debezium-decimal', type: { kind: 'decimal' } }],
+  ['Bits', { encoding: 'debezium-bits' }],
+])
+
+function spellingOf({ type, name = '', parameters, items }: ConnectSchema): Spelling | undefined {
+  if (items) return spellingOf(items)
+  const short = /^(?:io\.debezium\.(?:time|data)|org\.apache\.kafka\.connect\.data)\.(\w+)$/.exec(name)?.[1]
+  if (short === 'Decimal') {
+    return { encoding: 'debezium-decimal', type: { kind: 'decimal', scale: Number(parameters?.scale) } }
+  }
+  return byName.get(short) ?? (type === 'bytes' ? { encoding: 'base64' } : undefined)
+}
+
+/** For the columns of an envelope's rows, or of a flat record. */
+export function spellingsOf(schema: ConnectSchema): Spellings {
+  const row = schema.fields?.find(({ field, fields }) => field === 'after' && fields) ?? schema
+  const entries = (row.fields ?? []).map((column) => [column.field, spellingOf(column)])
+  return Object.fromEntries(entries.filter(([, spelling]) => spelling))
+}
+
+type AvroSchema = string | AvroSchema[] | AvroDefinition
+
+interface AvroDefinition {
+  type: AvroSchema
+  name?: string
+  fields?: { name: string; type: AvroSchema }[]
+  items?: AvroSchema
+  'connect.name'?: string
+  'connect.parameters'?: Record<string, string>
+}
+
+/** `text` is the JSON of a schema that Connect's Avro converter made. */
+export function connectSchemaOfAvro(text: string): ConnectSchema {
+  const defined = new Map<string, ConnectSchema>()
+  const shortName = (name: string) => name.slice(name.lastIndexOf('.') + 1)
+
+  function convert(part: AvroSchema): ConnectSchema {
+    if (Array.isArray(part)) return convert(part.find((branch) => branch !== 'null') ?? 'null')
+    if (typeof part === 'string') return defined.get(shortName(part)) ?? { type: part }
+    const schema = {
+      type: typeof part.type === 'string' ? part.type : undefined,
+      name: part['connect.name'],
+      parameters: part['connect.parameters'],
+      items: part.items ? convert(part.items) : undefined,
+      fields: part.fields?.map(({ name, type }) => ({ ...convert(type), field: name })),
+    }
+    if (part.name) defined.set(shortName(part.name), schema)
+    return schema
+  }
+  return convert(JSON.parse(text))
+}
