@@ -6,7 +6,9 @@ Usage: write_tables.py FOLDER [RECIPE...]
 import os
 import sys
 import time
+import traceback
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 from pyspark.sql import SparkSession
 
@@ -37,7 +39,13 @@ spark.sparkContext.setLogLevel("ERROR")
 
 
 def run(name):
-    recipes[name](spark.newSession(), folder, name)
+    started = time.monotonic()
+    try:
+        recipes[name](spark.newSession(), folder, name)
+    except Exception:
+        # The tests of the other recipes still have their say.
+        Path(folder, f"{name}.error").write_text(traceback.format_exc())
+    print(f"{name}: {time.monotonic() - started:.1f} s", flush=True)
 
 
 recipes = hudi_recipes.RECIPES | iceberg_recipes.RECIPES

@@ -25,6 +25,7 @@ export async function runSpark(script, args, { jars = [], versions = {} } = {}) 
   try {
     await execa('spark-submit', [...options, script, ...args], {
       cwd,
+      stdout: 'inherit',
       env: { ...env, SPARK_LOCAL_IP: '127.0.0.1' },
     })
   } finally {

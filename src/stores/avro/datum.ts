@@ -42,6 +42,21 @@ function load(): Library {
   return { avsc, long, tapOver: (bytes, at) => Object.assign(new Tap(bytes, at), { readLong }) }
 }
 
+/** What a decoded record calls a field. Java takes letters of any script in a name, and avsc only ASCII. */
+export function fieldKey(name: string): string {
+  return name.replace(/[^\w.]/g, (letter) => `_u${letter.charCodeAt(0)}_`)
+}
+
+const keysWithNames = ['name', 'namespace', 'type', 'items', 'values']
+
+function forAvsc(key: string, value: unknown): unknown {
+  // Reading needs no defaults, and Java writes some that avsc refuses.
+  if (key === 'default') return undefined
+  if (!keysWithNames.includes(key)) return value
+  const ascii = (part: unknown) => (typeof part === 'string' ? fieldKey(part) : part)
+  return Array.isArray(value) ? value.map(ascii) : ascii(value)
+}
+
 /** Reads the value that starts at `at`. Longs are bigints, and logical types are left undecoded. */
 export type DatumReader<T> = (bytes: Buffer, at?: number) => { value: T; end: number }
 
@@ -49,9 +64,7 @@ export type DatumReader<T> = (bytes: Buffer, at?: number) => { value: T; end: nu
 export function datumReader<T = unknown>(schema: string): DatumReader<T> {
   library ??= load()
   const { avsc, long, tapOver } = library
-  // Reading needs no defaults, and Java writes some that avsc refuses.
-  const parsed = JSON.parse(schema, (key, value) => (key === 'default' ? undefined : value))
-  const type = avsc.Type.forSchema(parsed, {
+  const type = avsc.Type.forSchema(JSON.parse(schema, forAvsc), {
     omitRecordMethods: true,
     typeHook: (part) => (part === 'long' || (part as { type?: unknown }).type === 'long' ? long : undefined),
   }) as Avsc.Type & { _read(tap: Tap): T }

@@ -3,6 +3,7 @@ import { quoteName } from '../../model/sql.js'
 import type { Workspace } from '../duckdb/workspace.js'
 import { sqlType } from '../lake/columns.js'
 import { fileColumn, rowColumn } from '../parquet/layouts.js'
+import { fieldKey } from './datum.js'
 import { toDuckValue } from './values.js'
 
 /** A table of decoded Avro records, which can be selected from like Parquet files. */
@@ -19,6 +20,7 @@ export async function createRecordTable(workspace: Workspace, columns: Column[])
   await workspace.connection.run(
     `CREATE TABLE ${relation} (${fileColumn} VARCHAR, ${rowColumn} INTEGER${definitions})`,
   )
+  const fields = columns.map(({ name, type }) => ({ key: fieldKey(name), type }))
 
   async function add(file: string, records: Iterable<Record<string, unknown>>) {
     const appender = await workspace.connection.createAppender(relation.slice(1, -1))
@@ -26,11 +28,7 @@ export async function createRecordTable(workspace: Workspace, columns: Column[])
     let row = 0
     try {
       for (const record of records) {
-        writer.appendRow([
-          file,
-          row++,
-          ...columns.map(({ name, type }) => toDuckValue(api, record[name], type)),
-        ])
+        writer.appendRow([file, row++, ...fields.map(({ key, type }) => toDuckValue(api, record[key], type))])
       }
       writer.flush()
     } finally {

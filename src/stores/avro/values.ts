@@ -1,16 +1,33 @@
 import type * as duckdb from '@duckdb/node-api'
 import type { ColumnType } from '../../model/schema.js'
+import { isoDate, isoTime, isoTimestamp } from '../duckdb/iso-8601.js'
+import { fieldKey } from './datum.js'
+
+export type Scalar = boolean | number | bigint | string | Buffer
 
 function unscaled(bytes: Buffer): bigint {
   return bytes.length === 0 ? 0n : BigInt.asIntN(bytes.length * 8, BigInt(`0x${bytes.toString('hex')}`))
 }
 
 /** Avro stores a decimal's digits as a big-endian integer. */
-export function decimalText(bytes: Buffer, scale: number): string {
+function decimalText(bytes: Buffer, scale: number): string {
   const value = unscaled(bytes)
   const digits = String(value < 0n ? -value : value).padStart(scale + 1, '0')
   const point = digits.length - scale
   return `${value < 0n ? '-' : ''}${digits.slice(0, point)}${scale ? '.' : ''}${digits.slice(point)}`
+}
+
+/** A value that `datumReader` gave, as text that DuckDB casts to the type. */
+export function scalarText(value: Scalar, type: ColumnType): string {
+  if (typeof value === 'string') return value
+  if (typeof value === 'object') {
+    if (type.kind === 'decimal') return decimalText(value, type.scale ?? 0)
+    const hex = value.toString('hex')
+    return type.kind === 'uuid' ? hex : hex.replace(/../g, '\\x$&')
+  }
+  if (type.kind === 'date') return isoDate(Number(value))
+  if (type.kind !== 'timestamp' && type.kind !== 'time') return String(value)
+  return (type.kind === 'time' ? isoTime : isoTimestamp)(BigInt(value), type.precision)
 }
 
 /** A value that `datumReader` gave, for a DuckDB column of the type's `sqlType`. */
@@ -39,7 +56,9 @@ export function toDuckValue(api: typeof duckdb, value: unknown, type: ColumnType
       )
     case 'struct':
       return api.structValue(
-        Object.fromEntries(type.fields.map((field) => [field.name, inner(fields[field.name], field.type)])),
+        Object.fromEntries(
+          type.fields.map((field) => [field.name, inner(fields[fieldKey(field.name)], field.type)]),
+        ),
       )
     default:
       return value as duckdb.DuckDBValue

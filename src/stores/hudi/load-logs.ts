@@ -1,7 +1,7 @@
 import { writeFile } from 'node:fs/promises'
 import type { Column } from '../../model/schema.js'
 import { avroColumns } from '../avro/columns.js'
-import { type DatumReader, datumReader } from '../avro/datum.js'
+import { type DatumReader, datumReader, fieldKey } from '../avro/datum.js'
 import { createRecordTable, type RecordTable } from '../avro/load.js'
 import type { Workspace } from '../duckdb/workspace.js'
 import { lakeColumn, textColumn } from '../lake/columns.js'
@@ -52,8 +52,10 @@ export async function loadLogs(
       await known.table.add(file, avroRecords(content, known.read))
     } else if (type === 'delete' && !isKryoDeleteBlock(content)) {
       const records = deleteRecords(content, rules.ordering).map(({ key, ordering }) => ({
-        ...Object.fromEntries(rules.ordering.map(({ name }, index) => [name, ordering?.[index] ?? null])),
-        [rules.key.name]: key,
+        ...Object.fromEntries(
+          rules.ordering.map(({ name }, index) => [fieldKey(name), ordering?.[index] ?? null]),
+        ),
+        [fieldKey(rules.key.name)]: key,
         [forcedColumn.name]: !ordering,
       }))
       await deletes.add(file, records)

@@ -1,7 +1,6 @@
 import type { Column } from '../../model/schema.js'
 import { type DatumReader, datumReader } from '../avro/datum.js'
-import { decimalText } from '../avro/values.js'
-import { isoDate, isoTime, isoTimestamp } from '../duckdb/iso-8601.js'
+import { type Scalar, scalarText } from '../avro/values.js'
 import { cursorOver } from './log-blocks.js'
 
 function readWhole<T>(read: DatumReader<T>, bytes: Buffer): T {
@@ -24,7 +23,6 @@ export interface Delete {
   ordering?: string[]
 }
 
-type Scalar = boolean | number | bigint | string | Buffer
 /** A union's branch, under the name of its record. */
 type Wrapped = Record<string, { value: Scalar; items?: (Wrapped | null)[] | null }>
 type StoredDelete = { key: string | null; ordering: Wrapped | null }
@@ -84,14 +82,9 @@ export function deleteRecords(content: Buffer, ordering: Column[]): Delete[] {
 
 function orderingText(wrapped: Wrapped | null | undefined, { type }: Column): string | undefined {
   const [wrapper, held] = Object.entries(wrapped ?? {})[0] ?? []
-  const value = held?.value
-  if (value === undefined || typeof value === 'string') return value
-  if (typeof value === 'object') {
-    if (type.kind !== 'decimal') return value.toString('hex').replace(/../g, '\\x$&')
-    return decimalText(value, wrapper === 'Decimal' ? decimalWrapperScale : (type.scale ?? 0))
-  }
-  if (type.kind === 'date') return isoDate(Number(value))
-  if (type.kind !== 'timestamp' && type.kind !== 'time') return String(value)
-  const digits = wrapper === 'Timestamp' || wrapper === 'Time' ? 6 : type.precision
-  return (type.kind === 'time' ? isoTime : isoTimestamp)(BigInt(value), digits)
+  if (held?.value === undefined) return undefined
+  // These wrappers have units of their own. The others hold the value as the column stores it.
+  if (wrapper === 'Decimal') return scalarText(held.value, { kind: 'decimal', scale: decimalWrapperScale })
+  const inMicros = (wrapper === 'Timestamp' || wrapper === 'Time') && 'zoned' in type
+  return scalarText(held.value, inMicros ? { ...type, precision: 6 } : type)
 }

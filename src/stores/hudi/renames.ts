@@ -30,7 +30,7 @@ export async function refuseRenamedColumns({ store, commits }: HudiView, files: 
     const { schemas }: { schemas: (Type & { version_id: string })[] } = JSON.parse(text)
     return schemas.toSorted((a, b) => compareText(a.version_id, b.version_id))
   })
-  const oldest = files.reduce((time, file) => (file.time < time ? file.time : time), '~')
+  const [oldest = ''] = files.map(({ time }) => time).sort(compareText)
   const inUse = history.slice(
     Math.max(
       0,

@@ -61,7 +61,7 @@ function spell(type: ColumnType, quote: (name: string) => string, other: (name: 
   }
 }
 
-export function columnsNamed(columns: Column[], names: string[]): Column[] {
+export function columnsNamed<T extends Column>(columns: T[], names: string[]): T[] {
   return [...new Set(names)].map((name) => {
     const column = columns.find((candidate) => candidate.name === name)
     if (!column) throw new CdcError(`The lake table has no column '${name}'.`)

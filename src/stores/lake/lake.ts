@@ -3,12 +3,14 @@ import { type ObjectStore, openObjectStore, type S3Settings, subStore } from '..
 import { CdcError, TableNotFoundError } from '../../model/errors.js'
 import { liveRows } from '../duckdb/live-rows.js'
 import { hudi } from '../hudi/hudi.js'
+import { iceberg } from '../iceberg/iceberg.js'
+import { plainParquet } from '../parquet/plain.js'
 import type { Catalog, Snapshot, Table } from '../store.js'
 import { delta } from './delta.js'
 import type { LakeFormat } from './format.js'
 
 /** The first that recognises a folder reads it. */
-const formats: LakeFormat[] = [hudi, delta]
+const formats: LakeFormat[] = [hudi, delta, iceberg, plainParquet]
 
 async function formatOf(store: ObjectStore): Promise<LakeFormat | undefined> {
   const layout = await store.children('')

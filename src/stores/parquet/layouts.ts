@@ -1,23 +1,13 @@
-import type { DuckDBType } from '@duckdb/node-api'
 import { quoteText } from '../../model/sql.js'
 import type { Workspace } from '../duckdb/workspace.js'
 import { fileDamaged, type LocalFile } from '../lake/files.js'
-
-/** A node of a Parquet schema, the wrappers of lists and maps included. */
-export interface ParquetNode {
-  name: string
-  id?: number
-  /** A decimal's digits. */
-  precision?: number
-  repeated: boolean
-  children: ParquetNode[]
-}
+import { type ParquetField, parquetFields } from './fields.js'
 
 /** Files that have one schema. */
-export interface FileLayout {
-  files: LocalFile[]
+export interface FileLayout<File = LocalFile> {
+  files: File[]
   /** `sql` is the column's name in `relation`. */
-  columns: { name: string; sql: string; type: DuckDBType; node: ParquetNode }[]
+  columns: (ParquetField & { sql: string })[]
   /** To select from. It also has `fileColumn` and `rowColumn`. */
   relation: string
 }
@@ -31,7 +21,10 @@ const pathList = (files: LocalFile[]) => `[${files.map(({ file }) => quoteText(f
 const readParquet = (files: LocalFile[]) => `read_parquet(${pathList(files)}, hive_partitioning = false)`
 
 /** Groups files by schema, so that each value is cast once, from the type it was written in. */
-export async function fileLayouts(workspace: Workspace, files: LocalFile[]): Promise<FileLayout[]> {
+export async function fileLayouts<File extends LocalFile>(
+  workspace: Workspace,
+  files: File[],
+): Promise<FileLayout<File>[]> {
   if (files.length === 0) return []
   const { connection } = workspace
   workspace.onFailure(async () => {
@@ -46,21 +39,19 @@ export async function fileLayouts(workspace: Workspace, files: LocalFile[]): Pro
     SELECT nodes, list(file_name ORDER BY file_name) FROM (
       SELECT file_name, to_json(list({
         name: name, id: field_id, precision: precision, repeated: repetition_type = 'REPEATED',
-        count: num_children, type: [type, converted_type, logical_type, scale::VARCHAR]
+        count: num_children, physical: type, logical: [converted_type, logical_type, scale::VARCHAR]
       } ORDER BY column_id)) AS nodes
       FROM parquet_schema(${pathList(files)}) GROUP BY file_name
     ) GROUP BY nodes ORDER BY 2`)
 
   const byPath = new Map(files.map((local) => [local.file, local]))
-  const layouts: FileLayout[] = []
+  const layouts: FileLayout<File>[] = []
   for (const [nodes, paths] of schemas.getRowsJS() as [string, string[]][]) {
     const alike = paths.flatMap((path) => byPath.get(path) ?? [])
     const result = await connection.run(`FROM ${readParquet(alike.slice(0, 1))} LIMIT 0`)
-    const columns = takeNode(JSON.parse(nodes)).children.map((node, index) => ({
-      name: node.name,
+    const columns = parquetFields(JSON.parse(nodes), result.columnTypes()).map((field, index) => ({
+      ...field,
       sql: `c${index}`,
-      type: result.columnType(index),
-      node,
     }))
     // Under their own names, the file's columns could hide DuckDB's `filename` and `file_row_number`.
     const renamed = `${readParquet(alike)} files(${columns.map(({ sql }) => sql).join(', ')})`
@@ -68,19 +59,4 @@ export async function fileLayouts(workspace: Workspace, files: LocalFile[]): Pro
     layouts.push({ files: alike, columns, relation })
   }
   return layouts
-}
-
-interface FlatNode {
-  name: string
-  id: number | null
-  precision: number | null
-  repeated: boolean | null
-  count: number | null
-}
-
-/** Parquet lists a schema's nodes depth first. */
-function takeNode(nodes: FlatNode[]): ParquetNode {
-  const { name, id, precision, repeated, count } = nodes.shift() as FlatNode
-  const children = Array.from({ length: count ?? 0 }, () => takeNode(nodes))
-  return { name, id: id ?? undefined, precision: precision ?? undefined, repeated: !!repeated, children }
 }

@@ -44,6 +44,7 @@ export function fileFacts(names: string[], rows: [file: string, ...(string | nul
 
 /** Gives the named columns one value a file, as text, where the rows do not have them. */
 export function withFileValues(part: Part, names: string[], values: Map<string, (string | null)[]>): Part {
+  if (names.length === 0) return part
   const aliases = new Map(names.map((name, index) => [name, `vitest_cdc_value${index}`]))
   const facts = fileFacts(
     [...aliases.values()],
