@@ -294,7 +294,7 @@ test('flags and a configuration file agree, in any time zone and locale', async 
     where,
     columns: { n: { target: 'amount', precision: 2 } },
   }
-  const project = createProject({ 'declared.json': JSON.stringify({ tables: { events } }) })
+  const project = createProject({ 'declared.yaml': JSON.stringify({ tables: { events } }) })
   onTestFinished(project.remove)
   const diff = async (flags, env) => {
     const { stdout, stderr } = await project.cli(
@@ -308,7 +308,7 @@ test('flags and a configuration file agree, in any time zone and locale', async 
   // Chatham skips that local time, and the Thai calendar has other years.
   const [flagged, configured] = await Promise.all([
     diff([...flags, '--column', 'n.target=amount', '--column', 'n.precision=2'], { TZ: 'UTC', LC_ALL: 'C' }),
-    diff(['--config', 'declared.json'], { TZ: 'Pacific/Chatham', LC_ALL: 'th_TH.UTF-8' }),
+    diff(['--config', 'declared.yaml'], { TZ: 'Pacific/Chatham', LC_ALL: 'th_TH.UTF-8' }),
   ])
   expect(flagged).toMatchObject({
     metrics: { source_rows: 2 },
