@@ -1,5 +1,9 @@
-import { rmSync } from 'node:fs'
+import { mkdirSync, rmSync } from 'node:fs'
+import { dirname } from 'node:path'
+import { DuckDBInstance } from '@duckdb/node-api'
+import avsc from 'avsc'
 import { onTestFinished } from 'vitest'
+import { quoteText } from '../../../src/model/sql.js'
 import { openLakeTable } from '../../../src/stores/lake/lake.js'
 import { scratchFolder } from '../../support/services.js'
 
@@ -14,4 +18,18 @@ export function tableAt(address, s3?) {
   const table = openLakeTable(address, s3)
   onTestFinished(table.close)
   return table
+}
+
+const writer = await (await DuckDBInstance.create()).connect()
+
+export async function writeParquet(file, query) {
+  mkdirSync(dirname(file), { recursive: true })
+  await writer.run(`COPY (${query}) TO ${quoteText(file)} (FORMAT parquet)`)
+}
+
+/** The bytes of an Avro object container file. */
+export async function avroFile(schema, records, options = {}) {
+  const encoder = new avsc.streams.BlockEncoder(schema, options)
+  for (const record of records) encoder.write(record)
+  return Buffer.concat(await encoder.end().toArray())
 }
