@@ -19,6 +19,7 @@ interface Flags
 const addresses = `
 Addresses:
   postgres://user:password@host:port/database[/schema]
+  mysql://user:password@host:port/database
   s3://bucket/prefix   with its endpoint and keys in the standard AWS variables
   a folder
 A lake's address may be that of one table.`

@@ -3,6 +3,7 @@ import type { S3Settings } from '../clients/object-store.js'
 import { type Database, databaseHandle } from '../run/handles/database.js'
 import { type Tables, tablesHandle } from '../run/handles/tables.js'
 import * as lakes from '../stores/lake/lake.js'
+import { openMysql } from '../stores/mysql/catalog.js'
 import { openPostgres } from '../stores/postgres/catalog.js'
 import { currentScope } from './scope.js'
 
@@ -10,6 +11,11 @@ import { currentScope } from './scope.js'
 export function postgres(url: string, { writable = false }: { writable?: boolean } = {}): Database {
   const readOnly = writable ? undefined : 'open it with postgres(url, { writable: true })'
   return databaseHandle({ store: openPostgres(url) }, { url, readOnly, author: currentScope })
+}
+
+/** `url` is `mysql://user:password@host:port/database`. It is only read, and needs the package mysql2. */
+export function mysql(url: string): Tables {
+  return tablesHandle({ store: openMysql(url) })
 }
 
 /** `address` is `s3://bucket/prefix` or a folder. What `s3` leaves out comes from the standard AWS variables. */

@@ -7,6 +7,7 @@ import { type Dialect, isNumeral, type Session, selectList } from './session.js'
 const dialect: Dialect = {
   name: quoteName,
   asText: (sql) => `CAST(${sql} AS VARCHAR)`,
+  hash: (sqls) => `hash(${sqls.join(', ')})`,
   literal(text, { type }) {
     if (type.kind === 'binary') return `unhex(${quoteText(text.slice(2))})`
     return type.kind !== 'float' && isNumeral(text, type) ? text : quoteText(text)

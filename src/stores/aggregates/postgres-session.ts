@@ -15,6 +15,7 @@ import { sessionOf, type Texts } from './text-table.js'
 const dialect: Dialect = {
   name: quoteName,
   asText: (sql) => `CAST(${sql} AS text)`,
+  hash: (sqls) => `hashtextextended(CAST(ROW(${sqls.join(', ')}) AS text), 0)`,
   literal: (text, { type }) => (type.kind === 'integer' && isNumeral(text, type) ? text : quoteText(text)),
 }
 

@@ -82,7 +82,7 @@ async function open(connections: Connections, place: Place, options: SessionOpti
 async function describe(transaction: Transaction, { sqlName }: Place): Promise<TableSchema> {
   // SHOW COLUMNS silently leaves out those that the user may not read.
   await transaction.texts(`SELECT * FROM ${sqlName} LIMIT 0`)
-  const columns = (await transaction.texts(`SHOW COLUMNS FROM ${sqlName}`)).map(toColumn)
+  const columns = (await transaction.texts(`SHOW FULL COLUMNS FROM ${sqlName}`)).map(toColumn)
   const indexes = new Map<string | undefined, (string | undefined)[]>()
   for (const [, repeats, index, , column] of await transaction.texts(`SHOW KEYS FROM ${sqlName}`)) {
     if (repeats === '0') indexes.set(index, [...(indexes.get(index) ?? []), column])
@@ -92,8 +92,9 @@ async function describe(transaction: Transaction, { sqlName }: Place): Promise<T
   return { columns, key: [...indexes.values()].find((names) => names.every(isRequired)) ?? [] }
 }
 
-function toColumn([name = '', nativeType = '', nullable]: (string | undefined)[]): Column {
-  return { name, type: columnType(nativeType), nativeType, nullable: nullable === 'YES' }
+function toColumn([name = '', type = '', collation, nullable]: (string | undefined)[]): Column {
+  const nativeType = !collation || collation.startsWith('utf8mb4') ? type : `${type} collate ${collation}`
+  return { name, type: columnType(type), nativeType, nullable: nullable === 'YES' }
 }
 
 function unreadable({ address }: Place, error: unknown): CdcError {
