@@ -70,9 +70,9 @@ export function createBucket(settings: S3Settings, bucket: string): Promise<void
   })
 }
 
-export function emptyBucket(settings: S3Settings, bucket: string): Promise<void> {
+export function emptyBucket(settings: S3Settings, bucket: string, Prefix = ''): Promise<void> {
   return withBucket(settings, bucket, async ({ client, sdk }) => {
-    for await (const { Contents = [] } of sdk.paginateListObjectsV2({ client }, { Bucket: bucket })) {
+    for await (const { Contents = [] } of sdk.paginateListObjectsV2({ client }, { Bucket: bucket, Prefix })) {
       // One at a time: the SDK signs a bulk delete with a checksum that older MinIO releases refuse.
       await Promise.all(Contents.map(({ Key }) => client.deleteObject({ Bucket: bucket, Key })))
     }

@@ -50,6 +50,19 @@ export interface StageQuestion {
   topic: string
   /** The next offset of each partition. */
   endOffsets: Record<number, bigint>
+  /** Where the pipeline's parts are. */
+  endpoints: Endpoints
+}
+
+/** Where a running pipeline's parts are, with their passwords. */
+export interface Endpoints {
+  source: string
+  lake: string
+  s3?: z.infer<typeof s3>
+  kafka?: KafkaSettings
+  connect?: ConnectSettings
+  /** `host:port` of each of your `services`. */
+  services: Record<string, string>
 }
 
 export type CustomStage = (question: StageQuestion) => boolean | Promise<boolean>

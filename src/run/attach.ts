@@ -3,6 +3,7 @@ import { connectClient } from '../clients/connect.js'
 import type { CdcOptions, Progress, TlsSettings } from '../config/options.js'
 import { CdcError } from '../model/errors.js'
 import { namedWriters } from '../stack/make-plan.js'
+import { noFaults } from './faults.js'
 import { barrierOver, noBarrier, type PipelineAddresses } from './pipeline.js'
 import type { RunningPipeline } from './session.js'
 
@@ -50,7 +51,12 @@ export async function attachTo(
   const connector = connect && (await connectClient(connect).config(connect.connector))
   const facts = { runtime: 'attached', connector: connector && { given: connector, added: {} } }
   if (!kafka || !connect || !connector) {
-    return { addresses, facts, barrier: noBarrier(`\`attach\` has no \`${kafka ? 'connect' : 'kafka'}\``) }
+    return {
+      addresses,
+      facts,
+      faults: noFaults,
+      barrier: noBarrier(`\`attach\` has no \`${kafka ? 'connect' : 'kafka'}\``),
+    }
   }
 
   const writers = namedWriters(attach.writer ?? []).map((writer) => ({
@@ -65,5 +71,5 @@ export async function attachTo(
     tables,
     signal,
   })
-  return { addresses, facts, barrier }
+  return { addresses, facts, faults: noFaults, barrier }
 }

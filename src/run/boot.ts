@@ -1,5 +1,6 @@
 import { connectClient } from '../clients/connect.js'
-import type { CdcOptions, InitFunction } from '../config/options.js'
+import { dismissConsumers } from '../clients/kafka-groups.js'
+import type { CdcOptions, ConnectSettings, InitFunction, Settings } from '../config/options.js'
 import { CdcError, messageOf } from '../model/errors.js'
 import { additionsTo, readConnector } from '../stack/connector.js'
 import { readScripts, scriptError } from '../stack/init.js'
@@ -9,6 +10,7 @@ import type { PlannedWriter } from '../stack/plan.js'
 import type { RuntimeChoice } from '../stack/runtimes.js'
 import { addressVariables } from '../stack/services/endpoints.js'
 import { openPostgres } from '../stores/postgres/catalog.js'
+import { faultsOn } from './faults.js'
 import { barrierOver, type WriterFacts } from './pipeline.js'
 import type { RunningPipeline } from './session.js'
 import { capturedRoutes, createTopics, streamerTargets } from './topics.js'
@@ -43,6 +45,8 @@ export async function boot({
 
   const { control } = await lease()
   const { outside, inside, checkpoints, kept } = await control.begin(plan, choice, { ...process.env })
+  // At worst, a member that stays costs its successor a wait.
+  if (kept.includes('kafka')) await dismissConsumers({ brokers: [outside.kafka] }).catch(() => {})
   const added = additionsTo(connector, plan, inside)
   const settings = { ...connector.settings, ...added }
 
@@ -78,7 +82,7 @@ export async function boot({
   const barrier = barrierOver({ addresses, connector: settings, writers, tables, signal })
   const stream = async () => {
     await control.servicesReady()
-    await connectClient(addresses.connect).create(connector.name, settings)
+    await post(addresses.connect, settings)
     const { passed, stages } = await barrier.pass({ tables: [], deadline: Date.now() + snapshotWithin })
     const last = stages.at(-1)
     if (!passed) throw new CdcError(`The connector is not streaming: ${last?.stage} ${last?.detail}.`)
@@ -103,7 +107,17 @@ export async function boot({
     versions: plan.versions,
     connector: { given: connector.settings, added },
   }
-  return { addresses, barrier, facts }
+  const faults = faultsOn({ control, plan, writers, addresses, barrier, connector: settings, tables })
+  return { addresses, barrier, faults, facts }
+}
+
+async function post(connect: ConnectSettings, settings: Settings): Promise<void> {
+  try {
+    await connectClient(connect).create(connect.connector, settings)
+  } catch (error) {
+    if (!/could not be found|Failed to find any class/.test(messageOf(error))) throw error
+    throw new CdcError(`${messageOf(error)}\nCheck the class's name, or add its jar to \`connectPlugins\`.`)
+  }
 }
 
 function runtimeChoice(options: CdcOptions): RuntimeChoice {

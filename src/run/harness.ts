@@ -1,24 +1,26 @@
 import type { Route } from '../checks/route.js'
 import type { TableOptions } from '../config/options.js'
-import { optionsFor, targetName } from '../config/tables.js'
+import { optionsFor } from '../config/tables.js'
 import { qualified, type TableId } from '../model/table-id.js'
 import { openLake } from '../stores/lake/lake.js'
 import { openPostgres, type PostgresCatalog, type PostgresTable } from '../stores/postgres/catalog.js'
 import type { Catalog, Table } from '../stores/store.js'
 import type { Barrier } from '../sync/barrier.js'
-import type { PipelineAddresses } from './pipeline.js'
+import type { PipelineFaults } from './faults.js'
+import { type PipelineAddresses, targetNameOf } from './pipeline.js'
 
 /** Both ends of a running pipeline, and its barrier. */
 export interface Harness {
   addresses: PipelineAddresses
   barrier: Barrier
+  faults: Omit<PipelineFaults, 'heal'>
   tables: Record<string, TableOptions>
   db: PostgresCatalog
   lake: Catalog
   close(): Promise<void>
 }
 
-export function openHarness(parts: Pick<Harness, 'addresses' | 'barrier' | 'tables'>): Harness {
+export function openHarness(parts: Pick<Harness, 'addresses' | 'barrier' | 'faults' | 'tables'>): Harness {
   const db = openPostgres(parts.addresses.source)
   const lake = openLake(parts.addresses.lake, parts.addresses.s3)
   const close = async () => {
@@ -42,8 +44,8 @@ export async function sourceTables({ db, tables }: Harness): Promise<PostgresTab
   return [...byName.values()].filter((table) => !optionsFor(tables, idOf(table), db.schema).skip)
 }
 
-export function targetOf({ db, lake, tables }: Harness, table: TableId): Table {
-  return lake.table(targetName(tables, table, db.schema))
+export function targetOf({ addresses, db, lake, tables }: Harness, table: TableId): Table {
+  return lake.table(targetNameOf(addresses, tables, table, db.schema))
 }
 
 /** The route to a lake table from the source tables that feed it, or else from `source`. */

@@ -1,8 +1,8 @@
 import { connectClient } from '../clients/connect.js'
 import { kafkaClient } from '../clients/kafka.js'
-import { type ObjectStore, openObjectStore, type S3Settings } from '../clients/object-store.js'
+import { type ObjectStore, openObjectStore } from '../clients/object-store.js'
 import { poll } from '../clients/poll.js'
-import type { ConnectSettings, KafkaSettings, Progress, Settings, TableOptions } from '../config/options.js'
+import type { Endpoints, Progress, Settings, TableOptions } from '../config/options.js'
 import { namesTable, optionsFor, targetName } from '../config/tables.js'
 import { qualified, type TableId } from '../model/table-id.js'
 import { openPostgres } from '../stores/postgres/catalog.js'
@@ -12,14 +12,7 @@ import { markerObstacle } from '../sync/marker-safety.js'
 import { batchProbe, type ProbeSources, progressProbe } from '../sync/writer-stage.js'
 
 /** Where a running pipeline is. Plain data, as Vitest's workers are sent it. */
-export interface PipelineAddresses {
-  source: string
-  lake: string
-  s3?: S3Settings
-  kafka?: KafkaSettings
-  connect?: ConnectSettings
-  /** `host:port` of each of the user's `services`. */
-  services: Record<string, string>
+export interface PipelineAddresses extends Endpoints {
   /** The lake tables that the writers' own settings name, by `schema.table`. */
   targets?: Record<string, string>
   /** `own`: the harness started it. */
@@ -44,7 +37,7 @@ export interface PipelineFacts {
 }
 
 /** The table's name below the lake, or its whole address. */
-export function targetOf(
+export function targetNameOf(
   { targets }: Pick<PipelineAddresses, 'targets'>,
   tables: Record<string, TableOptions>,
   table: TableId,
@@ -76,15 +69,20 @@ export function barrierOver({
     void Promise.allSettled([db, kafka, ...stores.values()].map((client) => client.close()))
   })
 
+  const { access, targets, ...endpoints } = addresses
   const sources: ProbeSources = {
     kafka,
+    question({ table, ...end }) {
+      const name = table.schema === db.schema ? table.name : qualified(table)
+      return { ...end, table: name, endpoints }
+    },
     store(address) {
       const store = stores.get(address) ?? openObjectStore(address, addresses.s3)
       stores.set(address, store)
       return store
     },
     targetAddress(table) {
-      const target = targetOf(addresses, tables, table, db.schema)
+      const target = targetNameOf(addresses, tables, table, db.schema)
       return /^\/|:\/\//.test(target) ? target : `${addresses.lake}/${target}`
     },
   }

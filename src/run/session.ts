@@ -7,11 +7,13 @@ import { logFolder } from '../stack/logs.js'
 import type { Barrier } from '../sync/barrier.js'
 import { attachTo } from './attach.js'
 import { boot } from './boot.js'
+import type { PipelineFaults } from './faults.js'
 import type { PipelineAddresses } from './pipeline.js'
 
 export interface RunningPipeline {
   addresses: PipelineAddresses
   barrier: Barrier
+  faults: PipelineFaults
   /** For the report. */
   facts: Pick<RunReport, 'runtime' | 'versions' | 'connector'>
 }

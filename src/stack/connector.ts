@@ -24,9 +24,17 @@ export interface Connector {
 export async function readConnector(option: CdcOptions['connector'], root: string): Promise<Connector> {
   const given = typeof option === 'string' ? await readJsonFile(resolve(root, option), 'connector') : option
   const theirs = connectorIn(given ?? {})
-  if (theirs.settings['connector.class']) return { name: 'cdc', ...theirs }
+  if (theirs.settings['connector.class']) return { name: 'cdc', ...withPgoutput(theirs) }
   const reference = connectorIn(JSON.parse(pipelineFile('connector.json')))
   return { name: 'cdc', ...theirs, settings: { ...reference.settings, ...theirs.settings } }
+}
+
+function withPgoutput<T extends Pick<Connector, 'settings'>>(connector: T): T {
+  const plugin = connector.settings['plugin.name']
+  if (plugin?.toLowerCase() === 'pgoutput') return connector
+  throw new CdcError(
+    `connector: plugin.name is ${plugin ?? 'decoderbufs by default'}, and the stack's Postgres has only pgoutput. Set it to pgoutput.`,
+  )
 }
 
 function connectorIn(json: unknown): { name?: string; settings: Settings } {

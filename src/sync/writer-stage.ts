@@ -23,6 +23,8 @@ export type WriterProbe = (end: TopicEnd) => Promise<Look>
 
 export interface ProbeSources {
   kafka: KafkaClient
+  /** For a stage of the user's own. */
+  question(end: TopicEnd): StageQuestion
   store(address: string): ObjectStore
   targetAddress(table: TableId): string
 }
@@ -55,10 +57,10 @@ function streamerPositions(checkpoint: string | undefined, topic: string): Offse
 
 export function progressProbe(progress: Progress, sources: ProbeSources): WriterProbe {
   if (typeof progress === 'function') {
-    return async ({ table, topic, endOffsets }) => {
-      const question: StageQuestion = { table: table.name, topic, endOffsets }
+    return async (end) => {
+      const { topic, endOffsets } = end
       try {
-        const passed = (await progress(question)) === true
+        const passed = (await progress(sources.question(end))) === true
         return {
           passed,
           detail: passed ? offsetsText(endOffsets) : `its \`progress\` is not true for ${topic}`,

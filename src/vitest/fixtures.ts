@@ -25,12 +25,24 @@ export function host(): HostMethods {
   )
 }
 
+/** Waits until the running test has the stack to itself. */
+async function alone(): Promise<void> {
+  const { test, owner } = currentScope()
+  if (!test)
+    throw new CdcError('A fault lasts until the end of its test. Make it in a test or in beforeEach.')
+  await host().seize(owner)
+}
+
 async function connect(): Promise<Harness> {
   const methods = host()
   const { addresses, tables } = await methods.describe()
   return openHarness({
     addresses,
     barrier: methods,
+    faults: {
+      inject: (fault, service) => alone().then(() => methods.inject(fault, service)),
+      replay: (writer, deadline) => alone().then(() => methods.replay(writer, deadline)),
+    },
     tables: mapTransforms(tables, (transform, table, column) =>
       transform === '' ? (row) => methods.transform(table, column, row) : transform,
     ),

@@ -8,6 +8,7 @@ import type { RunReport, RunResult } from '../report/run.js'
 import { createSession, type RunningPipeline } from '../run/session.js'
 import { runSeed } from '../workload/seed.js'
 import { type HostMethods, type Link, mapTransforms } from './link.js'
+import { createStackLock } from './stack-lock.js'
 
 /** What is known of the run under way. */
 export interface Run extends Pick<RunReport, 'startedAt' | 'seed' | 'problems'> {
@@ -35,6 +36,8 @@ export function createHost(request: OptionsRequest, died: (error: CdcError) => v
 
   let run: Run = { startedAt: new Date(), results: [], problems: [] }
   let opening: Promise<RunningPipeline>
+  const newLock = () => createStackLock(async () => (await opening).faults.heal())
+  let lock = newLock()
   const session = createSession({
     died(error) {
       run.problems.push({ message: error.message })
@@ -47,6 +50,11 @@ export function createHost(request: OptionsRequest, died: (error: CdcError) => v
     obstacle: async (wanted) => (await opening).barrier.obstacle(wanted),
     pass: async (wanted) => (await opening).barrier.pass(wanted),
     ignores: async (table) => (await opening).barrier.ignores(table),
+    inject: async (fault, service) => (await opening).faults.inject(fault, service),
+    replay: async (writer, deadline) => (await opening).faults.replay(writer, deadline),
+    share: (holder) => lock.share(holder),
+    seize: (holder) => lock.seize(holder),
+    release: (holder) => lock.release(holder),
     describe: async () => ({
       addresses: (await opening).addresses,
       tables: mapTransforms(tables(), (transform) => (typeof transform === 'function' ? '' : transform)),
@@ -73,6 +81,7 @@ export function createHost(request: OptionsRequest, died: (error: CdcError) => v
     run: () => run,
     async begin() {
       run = { startedAt: new Date(), results: [], problems: [] }
+      lock = newLock()
       opening = open()
       try {
         run.facts = (await opening).facts

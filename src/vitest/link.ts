@@ -2,8 +2,10 @@
 import type { CdcOptions, TableOptions } from '../config/options.js'
 import type { Row, Value } from '../model/values.js'
 import type { RunResult } from '../report/run.js'
+import type { PipelineFaults } from '../run/faults.js'
 import type { PipelineAddresses } from '../run/pipeline.js'
 import type { Barrier } from '../sync/barrier.js'
+import type { StackLock } from './stack-lock.js'
 
 export interface Link {
   socket: string
@@ -17,7 +19,7 @@ declare module 'vitest' {
   }
 }
 
-export interface HostMethods extends Barrier {
+export interface HostMethods extends Barrier, Omit<PipelineFaults, 'heal'>, StackLock {
   /** Functions cannot be sent, so a `transform` that is one comes as an empty string. */
   describe(): Promise<{ addresses: PipelineAddresses; tables: Record<string, TableOptions> }>
   transform(table: string, column: string, row: Row): Promise<Value | Date>

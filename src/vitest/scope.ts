@@ -49,8 +49,8 @@ export function enterFile(name: string): Scope {
   return ofFile
 }
 
-export function inTest<T>(test: RunnerTestCase, run: () => T): T {
-  return scopes.run(createScope(test.fullName, test), run)
+export function inTest<T>(test: RunnerTestCase, owner: string, run: () => T): T {
+  return scopes.run(Object.assign(createScope(test.fullName, test), { owner }), run)
 }
 
 /** `hint` is the test that Vitest names, which must do where the plugin has not set up the file. */

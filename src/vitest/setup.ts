@@ -2,8 +2,19 @@ import { afterAll, aroundEach, beforeAll } from 'vitest'
 import { assertAwaited } from './await-guard.js'
 import './matchers.js'
 import { currentScope, enterFile, inTest } from './scope.js'
+import { fileTurns } from './turns.js'
+
+const turns = fileTurns()
+/** These hooks wait only for tests, which have limits of their own. */
+const noLimit = 2 ** 31 - 1
 
 // biome-ignore lint/correctness/noEmptyPattern: Vitest reads the fixtures that a hook needs from this pattern
-beforeAll(({}, file) => void enterFile(file.name))
-aroundEach((runTest, { task }) => inTest(task, runTest))
-afterAll(() => assertAwaited(currentScope()))
+beforeAll(({}, file) => {
+  enterFile(file.name)
+  return turns.open()
+}, noLimit)
+aroundEach((runTest, { task }) => turns.take((owner) => inTest(task, owner, runTest)), noLimit)
+afterAll(async () => {
+  await turns.close()
+  assertAwaited(currentScope())
+})

@@ -1,11 +1,9 @@
 import { deadlineOf, lagging, type Wait } from '../../checks/settle.js'
+import type { Endpoints } from '../../config/options.js'
 import { CdcError } from '../../model/errors.js'
 import { type Harness, idOf, routeFrom, sourceTables } from '../harness.js'
-import type { PipelineAddresses } from '../pipeline.js'
 import { sourceTableOf } from './sides.js'
 import type { Table } from './tables.js'
-
-export type Endpoints = Omit<PipelineAddresses, 'access'>
 
 export interface SyncOptions {
   /** Source tables, or their names. Default: all. */
@@ -14,19 +12,37 @@ export interface SyncOptions {
   timeout?: number
 }
 
+/** Or the `name` of one of your writers or `services`. */
+export type ServiceName = 'postgres' | 'connect' | 'kafka' | 'writer' | 'minio' | (string & {})
+
 export interface Pipeline {
   /** Where its parts are, with their passwords. */
   readonly endpoints: Endpoints
   /** Waits until the writers have committed every change made so far. It compares nothing. */
   sync(options?: SyncOptions): Promise<void>
+  /** Ends a service as a crash would. It stays down until `restart`, or the end of the test. */
+  kill(service: ServiceName): Promise<void>
+  /** Starts a service again on its data and ports, after killing it if it runs. */
+  restart(service: ServiceName): Promise<void>
+  /** Freezes a service, with its connections left open. */
+  pause(service: ServiceName): Promise<void>
+  resume(service: ServiceName): Promise<void>
+  /** Rewinds a writer, or each of them, to the start of its topics, and waits until it has consumed them. */
+  replay(writer?: string): Promise<void>
 }
 
 /** `latest` gives the time by which the caller needs an answer. */
 export function pipelineHandle(harness: Harness, latest: () => Wait['latest']): Pipeline {
-  const { access, ...endpoints } = harness.addresses
+  const { access, targets, ...endpoints } = harness.addresses
   const handle: Pipeline = {
     endpoints,
     sync: (options = {}) => sync(harness, options, latest()),
+    kill: (service) => harness.faults.inject('kill', service),
+    restart: (service) => harness.faults.inject('restart', service),
+    pause: (service) => harness.faults.inject('pause', service),
+    resume: (service) => harness.faults.inject('resume', service),
+    replay: (writer) =>
+      harness.faults.replay(writer, deadlineOf({ latest: latest() }, routeFrom(harness, []))),
   }
   return Object.defineProperty(handle, 'endpoints', { enumerable: false })
 }

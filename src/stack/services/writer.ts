@@ -1,4 +1,6 @@
+import { httpRequest } from '../../clients/http.js'
 import { asSettings } from '../../config/options.js'
+import { CdcError } from '../../model/errors.js'
 import type { PlannedWriter, StackPlan } from '../plan.js'
 import type { Service, Site } from '../service.js'
 import { addressVariables, type Endpoints, expand, expandSettings, secretVariables } from './endpoints.js'
@@ -6,6 +8,13 @@ import { classPathOf } from './java.js'
 import { answersHttp } from './probes.js'
 import { sparkService } from './spark.js'
 import { streamerService } from './streamer.js'
+
+/** Starts or stops the reference writer's query, in a Spark that stays up. */
+export async function tellWriter({ name, ports }: Service, order: 'start' | 'stop'): Promise<void> {
+  const url = new URL(`http://${ports[0]?.outside}/${order}`)
+  const { status, body } = await httpRequest(url, { method: 'POST', signal: AbortSignal.timeout(60_000) })
+  if (status >= 300) throw new CdcError(`${name} could not ${order}: ${body}`)
+}
 
 export async function writerService(
   site: Site,

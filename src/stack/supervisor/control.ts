@@ -4,12 +4,14 @@ import type { StackPlan } from '../plan.js'
 import { createRuntime, type RuntimeChoice } from '../runtimes.js'
 import type { Runtime } from '../service.js'
 import { createEventLog, type StackEvent } from './event-log.js'
+import { createFaults, type Faults } from './faults.js'
 import { createFleet, type Fleet } from './fleet.js'
 import { type StackRecord, writeRecord } from './record.js'
 import { type Begun, createRuns, type Runs } from './runs.js'
 
 /** What the supervisor offers over its socket. */
-export interface Control extends Omit<Runs, 'begin'> {
+export interface Control extends Omit<Runs, 'begin'>, Pick<Faults, 'inject' | 'halt' | 'recover'> {
+  forget(): Promise<void>
   /** Takes the stack for a process. Resolves with the number of events so far, or with who holds it. */
   lease(pid: number): Promise<{ events: number } | { holder: number }>
   release(): Promise<void>
@@ -24,7 +26,7 @@ export function createControl(folder: string, exit: () => void): Control {
   const log = createEventLog()
   const ending = new AbortController()
   let plan: StackPlan
-  let stack: { runtime: Runtime; fleet: Fleet; runs: Runs } | undefined
+  let stack: { runtime: Runtime; fleet: Fleet; faults: Faults; runs: Runs } | undefined
   let begun: Begun | undefined
   let holder: number | undefined
   let down: Promise<void> | undefined
@@ -45,14 +47,16 @@ export function createControl(folder: string, exit: () => void): Control {
   async function open(choice: RuntimeChoice): Promise<NonNullable<typeof stack>> {
     const progress = (message: string) => log.add('progress', message)
     const runtime = await createRuntime(choice, { folder, progress, signal: ending.signal }, () => plan)
+    const failed = (message: string) => log.add('failure', message)
     const fleet = createFleet(runtime, folder, {
       changed: record,
-      died: (message) => log.add('failure', message),
+      died: (name, message) => faults.absorbs(name, failed) || failed(message),
     })
     progress(
       `starting the stack as ${runtime.site.runtime === 'processes' ? 'local processes' : 'containers'}`,
     )
-    return { runtime, fleet, runs: createRuns(runtime, fleet) }
+    const faults = createFaults(fleet, () => plan)
+    return { runtime, fleet, faults, runs: createRuns(runtime, fleet) }
   }
 
   async function close(): Promise<void> {
@@ -61,9 +65,9 @@ export function createControl(folder: string, exit: () => void): Control {
     stack = undefined
   }
 
-  function runs(): Runs {
+  function running(): NonNullable<typeof stack> {
     if (!stack) throw new CdcError('The stack is down.')
-    return stack.runs
+    return stack
   }
 
   async function goDown(): Promise<void> {
@@ -95,14 +99,19 @@ export function createControl(folder: string, exit: () => void): Control {
       Object.assign(process.env, env)
       if (choice !== 'auto' && choice !== stack?.runtime.site.runtime) await close()
       stack ??= await open(choice)
+      stack.faults.forget()
       begun = await stack.runs.begin(plan)
       record()
       return begun
     },
-    sql: (script) => runs().sql(script),
-    servicesReady: () => runs().servicesReady(),
-    startWriters: (whose) => runs().startWriters(whose),
-    runBatch: (writer) => runs().runBatch(writer),
+    sql: (script) => running().runs.sql(script),
+    servicesReady: () => running().runs.servicesReady(),
+    startWriters: (whose) => running().runs.startWriters(whose),
+    runBatch: (writer) => running().runs.runBatch(writer),
+    inject: (fault, service) => running().faults.inject(fault, service),
+    halt: (writer, args) => running().faults.halt(writer, args),
+    recover: () => running().faults.recover(),
+    forget: async () => running().faults.forget(),
     status: async () => status(),
     down() {
       down ??= goDown()

@@ -4,7 +4,7 @@ import { CdcError } from '../../model/errors.js'
 import { endOfLog, logFile } from '../logs.js'
 import type { Running, Runtime, Service } from '../service.js'
 
-export type ServiceState = 'stopped' | 'starting' | 'ready' | 'dead'
+export type ServiceState = 'stopped' | 'starting' | 'ready' | 'paused' | 'dead'
 
 interface Member {
   service: Service
@@ -13,6 +13,8 @@ interface Member {
   running?: Promise<Running>
   pid?: number
   ready?: Promise<void>
+  /** Added to its command. */
+  args?: string[]
 }
 
 export interface ServiceStatus {
@@ -34,12 +36,16 @@ export interface Fleet {
   /** Runs it to its end, which must be a success. */
   run(name: string): Promise<void>
   stop(name: string): Promise<void>
+  /** Stops it and forgets its data. From then on it starts with these further arguments. */
+  reset(name: string, args: string[]): Promise<void>
+  /** Freezes it, or lets it go on. */
+  hold(name: string, paused: boolean): Promise<void>
   stopAll(): Promise<void>
 }
 
 interface FleetEvents {
   changed(): void
-  died(message: string): void
+  died(name: string, message: string): void
 }
 
 const readyWithin = 300_000
@@ -61,7 +67,8 @@ export function createFleet(runtime: Runtime, folder: string, events: FleetEvent
 
   async function launch(one: Member): Promise<Running> {
     enter(one, 'starting')
-    one.running = runtime.launch(one.service, logFile(folder, one.service.name))
+    const command = [...one.service.command, ...(one.args ?? [])]
+    one.running = runtime.launch({ ...one.service, command }, logFile(folder, one.service.name))
     const running = await one.running
     one.pid = running.pid
     events.changed()
@@ -79,7 +86,7 @@ export function createFleet(runtime: Runtime, folder: string, events: FleetEvent
       death = explain(one, how)
       if (one.running !== launched) return
       enter(one, 'dead')
-      events.died(death)
+      events.died(one.service.name, death)
     })
     const probe = async () => one.service.ready?.().catch(() => false) ?? true
     const deadline = Date.now() + readyWithin
@@ -139,6 +146,19 @@ export function createFleet(runtime: Runtime, folder: string, events: FleetEvent
     },
 
     stop: (name) => stop(member(name)),
+    async reset(name, args) {
+      await stop(member(name))
+      await runtime.wipe(name)
+      member(name).args = args
+    },
+    async hold(name, paused) {
+      const one = member(name)
+      if (one.state !== (paused ? 'ready' : 'paused')) {
+        throw new CdcError(`Cannot ${paused ? 'pause' : 'resume'} ${name}, which is ${one.state}.`)
+      }
+      await (await one.running)?.[paused ? 'pause' : 'resume']()
+      enter(one, paused ? 'paused' : 'ready')
+    },
     async stopAll() {
       await Promise.all([...members.values()].map(stop))
     },

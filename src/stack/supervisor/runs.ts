@@ -1,7 +1,6 @@
 import { randomBytes } from 'node:crypto'
 import { rm } from 'node:fs/promises'
 import { connectClient } from '../../clients/connect.js'
-import { httpRequest } from '../../clients/http.js'
 import { kafkaClient } from '../../clients/kafka.js'
 import { createBucket, emptyBucket } from '../../clients/s3.js'
 import { CdcError } from '../../model/errors.js'
@@ -10,6 +9,7 @@ import type { Runtime } from '../service.js'
 import { describeServices } from '../services/all.js'
 import { type Endpoints, endpointsOf } from '../services/endpoints.js'
 import { database, psqlCommand } from '../services/postgres.js'
+import { tellWriter } from '../services/writer.js'
 import { fingerprint } from './fingerprint.js'
 import type { Fleet } from './fleet.js'
 
@@ -41,12 +41,6 @@ export function createRuns(runtime: Runtime, fleet: Fleet): Runs {
   let current: { plan: StackPlan; outside: Endpoints } | undefined
   let ready: Promise<unknown> = Promise.resolve()
 
-  async function tellWriter(name: string, order: 'start' | 'stop'): Promise<void> {
-    const url = new URL(`http://${fleet.service(name).ports[0]?.outside}/${order}`)
-    const { status, body } = await httpRequest(url, { method: 'POST', signal: AbortSignal.timeout(60_000) })
-    if (status >= 300) throw new CdcError(`${name} could not ${order}: ${body}`)
-  }
-
   /** Stops everything that writes. A service that will not do so quietly is ended, and starts afresh. */
   async function quieten({ writers }: StackPlan, outside: Endpoints): Promise<void> {
     const connect = connectClient({ url: outside.connect })
@@ -55,7 +49,9 @@ export function createRuns(runtime: Runtime, fleet: Fleet): Runs {
       fleet.isReady(name) && quietly().catch(() => fleet.stop(name))
     await Promise.all([
       orEnd('connect', forgetConnectors),
-      ...writers.map(({ name, reference }) => reference && orEnd(name, () => tellWriter(name, 'stop'))),
+      ...writers.map(
+        ({ name, reference }) => reference && orEnd(name, () => tellWriter(fleet.service(name), 'stop')),
+      ),
     ])
   }
 
@@ -125,7 +121,7 @@ export function createRuns(runtime: Runtime, fleet: Fleet): Runs {
       const starting = current?.plan.writers.map(async ({ name, mode, reference }) => {
         if (mode === 'batch' || (reference ? 'reference' : 'user') !== whose) return
         await Promise.all([ready, fleet.start(name)])
-        if (reference) await tellWriter(name, 'start')
+        if (reference) await tellWriter(fleet.service(name), 'start')
       })
       await Promise.all(starting ?? [])
     },

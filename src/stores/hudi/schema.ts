@@ -5,6 +5,9 @@ import type { HudiProperties } from './properties.js'
 
 const metaColumn = /^_hoodie_(commit_time|commit_seqno|record_key|partition_path|file_name|operation)$/
 
+/** The reference writer's record key, and its id for a row that has no key. They are no more data than Hudi's. */
+const writerColumns = ['_cdc_key', '_cdc_row']
+
 /** These rewrite old rows beside the writer, and record the schema of when they were planned. */
 const tableServices = ['COMPACT', 'LOG_COMPACT', 'CLUSTER']
 
@@ -13,7 +16,10 @@ export function hudiSchema(properties: HudiProperties, commits: Commit[]): Table
   const withSchema = commits.filter(({ columns }) => columns.length > 0)
   const newest =
     withSchema.findLast(({ operation }) => !tableServices.includes(operation)) ?? withSchema.at(-1)
-  const columns = (newest ?? properties).columns.filter(({ name }) => !metaColumn.test(name))
+  const own = properties.key.join() === writerColumns[0] ? writerColumns : []
+  const columns = (newest ?? properties).columns.filter(
+    ({ name }) => !metaColumn.test(name) && !own.includes(name),
+  )
 
   const has = (name: string) => columns.some((column) => column.name === name)
   for (const name of columns.length > 0 ? properties.droppedPartitions : []) {

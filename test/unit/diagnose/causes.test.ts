@@ -176,7 +176,7 @@ test('any value may stand in any column', () => {
 
 test('docs/causes.md lists every cause, and no other', () => {
   const page = readFileSync(new URL('../../../docs/causes.md', import.meta.url), 'utf8')
-  const listed = [...page.slice(page.indexOf('## Causes')).matchAll(/^\| `(\w+)` \|/gm)].map(
+  const listed = [...page.slice(page.indexOf('## Causes')).matchAll(/^\| `(\w+)` +\|/gm)].map(
     ([, name]) => name,
   )
   expect(listed.sort()).toEqual(Object.keys(causes).sort())
