@@ -96,12 +96,14 @@ def ordering(version, options, spark, folder, name):
 
 
 def evolution(options, spark, folder, name):
+    # The vectorised reader refuses a nested field whose type has changed.
+    spark.conf.set("spark.sql.parquet.enableVectorizedReader", "false")
     table = Table(spark, folder, name, 9, PARTITIONED | options)
-    old = "{} id, '{}' part, 7 grows, 0.1F widens, 12 spelled, named_struct('a', 1) nested"
+    old = "{} id, '{}' part, 7 grows, 0.1F widens, 12 spelled, named_struct('a', 1, 'f', array(0.1F)) nested"
     table.write(" UNION ALL ".join(f"SELECT {old.format(*row)}" for row in [(1, "old"), (2, "new"), (3, "new")]))
     table.write(f"SELECT {old.format(2, 'new')}")
     table.write("""SELECT 3 id, 'new' part, 9000000000L grows, 0.1D widens, 'twelve' spelled,
-        named_struct('a', 1, 'b', nullif('b', '')) nested, nullif('here', '') added""")
+        named_struct('a', 1, 'f', array(0.1D), 'b', nullif('b', '')) nested, nullif('here', '') added""")
     table.keep()
 
 

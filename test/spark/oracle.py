@@ -47,5 +47,6 @@ def every_type(key, text="'naïve ☃'"):
         double('NaN') odd, 0.1D tenth, -0.01BD small, -1234567890123456789012345678.0123456789BD wide,
         X'00ff80' bytes, DATE'1969-12-31' day, TIMESTAMP'2262-04-12 01:02:03.000001' moment,
         TIMESTAMP_NTZ'1969-12-31 23:59:59.999999' wall, array(1, 2) numbers,
-        array(named_struct('only', 7)) singles, map('a', 1.25BD, 'b', NULL) prices,
+        array(named_struct('only', 7)) singles, map('k', array(named_struct('inner', array(1)))) deep,
+        map('a', 1.25BD, 'b', NULL) prices,
         named_struct('at', TIMESTAMP'2020-01-01 00:00:00.5', 'tags', array(array('x'), array())) nested"""

@@ -1,7 +1,7 @@
 import { chmodSync, mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { vi } from 'vitest'
+import { poll } from '../../src/clients/poll.js'
 import { createBucket } from '../../src/clients/s3.js'
 import { pinnedVersions } from '../../src/stack/package-files.js'
 import { createProcessRuntime } from '../../src/stack/processes/runtime.js'
@@ -24,7 +24,10 @@ async function startAlone(describe) {
   const service = await describe(runtime.site, { versions: pinnedVersions }, secrets)
   const running = await runtime.launch(service, join(folder, 'log'))
   process.once('exit', running.stop)
-  await vi.waitUntil(() => service.ready().catch(() => false), { timeout: 60_000, interval: 25 })
+  const isReady = () => service.ready().catch(() => false)
+  if (!(await poll(isReady, Boolean, { deadline: Date.now() + 60_000, every: 25 }))) {
+    throw new Error(`${service.name} did not start: see ${folder}/log.`)
+  }
   return {
     address: service.ports[0].outside,
     async stop() {

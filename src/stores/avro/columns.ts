@@ -66,6 +66,7 @@ export function avroColumns(schema: string | undefined): Column[] {
     items,
     values,
   }: Definition): ColumnType {
+    if (logicalType === 'decimal' && !precision) throw new Error('an Avro decimal has no precision')
     if (logicalType === 'decimal') return { kind: 'decimal', precision, scale }
     if (fields) {
       return { kind: 'struct', fields: fields.map(({ name, type }) => ({ name, type: typeOf(type) })) }

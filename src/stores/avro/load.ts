@@ -9,7 +9,7 @@ import { toDuckValue } from './values.js'
 /** A table of decoded Avro records, which can be selected from like Parquet files. */
 export interface RecordTable {
   relation: string
-  columns: { name: string; sql: string }[]
+  columns: (Column & { sql: string })[]
   add(file: string, records: Iterable<Record<string, unknown>>): Promise<void>
 }
 
@@ -35,5 +35,5 @@ export async function createRecordTable(workspace: Workspace, columns: Column[])
       appender.closeSync()
     }
   }
-  return { relation, columns: columns.map(({ name }) => ({ name, sql: quoteName(name) })), add }
+  return { relation, columns: columns.map((column) => ({ ...column, sql: quoteName(column.name) })), add }
 }

@@ -8,11 +8,12 @@ import { lakeColumn, textColumn } from '../lake/columns.js'
 import { fileDamaged, type LocalFile } from '../lake/files.js'
 import { unsupported } from '../lake/format.js'
 import { fileLayouts } from '../parquet/layouts.js'
-import { type Part, partByName } from '../parquet/select.js'
+import type { Part } from '../parquet/select.js'
 import { type CommittedBlock, committedBlocks } from './committed-blocks.js'
 import type { FileSlice } from './file-slices.js'
 import { avroRecords, deleteRecords, isKryoDeleteBlock } from './log-records.js'
 import type { MergeRules } from './merge-rules.js'
+import { hudiPart } from './promotion.js'
 import type { HudiView } from './view.js'
 
 /** Null except on the records of delete blocks, where it says whether they ignore the ordering. */
@@ -77,5 +78,5 @@ export async function loadLogs(
     }
   }
   const tables = [deletes, ...[...bySchema.values()].map(({ table }) => table)]
-  return { parts: [...tables, ...(await fileLayouts(workspace, parquetFiles))].map(partByName), blocks }
+  return { parts: [...tables, ...(await fileLayouts(workspace, parquetFiles))].map(hudiPart), blocks }
 }

@@ -40,15 +40,19 @@ export function mergeQuery(
       SELECT ${identity}${each((name, alias) => `${quoteName(name)} AS ${alias}`)} FROM ${from.base}
     ), records AS (
       SELECT ${identity}, coalesce(${deleted}, false) AS deleted, coalesce(${forcedColumn.name}, false) AS forced,
-        CAST(${place} AS INTEGER) AS place, ${rowColumn} AS position${each((name, alias) => `${boxed(name)} AS ${alias}`)}
+        ${forcedColumn.name} IS NOT NULL AS in_delete_block, CAST(${place} AS INTEGER) AS place, ${rowColumn} AS position${each((name, alias) => `${boxed(name)} AS ${alias}`)}
       FROM ${from.logs}
     ), lives AS (
       -- A forced delete beats all that came before it, and loses to all that comes after.
       SELECT *, count_if(forced) OVER (PARTITION BY file_group, key ORDER BY place, position) AS life FROM records
+    ), heard AS (
+      -- Nor does a later delete take its place, until the key has been written again.
+      FROM lives QUALIFY life = 0 OR forced
+        OR bool_or(NOT in_delete_block) OVER (PARTITION BY file_group, key, life ORDER BY place, position)
     ), ranked AS (
       SELECT *, row_number() OVER (
         PARTITION BY file_group, key ORDER BY life DESC, forced, ordering DESC, place DESC, position DESC
-      ) AS rank FROM lives
+      ) AS rank FROM heard
     ), winners AS (
       SELECT file_group, key, arg_min(ordering, rank) AS ordering, arg_min(deleted, rank) AS deleted,
         arg_min(forced, rank) AS forced${each((_, alias) => `arg_min(${alias}, rank) AS ${alias}`)}

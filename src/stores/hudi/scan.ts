@@ -6,19 +6,13 @@ import { fetchFile } from '../lake/files.js'
 import { unsupported } from '../lake/format.js'
 import { fileColumn, fileLayouts } from '../parquet/layouts.js'
 import { partitionValue } from '../parquet/partitions.js'
-import {
-  createView,
-  fileFacts,
-  type Part,
-  partByName,
-  selectParts,
-  withFileValues,
-} from '../parquet/select.js'
+import { createView, fileFacts, type Part, selectParts, withFileValues } from '../parquet/select.js'
 import type { FileSlice } from './file-slices.js'
 import { withoutCompactedLogs } from './history.js'
 import { forcedColumn, loadLogs } from './load-logs.js'
 import { mergeFacts, mergeQuery } from './merge.js'
 import { mergeRules } from './merge-rules.js'
+import { hudiPart } from './promotion.js'
 import { refuseRenamedColumns } from './renames.js'
 import type { HudiView } from './view.js'
 
@@ -40,7 +34,7 @@ export async function scanHudi(workspace: Workspace, view: HudiView, names: stri
   const plain = slices.filter(({ logs }) => logs.length === 0)
   const queries = [select(view, await baseFiles(workspace, view, plain), columns)]
   if (logged.length > 0) queries.push(await merged(workspace, view, logged, columns))
-  return createView(workspace, queries, columns)
+  return createView(workspace, view.store.address, queries, columns)
 }
 
 async function baseFiles(workspace: Workspace, view: HudiView, slices: FileSlice[]): Promise<Source> {
@@ -48,7 +42,7 @@ async function baseFiles(workspace: Workspace, view: HudiView, slices: FileSlice
   for (const slice of slices) {
     if (slice.base) blocks.push({ slice, ...(await fetchFile(view.store, view.objectAt(slice.base.path))) })
   }
-  return { parts: (await fileLayouts(workspace, blocks)).map(partByName), blocks }
+  return { parts: (await fileLayouts(workspace, blocks)).map(hudiPart), blocks }
 }
 
 async function merged(workspace: Workspace, view: HudiView, slices: FileSlice[], wanted: Column[]) {
@@ -78,8 +72,13 @@ function select(view: HudiView, { parts, blocks }: Source, columns: Column[]): s
   const values = new Map(
     blocks.map(({ file, slice }) => [file, partitionValues(view, posix.dirname(slice.group))]),
   )
+  // Some writes put the dropped columns in their files after all, full of NULL.
+  const without = (part: Part): Part => ({
+    ...part,
+    valueOf: (column) => (dropped.includes(column.name) ? undefined : part.valueOf(column)),
+  })
   return selectParts(
-    parts.map((part) => withFileValues(part, dropped, values)),
+    parts.map((part) => withFileValues(without(part), dropped, values)),
     columns,
   )
 }

@@ -24,7 +24,11 @@ export function hudiSchema(properties: HudiProperties, commits: Commit[]): Table
   const has = (name: string) => columns.some((column) => column.name === name)
   for (const name of columns.length > 0 ? properties.droppedPartitions : []) {
     const declared = properties.columns.find((column) => column.name === name)
-    if (!has(name)) columns.push(declared ?? textColumn(name))
+    const at = columns.findIndex((column) => column.name === name)
+    // A folder's name does not say whether 007 is a number, and a writer that read it back records text.
+    const column = declared ?? { ...textColumn(name), untyped: true }
+    if (at < 0) columns.push(column)
+    else if (columns[at]?.type.kind === 'text') columns[at] = column
   }
   return { columns, key: properties.key.every(has) ? properties.key : [] }
 }

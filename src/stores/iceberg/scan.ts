@@ -59,7 +59,7 @@ export async function scanIceberg(workspace: Workspace, view: IcebergView, names
 
   const rows = await selectById(workspace, view, holding('data'), [...fields.values()])
   const kept = deletes.map((query) => `NOT EXISTS (${query})`).join(' AND ') || 'true'
-  return createView(workspace, [`FROM (${rows}) data WHERE ${kept}`], columns)
+  return createView(workspace, view.store.address, [`FROM (${rows}) data WHERE ${kept}`], columns)
 }
 
 /** A position delete reaches the rows of its own commit too. */

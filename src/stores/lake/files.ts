@@ -15,10 +15,13 @@ export function fileGone(store: ObjectStore, path: string): SnapshotExpiredError
   )
 }
 
+export const firstLine = (error: unknown) => messageOf(error).split('\n')[0]?.slice(0, 300)
+
 export function fileDamaged(address: string, cause: unknown): CdcError {
   if (cause instanceof CdcError) return cause
-  const reason = messageOf(cause).split('\n')[0]?.slice(0, 300)
-  return new CdcError(`Cannot read ${address}: ${reason}. The file may be torn or damaged.`, { cause })
+  return new CdcError(`Cannot read ${address}: ${firstLine(cause)}. The file may be torn or damaged.`, {
+    cause,
+  })
 }
 
 export async function fetchFile(store: ObjectStore, object: StoredObject): Promise<LocalFile> {

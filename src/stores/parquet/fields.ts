@@ -1,5 +1,7 @@
 import type { DuckDBType } from '@duckdb/node-api'
 import type { ColumnType } from '../../model/schema.js'
+import { quoteName } from '../../model/sql.js'
+import { mapParts } from '../duckdb/nested.js'
 import { typeIds } from '../duckdb/type-ids.js'
 import { columnTypeOf } from '../duckdb/types.js'
 
@@ -10,6 +12,8 @@ export interface ParquetField {
   type: ColumnType
   /** A struct's fields, a list's `element`, or a map's `key` and `value`. */
   parts: ParquetField[]
+  /** A struct of one field, which DuckDB reads as that field alone. */
+  unwrapped?: boolean
 }
 
 /** A row of DuckDB's `parquet_schema`, which lists the nodes depth first. */
@@ -20,6 +24,7 @@ export interface SchemaRow {
   physical: string | null
   repeated: boolean | null
   count: number | null
+  logical: (string | null)[]
 }
 
 type Node = SchemaRow & { children: Node[] }
@@ -44,7 +49,7 @@ function fieldOf(node: Node, read: DuckDBType, name = node.name): ParquetField {
   })
   switch (read.typeId) {
     case typeIds.LIST: {
-      const element = fieldOf(elementOf(node), read.valueType, 'element')
+      const element = elementOf(node, read.valueType)
       return field({ kind: 'array', element: element.type }, element)
     }
     case typeIds.MAP: {
@@ -63,11 +68,26 @@ function fieldOf(node: Node, read: DuckDBType, name = node.name): ParquetField {
 }
 
 /** Older writers leave out one or both of the two groups around a list's element. */
-function elementOf(list: Node): Node {
+function elementOf(list: Node, read: DuckDBType): ParquetField {
   const repeated = list.repeated ? list : (list.children[0] as Node)
   const [only, ...others] = repeated.children
   const isWrapper = repeated !== list && others.length === 0 && !/^array$|_tuple$/.test(repeated.name)
-  return only && isWrapper ? only : { ...repeated, repeated: false }
+  if (only && isWrapper) return fieldOf(only, read, 'element')
+  const isCollection = /^(LIST|MAP)/.test(repeated.logical[0] ?? '')
+  if (!only || others.length > 0 || isCollection)
+    return fieldOf({ ...repeated, repeated: false }, read, 'element')
+  const part = fieldOf(only, read)
+  const type: ColumnType = { kind: 'struct', fields: [{ name: part.name, type: part.type }] }
+  return { name: 'element', id: repeated.id ?? undefined, type, parts: [part], unwrapped: true }
+}
+
+/** `sql`, a value as DuckDB reads it, in the field's own shape. */
+export function rewrapped(sql: string, field: ParquetField, depth = 0): string {
+  const needs = ({ unwrapped, parts }: ParquetField): boolean => unwrapped || parts.some(needs)
+  if (!needs(field)) return sql
+  const part = (value: string, at: number) => rewrapped(value, field.parts[at] as ParquetField, depth + 1)
+  if (field.unwrapped) return `struct_pack(${quoteName(field.parts[0]?.name ?? '')} := ${part(sql, 0)})`
+  return mapParts(sql, field.type, depth, part)
 }
 
 function scalarType({ physical, precision }: Node, read: DuckDBType): ColumnType {

@@ -1,7 +1,7 @@
 import { quoteText } from '../../model/sql.js'
 import type { Workspace } from '../duckdb/workspace.js'
 import { fileDamaged, type LocalFile } from '../lake/files.js'
-import { type ParquetField, parquetFields } from './fields.js'
+import { type ParquetField, parquetFields, rewrapped } from './fields.js'
 
 /** Files that have one schema. */
 export interface FileLayout<File = LocalFile> {
@@ -29,7 +29,8 @@ export async function fileLayouts<File extends LocalFile>(
   const { connection } = workspace
   workspace.onFailure(async () => {
     for (const local of files) {
-      await connection.run(`SELECT max(hash(COLUMNS(*))) FROM ${readParquet([local])}`).catch((error) => {
+      const everything = `FROM parquet_schema(${pathList([local])}); SELECT max(hash(COLUMNS(*))) FROM ${readParquet([local])}`
+      await connection.run(everything).catch((error) => {
         throw fileDamaged(local.address, error.message.replaceAll(local.file, local.address))
       })
     }
@@ -55,7 +56,8 @@ export async function fileLayouts<File extends LocalFile>(
     }))
     // Under their own names, the file's columns could hide DuckDB's `filename` and `file_row_number`.
     const renamed = `${readParquet(alike)} files(${columns.map(({ sql }) => sql).join(', ')})`
-    const relation = `(SELECT *, filename AS ${fileColumn}, file_row_number AS ${rowColumn} FROM ${renamed})`
+    const values = columns.map((column) => `${rewrapped(column.sql, column)} AS ${column.sql}`)
+    const relation = `(SELECT ${values.join(', ')}, filename AS ${fileColumn}, file_row_number AS ${rowColumn} FROM ${renamed})`
     layouts.push({ files: alike, columns, relation })
   }
   return layouts

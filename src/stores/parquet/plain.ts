@@ -98,7 +98,7 @@ async function takeSnapshot(store: ObjectStore, objects: StoredObject[], version
       const parts = (await fileLayouts(workspace, files)).map((layout) =>
         withFileValues(partByName(layout), names, values),
       )
-      return createView(workspace, [selectParts(parts, chosen)], chosen)
+      return createView(workspace, store.address, [selectParts(parts, chosen)], chosen)
     },
     close: async () => {},
   }

@@ -1,7 +1,9 @@
+import { CdcError } from '../../model/errors.js'
 import type { Column } from '../../model/schema.js'
 import { quoteName, quoteText } from '../../model/sql.js'
 import type { Workspace } from '../duckdb/workspace.js'
 import { sqlType } from '../lake/columns.js'
+import { firstLine } from '../lake/files.js'
 import { fileColumn, rowColumn } from './layouts.js'
 
 /** Rows in one schema. */
@@ -59,12 +61,22 @@ export function withFileValues(part: Part, names: string[], values: Map<string, 
 /** A view of the queries' chosen columns. It has a row for each row even when none is chosen. */
 export async function createView(
   workspace: Workspace,
+  address: string,
   queries: string[],
   columns: Column[],
 ): Promise<string> {
   const view = workspace.name()
   const names = columns.map(({ name }) => quoteName(name)).join(', ') || `NULL AS ${fileColumn}`
   const selects = queries.map((query) => `SELECT ${names} FROM (${query})`)
-  await workspace.connection.run(`CREATE VIEW ${view} AS ${selects.join(' UNION ALL ')}`)
+  const query = selects.join(' UNION ALL ')
+  // Each file may be whole, and yet hold a type that the table's schema does not allow.
+  workspace.onFailure(async () => {
+    await workspace.connection.run(`SELECT max(hash(COLUMNS(*))) FROM (${query})`).catch((error) => {
+      throw new CdcError(
+        `Cannot read ${address}: a file does not fit the table's schema (${firstLine(error)}).`,
+      )
+    })
+  })
+  await workspace.connection.run(`CREATE VIEW ${view} AS ${query}`)
   return view
 }

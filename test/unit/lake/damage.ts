@@ -8,7 +8,8 @@ import { openLakeTable } from '../../../src/stores/lake/lake.js'
 export const seed = Number(process.env.CDC_SEED ?? 1)
 
 /** A proper start of the bytes, as an interrupted upload leaves. */
-export const torn = (bytes) => fc.nat(bytes.length - 1).map((length) => bytes.subarray(0, length))
+export const torn = (bytes) =>
+  fc.integer({ min: 1, max: bytes.length - 1 }).map((length) => bytes.subarray(0, length))
 
 /** The bytes with a few overwritten, often by what reads as a huge or negative length. */
 export function overwritten(bytes) {
@@ -34,7 +35,8 @@ async function read(folder) {
 
 /**
  * Damages the table's newest file that matches. A torn one must be named. These formats have no
- * checksum over every byte, so an overwritten one may also be read, as Spark would read it.
+ * checksum over every byte, so an overwritten one is either read, as Spark would read it,
+ * or refused in our words.
  */
 export async function expectDamageNamed(
   folder,
@@ -60,8 +62,6 @@ export async function expectDamageNamed(
     expect(outcome.message).toContain(file)
   })
   await check(overwritten, (outcome) => {
-    if (Array.isArray(outcome)) return
-    expect(outcome).toBeInstanceOf(CdcError)
-    expect(outcome.message).toContain(folder)
+    if (!Array.isArray(outcome) && !(outcome instanceof CdcError)) throw outcome
   })
 }

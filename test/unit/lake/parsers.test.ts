@@ -38,7 +38,7 @@ describe("Hudi's log files", () => {
   })
 
   test('give the whole blocks around a torn one, and tell where that is', () => {
-    const part = block.chain((one) => torn(written([one]))).filter((bytes) => bytes.length > 0)
+    const part = block.chain((one) => torn(written([one])))
     holds(
       fc.property(blocks, part, blocks, (before, middle, after) => {
         const bytes = Buffer.concat([written(before), middle, written(after)])
