@@ -60,7 +60,7 @@ def decoder_for(schema: Json) -> Decoder:
     if name in NAMED_TYPES:
         return NAMED_TYPES[name]
     if name == "io.debezium.data.Bits":
-        return bits_decoder(int(schema["parameters"]["length"]))
+        return bits_decoder(schema)
     postgres_type = source_type(schema).removeprefix("_")
     # A domain goes by its own name, but text with a scale can only be a number.
     is_number = postgres_type in ("NUMERIC", "MONEY") or source_size(schema)[1] > 0
@@ -106,9 +106,11 @@ def scaled(unscaled_base64: str, scale: int) -> str:
     return format(Decimal((sign, digits, -scale)), "f")
 
 
-def bits_decoder(length: int) -> Decoder:
+def bits_decoder(schema: Json) -> Decoder:
+    # Debezium drops leading zeros, and only a fixed length says how many there were.
     # `bit varying` without a limit reports the largest int as its length.
-    width = 0 if length == 2**31 - 1 else length
+    length = int(schema["parameters"]["length"])
+    width = 0 if length == 2**31 - 1 or source_type(schema) == "VARBIT" else length
     return Decoder("string", lambda value: f"{int.from_bytes(b64decode(value), 'little'):0{width}b}")
 
 

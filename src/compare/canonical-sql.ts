@@ -117,7 +117,13 @@ const tickSql: Record<string, string> = {
 const datePattern = String.raw`\d{4}-\d\d-\d\d`
 const timePattern = String.raw`([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d{1,9})?`
 
-function usualTime({ held, reading }: Field, text: string): Usual | undefined {
+function usualTime(field: Field, anyText: string): Usual | undefined {
+  const { held, reading } = field
+  // DuckDB holds timestamps that it cannot print, and trying ends the database.
+  const text =
+    held.kind === 'timestamp' && held.precision <= 6 && !field.postgresText
+      ? when(`${field.sql} BETWEEN '0001-01-01' AND '10000-01-01'`, anyText).sql
+      : anyText
   const { type } = reading
   const encoding = reading.encoded ? reading.encoding : undefined
   if (held.kind === 'integer')

@@ -81,6 +81,7 @@ function whole(value: Value, read: (integer: bigint) => Value | undefined): Valu
 
 // Debezium's stand-ins for the infinities.
 const infiniteDays = new Map([
+  [2_146_033_979n, 'infinity'],
   [-2_147_472_692n, 'infinity'],
   [-2_147_472_691n, '-infinity'],
 ])

@@ -8,6 +8,7 @@ const uuid = 'a0eebc999c0b4ef8bb6d6bb9bd380a1'
 describe('Debezium’s default integers', () => {
   testCells(table, {
     'a date is days': ['date', '2024-03-01', 'int', '19783', '19784'],
+    'an infinite date': ['date', 'infinity', 'int', '2146033979', '-2147472691'],
     'a date BC': ['date', '0001-12-31 BC', 'int', '-719163', '-718798'],
     'time(3) is milliseconds': ['time(3)', '00:00:01', 'int', '1000', '1000000'],
     'time(4) is microseconds': ['time(4)', '00:00:01', 'bigint', '1000000', '1000'],
@@ -201,4 +202,13 @@ test('MySQL’s BOOLEAN equals a boolean, if it is 0 or 1', async () => {
   const booleans = await table('id int primary key, ok boolean', '(1, false), (2, true), (3, true)')
   expect(await differences(flags, booleans)).toEqual(['changed 3 ok'])
   expect(await differences(booleans, flags)).toEqual(['changed 3 ok'])
+})
+
+// Debezium's microseconds overflow after the year 294246, and Spark stores the result.
+test.for(['timestamp', 'timestamptz'])('a %s that DuckDB cannot print is a finding', async (type) => {
+  const source = await table(`id int primary key, v ${type}`, `(1, '294276-12-31'), (2, '2024-03-01')`)
+  const wrapped = `make_${type}(-9223372036853775810)`
+  const target = typedTable(`id int, v ${type}`, `(1, ${wrapped}), (2, '2024-03-01')`)
+  expect(await differences(source, target)).toEqual(['changed 1 v'])
+  expect(await differences(source, target, { columns: { v: { tolerance: 1 } } })).toEqual(['changed 1 v'])
 })

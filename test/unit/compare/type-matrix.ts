@@ -199,3 +199,26 @@ export const changedIds = (findings, type) =>
 
 /** The ids of the rows that a shift changes. */
 export const idsOf = (values) => [...values.keys(), values.length]
+
+const pastMicroseconds = (name) =>
+  Object.fromEntries(precisions.map((digits) => [`${name}(${digits})`, /^294276/]))
+
+/** The values that the reference pipeline cannot carry, by type. docs/types.md says why. */
+export const lostValues = {
+  'numeric(8,2)': /NaN/,
+  'varbit(12)': /^0.|^$/,
+  varbit: /^0.|^$/,
+  ...pastMicroseconds('timestamp'),
+  ...pastMicroseconds('timestamptz'),
+  interval: /infinity/,
+  'integer[]': /^\{\{|^\[/,
+  'text[]': /^\{\{/,
+  'numeric[]': /NaN/,
+  'matrix_mood[]': /,NULL/,
+}
+
+/** Debezium leaves these columns out of its events. */
+export const lostTypes = ['interval[]']
+
+/** The ids of the rows whose value matches. */
+export const idsMatching = (values, pattern) => [...values.keys()].filter((id) => pattern?.test(values[id]))
