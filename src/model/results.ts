@@ -17,6 +17,8 @@ export type FindingKind =
   | 'column_type'
   | 'unmasked'
   | 'late'
+  | 'order'
+  | 'period'
 
 /** A column that differs. For a finding about the schema, the values are type names. */
 export interface Cell {

@@ -24,6 +24,8 @@ const kinds: Record<FindingKind, string> = {
   column_type: "in a type that cannot hold the source's values",
   unmasked: 'with a clear value that should be masked',
   late: 'later than allowed',
+  order: 'with changes that are not in order',
+  period: 'with a wrong validity period or active flag',
 }
 
 /** The largest group first. */

@@ -1,4 +1,4 @@
-import type { Row, Value } from '../../model/values.js'
+import { exactJson, type Row, type Value } from '../../model/values.js'
 import { isRow, type LogEvent, textOf } from './log.js'
 
 export type DebeziumChange = Pick<LogEvent, 'op' | 'row' | 'table' | 'transaction' | 'lsn' | 'notAfter'>
@@ -13,6 +13,26 @@ const operations = new Map<unknown, LogEvent['op']>([
 
 /** What `ExtractNewRecordState` adds to a row. */
 export const isAddedField = (field: string) => field.startsWith('__')
+
+const placeholder = '__debezium_unavailable_value'
+const bytes = Buffer.from(placeholder)
+const hstore = { [placeholder]: placeholder }
+/** As text, as a bytea in each binary mode, and as the item of a uuid[]. */
+const scalarForms = [
+  placeholder,
+  ...(['hex', 'base64', 'base64url'] as const).map((alphabet) => bytes.toString(alphabet)),
+  'b68a35a7-17ad-35b3-af2a-ae46edb4545a',
+]
+const placeholders = new Set(
+  [...scalarForms.flatMap((form) => [form, [form]]), [...bytes], hstore, JSON.stringify(hstore)].map(
+    exactJson,
+  ),
+)
+
+/** What Debezium sends for a large value that an update left alone. */
+export function isPlaceholder(value: Value): boolean {
+  return !(typeof value === 'string' && value.length > 100) && placeholders.has(exactJson(value))
+}
 
 /** The change in an envelope, a flattened row or a tombstone. Undefined for a logical message. */
 export function changeIn(value: Row | null, key: Value | undefined): DebeziumChange | undefined {

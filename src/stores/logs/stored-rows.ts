@@ -16,8 +16,10 @@ export interface StoredRows {
   committedAt?: number
 }
 
+type Marker = DiffOptions['deleted']
+
 export interface RowsRequest {
-  deleted?: DiffOptions['deleted']
+  deleted?: Marker | ((schema: TableSchema) => Marker)
   /** Only the rows whose `column` names this table. */
   only?: { column: string; table?: string }
 }
@@ -29,7 +31,7 @@ export function storedRows(table: Table, { deleted, only }: RowsRequest = {}): P
     const rows: StoredRows['rows'] = []
     if (schema.columns.length === 0) return { schema, rows, committedAt }
     if (only) requireColumn(table, schema, only.column, 'tableName')
-    const live = liveCondition(schema, deleted).sql
+    const live = liveCondition(schema, typeof deleted === 'function' ? deleted(schema) : deleted).sql
     await withWorkspace(async (workspace) => {
       const relation = await snapshot.scan(workspace, { columns: schema.columns.map(({ name }) => name) })
       const from = `FROM ${relation} WHERE ${only ? await naming(workspace, relation, only, table) : 'true'}`

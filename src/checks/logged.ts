@@ -1,0 +1,22 @@
+import { logFaults } from '../compare/history/log-faults.js'
+import type { LogOptions } from '../config/history.js'
+import type { CheckResult } from '../model/results.js'
+import type { LogEvent } from '../stores/logs/log.js'
+import { type Changes, changedIn, orAbsent, verdictOn, waitFor } from './history.js'
+import { namesOf } from './pair.js'
+import { settle } from './settle.js'
+
+/** Every state and delete is in the log, in order for each key. */
+export function logged(
+  changes: Changes,
+  read: () => Promise<LogEvent[]>,
+  options: LogOptions,
+): Promise<CheckResult> {
+  return settle(namesOf('log', changes), waitFor(changes), (passage) =>
+    orAbsent(passage, async () => {
+      const [changed, events] = await Promise.all([changedIn(changes), read()])
+      const faults = await logFaults(changed, events, options)
+      return verdictOn(changed, faults, `in the log, in order${options.exactlyOnce ? ' and once' : ''}`)
+    }),
+  )
+}

@@ -1,0 +1,56 @@
+import { compareTables } from '../compare/compare-tables.js'
+import { tableOf } from '../compare/history/leaks.js'
+import { replay } from '../compare/history/replay.js'
+import { nameCauses } from '../diagnose/causes.js'
+import type { CheckResult } from '../model/results.js'
+import { counted } from '../report/wording.js'
+import type { ChangeLog } from '../stores/logs/log.js'
+import { type Table, withSnapshot } from '../stores/store.js'
+import { orAbsent, sampled } from './history.js'
+import { describeDifferences } from './observe.js'
+import { namesOf, type Pair } from './pair.js'
+import { type Observation, settle } from './settle.js'
+
+export interface Replayed extends Omit<Pair, 'source'> {
+  log: ChangeLog
+  /** The source table whose types say what is equal. Default: the target's do. */
+  typedAs?: Table
+}
+
+const schemaOf = (table: Table) => withSnapshot(table, async ({ schema }) => schema)
+
+/** Merging the log gives the target. */
+export function replayed(pair: Replayed): Promise<CheckResult> {
+  return settle(namesOf('replay', pair), pair.wait, (passage) => orAbsent(passage, () => look(pair)))
+}
+
+async function look({ log, typedAs, target, options }: Replayed): Promise<Observation> {
+  const events = await log.read()
+  if (events.length === 0) {
+    return {
+      status: 'error',
+      message: `There are no events to replay in ${log.address}.`,
+      metrics: {},
+      findings: [],
+    }
+  }
+  const schemas = { target: await schemaOf(target), source: typedAs && (await schemaOf(typedAs)) }
+  const { snapshot, ties } = await replay({ log, events, options, ...schemas })
+  const comparison = await compareTables(tableOf(snapshot, log.address), target, options, { aspect: 'rows' })
+  const { source_rows, extra } = comparison.metrics
+  const unsettled = sampled(ties, snapshot.schema)
+  const faults = [
+    describeDifferences(comparison, source_rows + extra, 'row'),
+    ties.length > 0 && `The log does not say which state is the last for ${counted(ties.length, 'key')}.`,
+  ].filter(Boolean)
+  const equal = comparison.equal && ties.length === 0
+  return {
+    status: equal ? 'ok' : 'fail',
+    message: equal
+      ? `Replaying ${counted(events.length, 'event')} gives the table's ${counted(source_rows, 'row')}.`
+      : faults.join(' '),
+    metrics: { events: events.length, ...comparison.metrics, ...unsettled.metrics },
+    findings: [...unsettled.findings, ...nameCauses(comparison.findings, snapshot.schema)],
+    committedAt: comparison.targetCommittedAt,
+  }
+}

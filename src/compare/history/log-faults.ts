@@ -1,0 +1,129 @@
+import type { DiffOptions } from '../../model/comparison.js'
+import type { Finding } from '../../model/results.js'
+import { exactJson } from '../../model/values.js'
+import { isPlaceholder } from '../../stores/logs/debezium.js'
+import type { LogEvent } from '../../stores/logs/log.js'
+import { type Course, type Fault, fits, follow, identityOf, isAlike } from './follow.js'
+import { withLeaksOf } from './leaks.js'
+import { nameOfStep, type Step } from './steps.js'
+import { type Changed, isDelete, tracksOf } from './tracks.js'
+
+type Event = LogEvent & { partition?: number }
+
+/** At most one finding for each changed key, and one for each truncate that the log lacks. */
+export async function logFaults(
+  changed: Changed,
+  events: Event[],
+  options: DiffOptions & { exactlyOnce?: boolean },
+): Promise<Finding[]> {
+  const keyed = events.filter(({ op }) => op !== 'truncate')
+  const { tracks, differences, rows } = await tracksOf(changed, keyed, options)
+  const findings = tracks.flatMap(({ key, steps, entries }): Finding[] => {
+    const fault = faultOf(
+      {
+        key,
+        steps,
+        // A tombstone only repeats the delete before it.
+        entries: entries.filter(({ op }, at) => op !== 'tombstone' || entries[at - 1]?.op !== 'delete'),
+        noun: 'the log',
+        differences: (step, event) =>
+          differences(step, event).filter(
+            ({ name, target }) => !(step.unchanged.includes(name) && isPlaceholder(target)),
+          ),
+      },
+      options.exactlyOnce ?? false,
+    )
+    return fault ? [{ ...fault, key, cause: 'unexplained' }] : []
+  })
+  return withLeaksOf([...findings, ...lostTruncates(changed, events)], rows, options)
+}
+
+function faultOf(course: Course<Event>, exactlyOnce: boolean): Fault | undefined {
+  const found = follow(course)
+  if (!Array.isArray(found)) return found
+  return (
+    unordered(course, found) ??
+    invented(course, found) ??
+    (exactlyOnce ? repeated(course, found) : undefined) ??
+    staleEnd(course)
+  )
+}
+
+/** Two states of a key whose order a reader of the log cannot know. */
+function unordered({ steps }: Course<Event>, found: Event[]): Fault | undefined {
+  for (const [at, event] of found.entries()) {
+    const before = found[at - 1]
+    if (!before) continue
+    const pair = `${nameOfStep(steps[at] as Step, steps)} and the change before it`
+    if (event.partition !== before.partition) {
+      return {
+        kind: 'order',
+        detail: `${pair} are in different partitions. Key the topic by the table's key.`,
+      }
+    }
+    if (isTied(before, event)) {
+      return { kind: 'order', detail: `${pair} have the same values in the columns that order the log.` }
+    }
+  }
+  return undefined
+}
+
+export function isTied(a: LogEvent, b: LogEvent): boolean {
+  if (a.rank === undefined || a.rank !== b.rank) return false
+  return isDelete(a) !== isDelete(b) || (!isDelete(a) && exactJson(a.row) !== exactJson(b.row))
+}
+
+function spare({ entries }: Course<Event>, found: Event[]): Event[] {
+  const claimed = new Set(found)
+  return entries.filter((event) => !claimed.has(event) && event.op !== 'read')
+}
+
+function invented(course: Course<Event>, found: Event[]): Fault | undefined {
+  const { steps } = course
+  const ours = new Set<unknown>(steps.map(({ transaction }) => transaction))
+  const event = spare(course, found).find(
+    (event) => ours.has(event.transaction) && !steps.some((step) => fits(course, step, event)),
+  )
+  const detail = `The log has an event (${event?.place}) that transaction ${event?.transaction} did not make.`
+  return event && { kind: 'extra', detail }
+}
+
+function repeated(course: Course<Event>, found: Event[]): Fault | undefined {
+  const { steps } = course
+  const others = spare(course, found)
+  for (const [at, step] of steps.entries()) {
+    const first = found[at] as Event
+    const copies = others.filter(
+      (event) => fits(course, step, event) && (!event.lsn || identityOf(event) === identityOf(first)),
+    )
+    if (copies.length === 0) continue
+    return {
+      kind: 'duplicate',
+      count: { source: 1, target: 1 + copies.length },
+      detail: `${nameOfStep(step, steps)} was delivered again (${first.place}; ${copies[0]?.place}).`,
+    }
+  }
+  return undefined
+}
+
+/** A redelivery must run to its end, or a reader is left with an earlier state. */
+function staleEnd(course: Course<Event>): Fault | undefined {
+  const { steps, entries } = course
+  const last = entries.at(-1)
+  if (!last?.transaction || isAlike(course, steps.at(-1) as Step, last)) return undefined
+  const step = steps.find((step) => fits(course, step, last))
+  const detail = step && `${nameOfStep(step, steps)} came again (${last.place}), and the later ones did not.`
+  return step && { kind: 'order', detail }
+}
+
+function lostTruncates({ transactions }: Changed, events: Event[]): Finding[] {
+  const truncates = events.filter(({ op }) => op === 'truncate')
+  return transactions.flatMap(({ id, committedAt, changes }): Finding[] => {
+    if (!changes.some(({ op }) => op === 'truncate')) return []
+    const isLogged = truncates.some(
+      ({ transaction = id, notAfter = Infinity }) => transaction === id && notAfter >= committedAt,
+    )
+    const detail = `The truncate in transaction ${id} is not in the log. Debezium needs skipped.operations=none, and ExtractNewRecordState drops truncates.`
+    return isLogged ? [] : [{ kind: 'missing', key: null, cause: 'unexplained', detail }]
+  })
+}

@@ -1,0 +1,30 @@
+import type { ColumnType } from '../../model/schema.js'
+import type { Row, Value } from '../../model/values.js'
+import { isPlaceholder } from '../../stores/logs/debezium.js'
+import { isRow, type LogEvent, type Spelling } from '../../stores/logs/log.js'
+import { decode } from '../values/encodings.js'
+
+/** The value without the encoding that the log's schema names. `known` is the column's type elsewhere. */
+export function plainValue(value: Value, spelling: Spelling | undefined, known?: ColumnType): Value {
+  if (value === null || !spelling || isPlaceholder(value)) return value
+  if (Array.isArray(value)) {
+    return value.map((item) => plainValue(item, spelling, known?.kind === 'array' ? known.element : known))
+  }
+  const plain = decode(value, spelling.type ?? known ?? { kind: 'binary' }, spelling.encoding) ?? value
+  // Debezium sends a type that it does not know as the bytes of its text.
+  const isText = plain instanceof Uint8Array && known && known.kind !== 'binary' && known.kind !== 'text'
+  return isText ? Buffer.from(plain).toString() : plain
+}
+
+/** The event's row. A tombstone whose record key is a bare value gets it as its only key column. */
+export function rowWithKey({ op, row, key }: Pick<LogEvent, 'op' | 'row' | 'key'>, names: string[]): Row {
+  const [name] = names
+  const isBare = op === 'tombstone' && names.length === 1 && key !== undefined && !isRow(key)
+  return isBare && name ? { [name]: key } : row
+}
+
+export function fieldsOf(rows: { row: Row }[]): string[] {
+  const fields = new Set<string>()
+  for (const { row } of rows) for (const field in row) fields.add(field)
+  return [...fields]
+}

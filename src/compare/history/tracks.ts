@@ -1,0 +1,186 @@
+import type { Transaction } from '../../model/changes.js'
+import type { DiffOptions } from '../../model/comparison.js'
+import { CdcError } from '../../model/errors.js'
+import type { Cell } from '../../model/results.js'
+import type { TableSchema } from '../../model/schema.js'
+import type { Row, Value } from '../../model/values.js'
+import { withWorkspace } from '../../stores/duckdb/workspace.js'
+import { literalSnapshot, literalTable, untypedColumn } from '../../stores/literal/literal-table.js'
+import { isPlaceholder } from '../../stores/logs/debezium.js'
+import type { LogEvent } from '../../stores/logs/log.js'
+import { toPostgresText } from '../../stores/postgres/text.js'
+import type { Snapshot } from '../../stores/store.js'
+import { createEngine, type Engine } from '../engine.js'
+import { heldValue, type Pair } from '../fields.js'
+import { findColumn, isCompared, type Plan, type PlannedColumn, planColumns } from '../plan.js'
+import { select } from '../selection.js'
+import { canonical, decoded, isNear } from '../values/canonical.js'
+import { fieldsOf, plainValue, rowWithKey } from './plain.js'
+import { pick, type Step, stepsOf } from './steps.js'
+
+/** An event of a log, or a version in a history table. */
+export type Entry = Pick<LogEvent, 'op' | 'row' | 'key' | 'spellings'>
+
+/** What the source did to a key, and what the target has for it, each in order. */
+export interface Track<E extends Entry> {
+  key: Row
+  steps: Step[]
+  entries: E[]
+}
+
+export interface Tracks<E extends Entry> {
+  /** One for each key that was changed. */
+  tracks: Track<E>[]
+  /** The columns in which an entry differs from the row after a step. */
+  differences(step: Step, entry: E): Cell[]
+  /** The rows after the steps, and the entries' rows without their encodings. */
+  rows: Record<'source' | 'target', Snapshot>
+}
+
+export interface Changed {
+  schema: TableSchema
+  /** With the changes of this table alone. */
+  transactions: Transaction[]
+}
+
+export const isDelete = ({ op }: Pick<Entry, 'op'>) => op === 'delete' || op === 'tombstone'
+
+/** Pairs changes and entries by key, under the same declared differences as a comparison of tables. */
+export async function tracksOf<E extends Entry>(
+  { schema, transactions }: Changed,
+  given: E[],
+  options: DiffOptions,
+): Promise<Tracks<E>> {
+  const fields = withExpectedFields(schema, fieldsOf(given), options)
+  const plan = planColumns(schema, { columns: fields.map((name) => untypedColumn(name)), key: [] }, options)
+  const keyNames = keyOf(plan)
+  const steps = stepsOf(transactions, keyNames)
+  const writes = steps.filter((step) => !isDelete(step))
+  const entries = given.map((entry) => ({ ...entry, row: plainRow(entry, plan) }))
+  const blank = Object.fromEntries(fields.map((name) => [name, null]))
+  const target = await literalTable([blank, ...entries.map(({ row }) => row)]).snapshot()
+
+  const { keys, values } = await withWorkspace(async (workspace) => {
+    const context = { engine: await createEngine(workspace), schema, target, options }
+    // A delete has only its key, which is all that a transform may be asked about then.
+    return {
+      keys: await expectedValues(context, steps, (planned) => planned.key),
+      values: await expectedValues(context, writes, (planned) => planned.columns.filter(isCompared)),
+    }
+  })
+
+  const byKey = new Map<string, Track<E>>()
+  for (const step of steps) {
+    const ours = keys.byStep.get(step) ?? []
+    const id = JSON.stringify(keys.pairs.map(({ source }, at) => canonical(ours[at] ?? null, source.reading)))
+    const track = byKey.get(id) ?? { key: pick(step.row, keyNames), steps: [], entries: [] }
+    byKey.set(id, track)
+    track.steps.push(step)
+  }
+  for (const entry of entries) {
+    const texts = keys.pairs.map(({ field, target }) => canonical(entry.row[field] ?? null, target.reading))
+    byKey.get(JSON.stringify(texts))?.entries.push(entry)
+  }
+  return {
+    tracks: [...byKey.values()],
+    differences: (step, entry) => differingCells(schema, values, step, entry),
+    rows: { source: snapshotOf(schema, writes), target },
+  }
+}
+
+/** JSON may leave a NULL out, so a field that no entry has is NULL and not a missing column. */
+function withExpectedFields(schema: TableSchema, fields: string[], options: DiffOptions): string[] {
+  const declared = Object.entries(options.columns ?? {})
+  const expected = [
+    ...schema.columns.map(({ name }) => name),
+    ...declared.flatMap(([name, { target, transform }]) => target ?? (transform ? name : [])),
+  ]
+  const present = fields.map((name) => ({ name }))
+  return [
+    ...new Set([...fields, ...expected.filter((name) => !findColumn(present, name, options.ignoreCase))]),
+  ]
+}
+
+function keyOf({ key }: Plan): string[] {
+  if (key.length === 0) throw new CdcError("History is kept by key, and the table has none. Set 'key'.")
+  const unfit = key.find((column) => !isCompared(column) || column.options.tolerance !== undefined)
+  if (!unfit) return key.map(({ name }) => name)
+  throw new CdcError(
+    `'${unfit.name}' is in the key, so it cannot be ignored, have a tolerance, or be masked without a transform.`,
+  )
+}
+
+function plainRow(entry: Entry, plan: Plan): Row {
+  const keyFields = plan.key.map(({ target, targetName }) => target?.name ?? targetName)
+  const row = { ...rowWithKey(entry, keyFields) }
+  for (const { source, target, options } of plan.columns) {
+    // A declared encoding is read by the comparison, which then allows what it loses.
+    if (!target || options.encoding) continue
+    row[target.name] = plainValue(row[target.name] ?? null, entry.spellings[target.name], source?.type)
+  }
+  return row
+}
+
+const position = untypedColumn('vitest-cdc:step', { kind: 'integer', bits: 32 })
+
+function snapshotOf(schema: TableSchema, steps: Step[], numbered = false): Snapshot {
+  const rows = steps.map(({ row }, at) => ({
+    ...Object.fromEntries(schema.columns.map(({ name, type }) => [name, toPostgresText(row[name], type)])),
+    [position.name]: at,
+  }))
+  return literalSnapshot(numbered ? { ...schema, columns: [...schema.columns, position] } : schema, rows)
+}
+
+interface Expected {
+  /** `field` is the column's name in an entry. */
+  pairs: (Pair & { field: string })[]
+  /** In the order of the pairs, after any transform. */
+  byStep: Map<Step, Value[]>
+}
+
+async function expectedValues(
+  {
+    engine,
+    schema,
+    target,
+    options,
+  }: { engine: Engine; schema: TableSchema; target: Snapshot; options: DiffOptions },
+  steps: Step[],
+  choose: (plan: Plan) => PlannedColumn[],
+): Promise<Expected> {
+  const snapshots = { source: snapshotOf(schema, steps, true), target }
+  const plan = planColumns(snapshots.source.schema, target.schema, options)
+  const columns = choose(plan).filter(({ name }) => name !== position.name)
+  const compared = [...columns, ...plan.columns.filter(({ name }) => name === position.name)]
+  const selection = await select(engine, {
+    snapshots,
+    plan,
+    options: { deleted: false },
+    compared,
+    masked: [],
+  })
+  const cells = selection.pairs.map(({ source }, at) => `${source.sql} AS c${at}`)
+  const rows = await engine.all(`SELECT ${cells} FROM ${selection.source} ORDER BY c${columns.length}::INT`)
+  const pairs = selection.pairs
+    .slice(0, -1)
+    .map((pair, at) => ({ ...pair, field: columns[at]?.target?.name ?? pair.name }))
+  const valuesOf = (row: Row = {}) => pairs.map(({ source }, at) => heldValue(row[`c${at}`] ?? null, source))
+  return { pairs, byStep: new Map(steps.map((step, at) => [step, valuesOf(rows[at])])) }
+}
+
+function differingCells(schema: TableSchema, { pairs, byStep }: Expected, step: Step, entry: Entry): Cell[] {
+  const expected = byStep.get(step) ?? []
+  return pairs.flatMap(({ name, field, source, target, tolerance }, at) => {
+    const [ours, theirs] = [expected[at] ?? null, entry.row[field] ?? null]
+    const isUnknown = step.row[name] === undefined && schema.columns.some((column) => column.name === name)
+    // Of a large value that an update left alone, all that is known is that there is one.
+    const isSame = isUnknown
+      ? !step.unchanged.includes(name) || (theirs !== null && !isPlaceholder(theirs))
+      : tolerance
+        ? isNear(ours, theirs, [source.reading, target.reading], tolerance)
+        : canonical(ours, source.reading) === canonical(theirs, target.reading)
+    if (isSame) return []
+    const shown = isUnknown ? '(a large value, unchanged)' : decoded(ours, source.reading)
+    return { name, source: shown, target: decoded(theirs, target.reading) }
+  })
+}

@@ -1,0 +1,69 @@
+// The options of the history matchers, and of the logs that they read.
+import { z } from 'zod'
+import { comparisonSchema, optionsSchema } from './options.js'
+import { validate } from './validate.js'
+
+const text = z.string().min(1)
+const textOrNone = z.union([text, z.literal(false)])
+const { deleted } = comparisonSchema.shape
+// A delete has no values by which a filter could judge it.
+const declared = comparisonSchema.pick({
+  key: true,
+  ignoreColumns: true,
+  ignoreCase: true,
+  columns: true,
+  timeout: true,
+  within: true,
+})
+
+export const logSchema = declared.extend({
+  /** A change that was delivered twice fails. Default: false. */
+  exactlyOnce: z.boolean().optional(),
+})
+
+export const versionSchema = declared.extend({
+  /** When a version begins. Default: Airbyte's or dbt's column, or `valid_from`. */
+  validFrom: text.optional(),
+  /** When the next version begins. */
+  validTo: text.optional(),
+  /** Flags a key's present version. */
+  active: textOrNone.optional(),
+  /** Marks a row that records a delete. */
+  deleted,
+  /** The periods are in UTC, by the source's commits or by a later clock. Default: true. */
+  timed: z.boolean().optional(),
+})
+
+export const stagingSchema = z.strictObject({
+  tableName: textOrNone.optional(),
+  order: z.union([text, z.array(text).min(1)]).optional(),
+  time: textOrNone.optional(),
+  deleted,
+  data: text.optional(),
+})
+
+const kafka = optionsSchema.shape.attach.unwrap().shape.kafka.unwrap()
+
+export const topicSchema = z.strictObject({
+  /** A schema registry with Confluent's API, for records in Avro. */
+  registry: z
+    .strictObject({
+      url: z.url({ protocol: /^https?$/ }),
+      username: text.optional(),
+      password: text.optional(),
+      tls: kafka.shape.tls,
+    })
+    .optional(),
+})
+
+export const topicAddressSchema = kafka.extend({ topic: text })
+
+export type LogOptions = z.infer<typeof logSchema>
+export type VersionOptions = z.infer<typeof versionSchema>
+export type TopicOptions = z.infer<typeof topicSchema>
+export type TopicAddress = z.infer<typeof topicAddressSchema>
+
+/** `origin` names the call in the error. */
+export function parseWith<T>(schema: z.ZodType<T>, value: unknown = {}, origin = "The matcher's options"): T {
+  return validate(schema, { value, where: () => origin })
+}

@@ -1,0 +1,41 @@
+import type {} from 'vitest'
+import {
+  type LogOptions,
+  logSchema,
+  parseWith,
+  type VersionOptions,
+  versionSchema,
+} from '../config/history.js'
+import { parseComparison } from '../config/load.js'
+import type { ComparisonOptions } from '../model/comparison.js'
+import { type Log, logSideOf, tableSide } from '../run/handles/logs.js'
+import { changesOf, sideOf } from '../run/handles/sides.js'
+import type { Table, Tables } from '../run/handles/tables.js'
+import { checkLogged, checkReplayed, checkVersioned } from '../run/history.js'
+import { defineMatchers } from './define-matchers.js'
+
+declare module 'vitest' {
+  interface Matchers {
+    /** Every state and delete is in the log, in order for each key. Redelivery passes, unless `exactlyOnce`. */
+    toBeLoggedIn(log: Log, options?: LogOptions): Promise<void>
+    /** Each changed key has every version, in periods that meet, and one active row unless it is deleted. */
+    toBeVersionedIn(history: Table, options?: VersionOptions): Promise<void>
+    /** Merging the log gives the table. An empty log is an error. */
+    toReplayTo(table: Table | Tables, options?: ComparisonOptions): Promise<void>
+  }
+}
+
+defineMatchers({
+  async toBeLoggedIn({ subject, args: [log, options], latest }) {
+    const terms = { options: parseWith(logSchema, options), latest }
+    return checkLogged(changesOf(subject, 'The subject'), logSideOf(log, 'The argument'), terms)
+  },
+  async toBeVersionedIn({ subject, args: [history, options], latest }) {
+    const terms = { options: parseWith(versionSchema, options), latest }
+    return checkVersioned(changesOf(subject, 'The subject'), tableSide(history, 'The history'), terms)
+  },
+  async toReplayTo({ subject, args: [target, options], latest }) {
+    const terms = { options: parseComparison(options), latest }
+    return checkReplayed(logSideOf(subject, 'The subject'), sideOf(target, 'The target'), terms)
+  },
+})
