@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import type { DuckDBConnection } from '@duckdb/node-api'
 import { CdcError } from '../../model/errors.js'
+import { keepByteOrderMarks } from './byte-order-mark.js'
 
 /** A DuckDB database and a scratch folder that last for one read or comparison. */
 export interface Workspace {
@@ -20,6 +21,7 @@ export interface Workspace {
 
 export async function withWorkspace<T>(use: (workspace: Workspace) => Promise<T>): Promise<T> {
   const { DuckDBInstance } = await import('@duckdb/node-api')
+  keepByteOrderMarks()
   const folder = await mkdtemp(join(tmpdir(), 'vitest-cdc-scratch-'))
   const instance = await DuckDBInstance.create(':memory:', {
     autoinstall_known_extensions: 'false',

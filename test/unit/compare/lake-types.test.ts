@@ -212,3 +212,10 @@ test.for(['timestamp', 'timestamptz'])('a %s that DuckDB cannot print is a findi
   expect(await differences(source, target)).toEqual(['changed 1 v'])
   expect(await differences(source, target, { columns: { v: { tolerance: 1 } } })).toEqual(['changed 1 v'])
 })
+
+test('a byte-order mark at the start of a value is part of it', async () => {
+  const target = typedTable('id int, v text', `(1, chr(65279) || 'a')`)
+  expect(await target.rows()).toEqual([{ id: 1, v: '\ufeffa' }])
+  const source = await table('id int primary key, v text', `(1, '\ufeffa')`)
+  expect(await differences(source, target, { columns: { v: { transform: ({ v }) => v } } })).toEqual([])
+})
