@@ -1,5 +1,5 @@
 import { describe } from 'vitest'
-import { test } from 'vitest-cdc'
+import { kafkaLog, test } from 'vitest-cdc'
 import { sideOf } from '../../src/run/handles/sides.js'
 import { failureOf } from '../support/failure.js'
 import { compare } from '../unit/compare/tables.js'
@@ -23,16 +23,21 @@ import {
 // Each table costs the writer a commit, so the types share two. Their schema keeps them from `expect(db)`.
 const matrices = { edges: { ...numbers, ...texts, ...times, ...collections }, large }
 
+const ignoreColumns = [...Object.keys(lostValues), ...lostTypes].map(columnFor)
+let changes: unknown
+
 test.beforeAll(async ({ db, pipeline }) => {
   await db.query(`${customTypes}; CREATE SCHEMA types`)
-  for (const [name, matrix] of Object.entries(matrices)) {
-    // Postgres does not replicate an unlogged table.
-    await db.query(`
+  // Postgres does not replicate an unlogged table.
+  const statements = Object.entries(matrices).map(
+    ([name, matrix]) => `
       CREATE TABLE types.${name} (${columnsOf(matrix)});
       INSERT INTO types.${name} VALUES ${rowsOf(matrix)};
       CREATE UNLOGGED TABLE types.${name}_shifted (${columnsOf(matrix)});
-      INSERT INTO types.${name}_shifted VALUES ${rowsOf(matrix, { shifted: true })}`)
-  }
+      INSERT INTO types.${name}_shifted VALUES ${rowsOf(matrix, { shifted: true })}`,
+  )
+  changes = await db.capture(() => db.query(statements[0]), { tables: ['types.edges'] })
+  await db.query(statements[1])
   await pipeline.sync({ tables: Object.keys(matrices).map((name) => `types.${name}`) })
 })
 
@@ -70,7 +75,12 @@ test('a matcher fails on the lost values, and passes without their columns', asy
   const message = await failureOf(expect(edges).toBeReplicatedTo(lake))
   expect(message).toContain('NaN or an infinity was lost')
   expect(message).toContain("The target has no column 'interval_array'.")
-
-  const ignoreColumns = [...Object.keys(lostValues), ...lostTypes].map(columnFor)
   await expect(edges).toBeReplicatedTo(lake, { ignoreColumns })
+})
+
+test('the history matchers read every type in Debezium’s events', async ({ db, lake, expect }) => {
+  const edges = db.table('types.edges')
+  await expect(changes).toBeLoggedIn(kafkaLog(edges), { ignoreColumns })
+  await expect(kafkaLog(edges)).toReplayTo(lake, { ignoreColumns })
+  await expect(kafkaLog(edges)).toReplayTo(edges, { ignoreColumns })
 })

@@ -36,12 +36,12 @@ export function identityOf(entry: Placed): unknown {
 /** An entry for each of the steps that need one, in order, or else the first thing that is wrong. */
 export function follow<E extends Placed>(course: Course<E>, steps = course.steps): E[] | Fault {
   const inOrder = assign({ ...course, steps }, true)
-  if (inOrder.every((entry) => entry !== undefined)) return inOrder
+  if (inOrder.length === steps.length) return inOrder
 
   const anyOrder = assign({ ...course, steps }, false)
-  const lost = steps[anyOrder.indexOf(undefined)]
+  const lost = steps[anyOrder.length]
   if (lost) return lossOf(course, lost)
-  const at = inOrder.indexOf(undefined)
+  const at = inOrder.length
   const early = `${nameOfStep(steps[at] as Step, course.steps)} is in ${course.noun} (${anyOrder[at]?.place})`
   return { kind: 'order', detail: `${early} before the change that it followed (${inOrder[at - 1]?.place}).` }
 }
@@ -64,21 +64,24 @@ function lossOf<E extends Placed>(course: Course<E>, lost: Step): Fault {
   return { kind: 'missing', detail: absence + hint }
 }
 
-/** The first unused entry that fits each step. Entries of one rank may be taken in any order. */
-function assign<E extends Placed>(course: Course<E>, keepsOrder: boolean): (E | undefined)[] {
+/** The first unused entry that fits each step, up to a step that has none. One rank is taken in any order. */
+function assign<E extends Placed>(course: Course<E>, keepsOrder: boolean): E[] {
   const { steps, entries } = course
+  const found: E[] = []
   const used = new Set<unknown>()
+  const isFree = (step: Step, entry: E) =>
+    !used.has(entry) && fits(course, step, entry) && !used.has(identityOf(entry))
   let from = 0
-  return steps.map((step) => {
-    for (let at = from; at < entries.length; at++) {
-      const entry = entries[at] as E
-      if (!fits(course, step, entry) || used.has(identityOf(entry))) continue
-      used.add(identityOf(entry))
-      if (keepsOrder) from = entry.rank === undefined ? at + 1 : startOfRank(entries, at)
-      return entry
-    }
-    return undefined
-  })
+  for (const step of steps) {
+    let at = from
+    while (at < entries.length && !isFree(step, entries[at] as E)) at++
+    const entry = entries[at]
+    if (!entry) break
+    found.push(entry)
+    used.add(entry).add(identityOf(entry))
+    if (keepsOrder) from = entry.rank === undefined ? at + 1 : startOfRank(entries, at)
+  }
+  return found
 }
 
 function startOfRank(entries: Placed[], at: number): number {

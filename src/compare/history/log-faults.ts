@@ -52,17 +52,15 @@ function faultOf(course: Course<Event>, exactlyOnce: boolean): Fault | undefined
 /** Two states of a key whose order a reader of the log cannot know. */
 function unordered({ steps }: Course<Event>, found: Event[]): Fault | undefined {
   for (const [at, event] of found.entries()) {
-    const before = found[at - 1]
-    if (!before) continue
-    const pair = `${nameOfStep(steps[at] as Step, steps)} and the change before it`
-    if (event.partition !== before.partition) {
-      return {
-        kind: 'order',
-        detail: `${pair} are in different partitions. Key the topic by the table's key.`,
-      }
-    }
-    if (isTied(before, event)) {
-      return { kind: 'order', detail: `${pair} have the same values in the columns that order the log.` }
+    const before = found[at - 1] ?? event
+    const isApart = event.partition !== before.partition
+    if (!isApart && !isTied(before, event)) continue
+    const reason = isApart
+      ? "are in different partitions. Key the topic by the table's key."
+      : 'have the same values in the columns that order the log.'
+    return {
+      kind: 'order',
+      detail: `${nameOfStep(steps[at] as Step, steps)} and the change before it ${reason}`,
     }
   }
   return undefined
@@ -81,8 +79,12 @@ function spare({ entries }: Course<Event>, found: Event[]): Event[] {
 function invented(course: Course<Event>, found: Event[]): Fault | undefined {
   const { steps } = course
   const ours = new Set<unknown>(steps.map(({ transaction }) => transaction))
+  const delivered = new Set(found.map(identityOf))
   const event = spare(course, found).find(
-    (event) => ours.has(event.transaction) && !steps.some((step) => fits(course, step, event)),
+    (event) =>
+      ours.has(event.transaction) &&
+      !delivered.has(identityOf(event)) &&
+      !steps.some((step) => fits(course, step, event)),
   )
   const detail = `The log has an event (${event?.place}) that transaction ${event?.transaction} did not make.`
   return event && { kind: 'extra', detail }

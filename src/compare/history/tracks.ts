@@ -33,6 +33,8 @@ export interface Tracks<E extends Entry> {
   tracks: Track<E>[]
   /** The columns in which an entry differs from the row after a step. */
   differences(step: Step, entry: E): Cell[]
+  /** Whether a step leaves the compared columns as the one before it did. */
+  repeats(step: Step, before: Step): boolean
   /** The rows after the steps, and the entries' rows without their encodings. */
   rows: Record<'source' | 'target', Snapshot>
 }
@@ -71,8 +73,7 @@ export async function tracksOf<E extends Entry>(
 
   const byKey = new Map<string, Track<E>>()
   for (const step of steps) {
-    const ours = keys.byStep.get(step) ?? []
-    const id = JSON.stringify(keys.pairs.map(({ source }, at) => canonical(ours[at] ?? null, source.reading)))
+    const id = textOf(keys, step)
     const track = byKey.get(id) ?? { key: pick(step.row, keyNames), steps: [], entries: [] }
     byKey.set(id, track)
     track.steps.push(step)
@@ -81,9 +82,11 @@ export async function tracksOf<E extends Entry>(
     const texts = keys.pairs.map(({ field, target }) => canonical(entry.row[field] ?? null, target.reading))
     byKey.get(JSON.stringify(texts))?.entries.push(entry)
   }
+  const stateOf = (step: Step) => textOf(values, step)
   return {
     tracks: [...byKey.values()],
     differences: (step, entry) => differingCells(schema, values, step, entry),
+    repeats: (step, before) => !isDelete(step) && !isDelete(before) && stateOf(step) === stateOf(before),
     rows: { source: snapshotOf(schema, writes), target },
   }
 }
@@ -168,6 +171,12 @@ async function expectedValues(
   return { pairs, byStep: new Map(steps.map((step, at) => [step, valuesOf(rows[at])])) }
 }
 
+function textOf({ pairs, byStep }: Expected, step: Step): string {
+  return JSON.stringify(
+    pairs.map(({ source }, at) => canonical(byStep.get(step)?.[at] ?? null, source.reading)),
+  )
+}
+
 function differingCells(schema: TableSchema, { pairs, byStep }: Expected, step: Step, entry: Entry): Cell[] {
   const expected = byStep.get(step) ?? []
   return pairs.flatMap(({ name, field, source, target, tolerance }, at) => {
@@ -178,7 +187,8 @@ function differingCells(schema: TableSchema, { pairs, byStep }: Expected, step: 
       ? !step.unchanged.includes(name) || (theirs !== null && !isPlaceholder(theirs))
       : tolerance
         ? isNear(ours, theirs, [source.reading, target.reading], tolerance)
-        : canonical(ours, source.reading) === canonical(theirs, target.reading)
+        : (ours === theirs && !target.reading.encoding) ||
+          canonical(ours, source.reading) === canonical(theirs, target.reading)
     if (isSame) return []
     const shown = isUnknown ? '(a large value, unchanged)' : decoded(ours, source.reading)
     return { name, source: shown, target: decoded(theirs, target.reading) }

@@ -5,12 +5,12 @@ import type { Version, Versions } from '../../stores/logs/versions.js'
 import { type Course, type Fault, follow, isAlike, type Placed } from './follow.js'
 import { withLeaksOf } from './leaks.js'
 import type { Step } from './steps.js'
-import { type Changed, type Entry, isDelete, tracksOf } from './tracks.js'
+import { type Changed, type Entry, isDelete, type Tracks, tracksOf } from './tracks.js'
 
 type Stored = Version & Entry
 
 /** A version or, as `isGap`, the time after one when the key had no row. */
-type Period = Stored & Placed & { isGap?: boolean }
+type Period = Stored & Placed & { rank: number; isGap?: boolean }
 
 /** At most one finding for each changed key. Whether the right row is active is left to a comparison. */
 export async function versionFaults(
@@ -21,7 +21,7 @@ export async function versionFaults(
   const stored = versions.map((version): Stored => {
     return { ...version, op: version.deleted ? 'delete' : 'upsert', spellings: {} }
   })
-  const { tracks, differences, rows } = await tracksOf(changed, stored, options)
+  const { tracks, differences, repeats, rows } = await tracksOf(changed, stored, options)
   const isTruncated = changed.transactions.some(({ changes }) => changes.some(({ op }) => op === 'truncate'))
   const findings = tracks.flatMap(({ key, steps, entries }): Finding[] => {
     const periods = inOrder(entries)
@@ -32,7 +32,7 @@ export async function versionFaults(
       differences,
       noun: 'the history',
     }
-    const fault = misfit(periods, marksDeletes) ?? lost(course, isTruncated)
+    const fault = misfit(periods, marksDeletes) ?? lost(course, needingVersions(steps, repeats), isTruncated)
     return fault ? [{ ...fault, key, cause: 'unexplained' }] : []
   })
   return withLeaksOf(findings, rows, options)
@@ -61,7 +61,7 @@ function withGaps(periods: Period[]): Period[] {
   return periods.flatMap((period, at): Period[] => {
     if (!endsEarly(period, periods[at + 1])) return [period]
     const place = `the end of ${period.place}`
-    return [period, { ...period, op: 'delete', isGap: true, rank: (period.rank ?? 0) + 1, place }]
+    return [period, { ...period, op: 'delete', isGap: true, rank: period.rank + 1, place }]
   })
 }
 
@@ -90,29 +90,34 @@ function misfit(periods: Period[], marksDeletes: boolean): Fault | undefined {
   return undefined
 }
 
-function lost(course: Course<Period>, isTruncated: boolean): Fault | undefined {
+function lost(course: Course<Period>, needed: Step[], isTruncated: boolean): Fault | undefined {
   const { entries, steps } = course
-  const needed = needingVersions(course)
   const found = follow(course, needed)
   if (!Array.isArray(found)) return found
   // Before and after the changes, a gap may stand for a delete that is not among them.
   const first = entries.indexOf(found[0] as Period) - (steps[0]?.op === 'update' ? 1 : 0)
   const during = entries.slice(Math.max(first, 0), entries.indexOf(found.at(-1) as Period))
+  const [from, to] = [found[0]?.rank ?? 0, found.at(-1)?.rank ?? 0]
+  const claimed = new Set(found)
+  const spare = during.filter((period) => !claimed.has(period))
+  const invented = spare.find(
+    (period) =>
+      !period.isGap &&
+      period.rank > from &&
+      period.rank < to &&
+      !steps.some((step) => isAlike(course, step, period)),
+  )
+  if (invented) return { kind: 'extra', detail: `The source had no state like ${invented.place}.` }
   const undone = steps.filter(isDelete).length - needed.filter(isDelete).length
-  const gap = during.filter((period) => period.isGap && !found.includes(period))[undone]
+  const gap = spare.filter((period) => period.isGap)[undone]
   if (!gap || isTruncated) return undefined
   return periodFault(`There is a gap at ${gap.place}, though the key was not deleted.`)
 }
 
 /** An update that changes nothing needs no version, nor does a delete that its own transaction undoes. */
-function needingVersions(course: Course<Period>): Step[] {
-  const { steps, entries } = course
-  const isUndone = (step: Step, at: number) =>
-    isDelete(step) && steps[at + 1]?.transaction === step.transaction
-  const lasting = steps.filter((step, at) => !isUndone(step, at))
-  return lasting.filter((step, at) => {
-    const before = lasting[at - 1]
-    if (!before || isDelete(step) || isDelete(before)) return true
-    return !entries.some((entry) => isAlike(course, step, entry) && isAlike(course, before, entry))
-  })
+function needingVersions(steps: Step[], repeats: Tracks<Stored>['repeats']): Step[] {
+  const lasting = steps.filter(
+    (step, at) => !isDelete(step) || steps[at + 1]?.transaction !== step.transaction,
+  )
+  return lasting.filter((step, at) => at === 0 || !repeats(step, lasting[at - 1] as Step))
 }

@@ -75,6 +75,12 @@ test.for([
   expect(failure).toContain('The history of 1 key is wrong after 7 changes.')
 })
 
+test('a version in between that the source never had fails', async () => {
+  const noon = new Date(+day(1) + 43_200_000)
+  const versions = [...edited({ 1: { valid_to: noon } }), { ...version(1, 'gold', 1, 2), valid_from: noon }]
+  expect(await failureOf(check(versions))).toContain('The source had no state like version 3 of 4.')
+})
+
 test('an active version that the source never had fails', async () => {
   const versions = [...edited({ 2: { valid_to: day(3), is_current: false } }), version(1, 'gold', 3, null)]
   expect(await failureOf(check(versions))).toContain('The active version is not the present row.')
