@@ -1,10 +1,12 @@
 import { type Comparison, type ComparisonRequest, compareTables } from '../compare/compare-tables.js'
 import { nameCauses } from '../diagnose/causes.js'
+import { firstWrongHops } from '../diagnose/trace/trace.js'
 import type { DiffMetrics, Finding } from '../model/results.js'
 import { qualified } from '../model/table-id.js'
 import { isAboutSchema } from '../report/redact.js'
 import { counted, showNumber } from '../report/wording.js'
 import { hasRecords, type Passage } from '../sync/barrier.js'
+import { withJourneys } from './journeys.js'
 import type { Pair } from './pair.js'
 import { hasRows, type Route } from './route.js'
 import type { Observation } from './settle.js'
@@ -33,13 +35,10 @@ export async function observe(pair: Pair, question: Question, passage?: Passage)
     return { status: 'fail', message: gap, metrics, findings: isAbsent || equal ? [uncaptured] : findings }
   }
   if (!isAbsent) {
-    return {
-      status: equal ? 'ok' : 'fail',
-      message: question.describe(comparison),
-      metrics,
-      findings,
-      committedAt,
-    }
+    const traced =
+      passage && !equal ? await withJourneys(pair, { ...comparison, findings }, passage) : findings
+    const message = [question.describe(comparison), firstWrongHops(traced)].filter(Boolean).join(' ')
+    return { status: equal ? 'ok' : 'fail', message, metrics, findings: traced, committedAt }
   }
   const message = `There is no table at ${pair.target.address}.`
   if (!route || !passage) return { status: 'error', message, metrics, findings }

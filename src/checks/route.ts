@@ -1,3 +1,5 @@
+import type { KafkaAddress } from '../clients/kafka.js'
+import type { Settings } from '../config/options.js'
 import { quoteName } from '../model/sql.js'
 import type { TableId } from '../model/table-id.js'
 import type { PostgresCatalog } from '../stores/postgres/catalog.js'
@@ -15,6 +17,9 @@ export interface Route {
   own: boolean
   /** The target is a topic, so no writer is waited for. */
   kafkaOnly?: boolean
+  /** Where both are known, a differing key can be traced through the hops. */
+  kafka?: KafkaAddress
+  connector?: Settings
 }
 
 const sqlName = ({ schema, name }: TableId) => `${quoteName(schema)}.${quoteName(name)}`

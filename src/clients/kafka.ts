@@ -70,7 +70,11 @@ export function kafkaClient(address: KafkaAddress): KafkaClient {
       }),
     groupOffsets: (groupId, topic) =>
       withAdmin(async (admin) => {
-        const [committed] = await admin.fetchOffsets({ groupId, topics: [topic] })
+        const [committed] = await admin.fetchOffsets({ groupId, topics: [topic] }).catch((error) => {
+          // A coordinator that is still starting proves no progress, and the caller asks again.
+          if (/coordinator/i.test(messageOf(error))) return []
+          throw error
+        })
         return byPartition(committed?.partitions.filter(({ offset }) => offset !== '-1') ?? [])
       }),
     clear: () =>

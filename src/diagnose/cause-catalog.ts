@@ -1,3 +1,5 @@
+import { hopCauses } from './trace/hop-causes.js'
+
 export interface Cause {
   /** What happened, as it reads after a count: "2 rows  …". */
   headline: string
@@ -106,6 +108,7 @@ export const causes = {
     remedy:
       "Look for column.truncate.to.<n>.chars in the connector, and at the length of the target's column.",
   },
+  ...hopCauses,
 } satisfies Record<string, Cause>
 
 export type CauseName = keyof typeof causes

@@ -67,7 +67,10 @@ function findingLines(finding: Finding): string[] {
     hidden > 0 && `and ${counted(hidden, 'more column')}`,
     showCount(finding),
     detail && oneLine(detail),
-    ...journey.map(({ hop, ok, detail }) => oneLine(`${hop} ${ok ? '✓' : '✗'} ${detail}`)),
+    // The wrong hop, and what Kafka had for the writer.
+    ...journey
+      .filter(({ hop, ok }) => !ok || hop === 'Kafka')
+      .map(({ hop, ok, detail }) => oneLine(`${hop} ${ok ? '✓' : '✗'} ${detail}`)),
   ].filter((line) => typeof line === 'string')
   // A long key gets a line of its own, so that the values stay in sight.
   if (label.length > 44)

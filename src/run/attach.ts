@@ -49,6 +49,7 @@ export async function attachTo(
     access: attach.writable ? 'writable' : 'read-only',
   }
   const connector = connect && (await connectClient(connect).config(connect.connector))
+  addresses.connector = connector
   const facts = { runtime: 'attached', connector: connector && { given: connector, added: {} } }
   if (!kafka || !connect || !connector) {
     return {

@@ -77,6 +77,7 @@ export async function boot({
     connect: { url: outside.connect, connector: connector.name },
     services: outside.services,
     targets: streamerTargets(plan.writers, routes),
+    connector: settings,
     access: 'own' as const,
   }
   const barrier = barrierOver({ addresses, connector: settings, writers, tables, signal })

@@ -61,6 +61,7 @@ export function routeFrom(
   feeders: TableId[],
   alsoRead?: TableId,
 ): Route {
+  const { access, kafka, connector } = addresses
   const tables = distinct(alsoRead ? [...feeders, alsoRead] : feeders)
-  return { barrier, db, feeders, tables, own: addresses.access === 'own' }
+  return { barrier, db, feeders, tables, own: access === 'own', kafka, connector }
 }

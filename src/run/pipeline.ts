@@ -15,8 +15,15 @@ import { batchProbe, type ProbeSources, progressProbe } from '../sync/writer-sta
 export interface PipelineAddresses extends Endpoints {
   /** The lake tables that the writers' own settings name, by `schema.table`. */
   targets?: Record<string, string>
+  /** The connector's settings, as it runs. */
+  connector?: Settings
   /** `own`: the harness started it. */
   access: 'own' | 'writable' | 'read-only'
+}
+
+/** The part that users see. */
+export function endpointsIn({ access, targets, connector, ...endpoints }: PipelineAddresses): Endpoints {
+  return endpoints
 }
 
 export interface WriterFacts {
@@ -69,7 +76,7 @@ export function barrierOver({
     void Promise.allSettled([db, kafka, ...stores.values()].map((client) => client.close()))
   })
 
-  const { access, targets, ...endpoints } = addresses
+  const endpoints = endpointsIn(addresses)
   const sources: ProbeSources = {
     kafka,
     question({ table, ...end }) {

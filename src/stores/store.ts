@@ -43,7 +43,18 @@ export interface Snapshot {
   readonly representation: 'typed' | 'postgres-text'
   /** Puts the rows in the workspace, those marked deleted too, and returns a quoted name to select from. */
   scan(workspace: Workspace, request: ScanRequest): Promise<string>
+  readonly provenance?: Provenance
   close(): Promise<void>
+}
+
+/** How a lake table's rows came to be there, for diagnosis. */
+export interface Provenance {
+  /** The fields by which versions of a key are ranked. */
+  ordering: string[]
+  partitions: string[]
+  /** The format's own columns, which this `scan` can give too. */
+  columns: Record<'commit' | 'partition' | 'recordKey', string>
+  scan: Snapshot['scan']
 }
 
 export function isCatalog(store: Catalog | Table): store is Catalog {

@@ -5,6 +5,7 @@ import type { StageReport } from '../model/results.js'
 import { qualified, type TableId } from '../model/table-id.js'
 import type { PostgresCatalog } from '../stores/postgres/catalog.js'
 import { filteredOut, publicationName, slotName } from './connector-settings.js'
+import { published } from './publication.js'
 import { isBeyond, sharedMarks } from './slot.js'
 import { type Look, offsetsText, type TopicEnd, type WriterProbe } from './writer-stage.js'
 
@@ -141,7 +142,7 @@ export function createBarrier(parts: BarrierParts): Barrier {
       const filtered = filteredOut(connector, table)
       if (filtered) return filtered
       const publication = publicationName(connector)
-      if (publication && !(await isPublished(db, publication, table))) {
+      if (publication && !(await published(db, publication, table))) {
         return `it is not in the publication ${publication}`
       }
       if (writers.length === 0 || writers.some(({ carries }) => carries(table))) return undefined
@@ -164,14 +165,4 @@ async function allEnds(ends: TopicEnd[], probe: WriterProbe): Promise<Look> {
   const looks = await Promise.all(ends.map(probe))
   const all = { passed: true, detail: `${ends.length} topics` }
   return looks.find((look) => !look.passed || looks.length === 1) ?? all
-}
-
-async function isPublished(db: PostgresCatalog, publication: string, table: TableId): Promise<boolean> {
-  // Without publish_via_partition_root, a publication lists a table's partitions in its place.
-  const sql = `
-    SELECT 1 FROM pg_publication_tables p, format('%I.%I', $2::text, $3::text) AS wanted,
-                  format('%I.%I', p.schemaname, p.tablename) AS published
-    WHERE p.pubname = $1
-      AND (published = wanted OR pg_partition_root(to_regclass(published)) = to_regclass(wanted))`
-  return (await db.query(sql, [publication, table.schema, table.name])).length > 0
 }

@@ -27,13 +27,23 @@ export function link(): Link | undefined {
   return inject('vitest-cdc')
 }
 
-function createScope(label: string, test?: RunnerTestCase, startedAt = Date.now()): Scope {
+function latestFor(test: RunnerTestCase | undefined, startedAt: number): number {
   const limit = test?.timeout || Number.POSITIVE_INFINITY
+  return startedAt + limit - Math.min(2000, limit / 5)
+}
+
+/** Vitest's own clock starts after the `beforeEach` hooks, so this runs as the last of them. */
+function startClock(): void {
+  const scope = scopes.getStore()
+  if (scope) scope.latest = latestFor(scope.test, Date.now())
+}
+
+function createScope(label: string, test?: RunnerTestCase, startedAt = Date.now()): Scope {
   let calls = 0
   const scope: Scope = {
     test,
     owner: randomUUID(),
-    latest: startedAt + limit - Math.min(2000, limit / 5),
+    latest: latestFor(test, startedAt),
     open: new Set(),
     nextSeed() {
       ownSeed ??= runSeed()
@@ -50,6 +60,8 @@ export function enterFile(name: string): Scope {
 }
 
 export function inTest<T>(test: RunnerTestCase, owner: string, run: () => T): T {
+  const { beforeEach } = TestRunner.getSuiteHooks(test.suite ?? test.file)
+  if (!beforeEach.includes(startClock)) beforeEach.push(startClock)
   return scopes.run(Object.assign(createScope(test.fullName, test), { owner }), run)
 }
 

@@ -47,9 +47,14 @@ describe('the matchers in Vitest', () => {
           test('concurrent wrong', () => globalExpect(one).toBeReplicatedTo(other))
         })`,
       stalled: `
-        test('stalled', { timeout: 30_000 }, async ({ db, lake, pipeline, expect }) => {
-          await pipeline.pause('writer')
-          await expect(await db.table('todos').mutate({ inserts: 1 })).toBePropagatedTo(lake)
+        describe('paused', () => {
+          let changes
+          test.beforeEach(async ({ db, pipeline }) => {
+            await pipeline.sync()
+            await pipeline.pause('writer')
+            changes = await db.table('todos').mutate({ inserts: 1 })
+          })
+          test('stalled', { timeout: 4000 }, ({ lake, expect }) => expect(changes).toBePropagatedTo(lake))
         })
         test('after the stall', ({ db, lake, expect }) => expect(db).toBeReplicatedTo(lake))`,
     })

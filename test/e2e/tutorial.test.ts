@@ -19,7 +19,7 @@ test("the tutorial's pipeline passes its own checks, and both of its faults are 
   expect(statuses(tests), output).toEqual(['passed', 'passed', 'failed', 'failed'])
   expect(exitCode).toBe(1)
   expect(tests['ticking off a todo keeps its long description'].message).toMatch(
-    /id=3\s+description .*__debezium_unavailable_value[\s\S]*REPLICA IDENTITY FULL/,
+    /id=3\s+description [\s\S]*__debezium_unavailable_value[\s\S]*REPLICA IDENTITY FULL/,
   )
   expect(tests['NULL stays NULL'].message).toMatch(
     /id=4\s+completed\s+source NULL\s+lake false[\s\S]*replace\.null\.with\.default/,

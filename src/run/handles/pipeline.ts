@@ -2,6 +2,7 @@ import { deadlineOf, lagging, type Wait } from '../../checks/settle.js'
 import type { Endpoints } from '../../config/options.js'
 import { CdcError } from '../../model/errors.js'
 import { type Harness, idOf, routeFrom, sourceTables } from '../harness.js'
+import { endpointsIn } from '../pipeline.js'
 import { sourceTableOf } from './sides.js'
 import type { Table } from './tables.js'
 
@@ -33,9 +34,8 @@ export interface Pipeline {
 
 /** `latest` gives the time by which the caller needs an answer. */
 export function pipelineHandle(harness: Harness, latest: () => Wait['latest']): Pipeline {
-  const { access, targets, ...endpoints } = harness.addresses
   const handle: Pipeline = {
-    endpoints,
+    endpoints: endpointsIn(harness.addresses),
     sync: (options = {}) => sync(harness, options, latest()),
     kill: (service) => harness.faults.inject('kill', service),
     restart: (service) => harness.faults.inject('restart', service),

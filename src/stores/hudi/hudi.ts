@@ -5,6 +5,7 @@ import { type LakeFormat, unsupported } from '../lake/format.js'
 import type { Snapshot } from '../store.js'
 import { fileSlices } from './file-slices.js'
 import { type HudiMetadata, hudiMetadata } from './metadata.js'
+import { provenanceOf } from './provenance.js'
 import { scanHudi } from './scan.js'
 import { hudiSchema } from './schema.js'
 import { byCompletion, type Instant, type Timeline } from './timeline.js'
@@ -58,6 +59,7 @@ async function takeSnapshot(store: ObjectStore, metadata: HudiMetadata): Promise
     committedAt: last?.object.modifiedAt,
     representation: 'typed',
     scan: (workspace, { columns }) => scanHudi(workspace, view, columns),
+    provenance: provenanceOf(view),
     close: async () => {},
   }
 }

@@ -2,7 +2,6 @@ import type { Column } from '../../model/schema.js'
 import { quoteName, quoteText } from '../../model/sql.js'
 import { textColumn } from '../lake/columns.js'
 import { unsupported } from '../lake/format.js'
-import { fieldList } from './properties.js'
 import type { HudiView } from './view.js'
 
 /** How a table's log records meet each other and the base file's. */
@@ -50,9 +49,6 @@ export function mergeRules({ store, properties, schema }: HudiView): MergeRules 
     if (!mode) throw refuse(`with the payload ${payload}`)
   }
   if (mode && !Object.values(payloadModes).includes(mode)) throw refuse(`in the merge mode ${mode}`)
-  const orderingFields = fieldList(
-    all['hoodie.table.ordering.fields'] ?? all['hoodie.table.precombine.field'],
-  )
 
   let key = textColumn('_hoodie_record_key')
   if (all['hoodie.populate.meta.fields']?.toLowerCase() === 'false') {
@@ -71,7 +67,9 @@ export function mergeRules({ store, properties, schema }: HudiView): MergeRules 
   return {
     key,
     ordering:
-      mode === 'EVENT_TIME_ORDERING' ? orderingFields.map((name) => columnNamed(name, 'ordering field')) : [],
+      mode === 'EVENT_TIME_ORDERING'
+        ? properties.ordering.map((name) => columnNamed(name, 'ordering field'))
+        : [],
     markers: [
       marker('_hoodie_is_deleted', 'true'),
       // Flink's change log.

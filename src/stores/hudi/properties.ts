@@ -14,6 +14,9 @@ export interface HudiProperties {
   columns: Column[]
   /** The partition columns whose values are only in the folders' names. */
   droppedPartitions: string[]
+  partitions: string[]
+  /** The fields by which versions of a key are ranked. */
+  ordering: string[]
   all: Record<string, string | undefined>
 }
 
@@ -49,6 +52,8 @@ export function parseProperties(store: ObjectStore, bytes: Buffer): HudiProperti
     key: fieldList(all['hoodie.table.recordkey.fields']),
     columns: avroColumns(all['hoodie.table.create.schema']),
     droppedPartitions: dropped ? partitions : [],
+    partitions,
+    ordering: fieldList(all['hoodie.table.ordering.fields'] ?? all['hoodie.table.precombine.field']),
     all,
   }
 }
