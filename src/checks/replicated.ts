@@ -1,7 +1,9 @@
 import type { Comparison } from '../compare/compare-tables.js'
+import type { CheckResult } from '../model/results.js'
+import type { Row } from '../model/values.js'
 import { counted } from '../report/wording.js'
 import { describeDifferences, observe } from './observe.js'
-import { namesOf, type TableCheck } from './pair.js'
+import { namesOf, type Pair, type TableCheck } from './pair.js'
 import { settle } from './settle.js'
 
 function describe(comparison: Comparison): string {
@@ -11,7 +13,11 @@ function describe(comparison: Comparison): string {
 }
 
 /** Schema, row count, key set and every value agree, and no key is there twice. */
-export const replicated: TableCheck = (pair) =>
-  settle(namesOf('data_integrity', pair), pair.wait, (passage) =>
-    observe(pair, { aspect: 'rows', describe }, passage),
+export const replicated: TableCheck = (pair) => replicatedIn(pair)
+
+/** The same, for the rows with these keys. */
+export function replicatedIn(pair: Pair, keys?: Row[]): Promise<CheckResult> {
+  return settle(namesOf('data_integrity', pair), pair.wait, (passage) =>
+    observe(pair, { aspect: 'rows', keys, describe }, passage),
   )
+}

@@ -10,6 +10,7 @@ interface Flags extends ProjectFlags {
   updates: number
   deletes: number
   timeout?: number
+  scenarios?: true
   json?: true
 }
 
@@ -23,6 +24,7 @@ export function addValidate(program: Command): void {
     .option('--inserts <count>', 'for each table', wholeNumber(0), 20)
     .option('--updates <count>', 'for each table', wholeNumber(0), 10)
     .option('--deletes <count>', 'for each table', wholeNumber(0), 5)
+    .option('--scenarios', 'then try each known way to lose data')
     .option('--timeout <ms>', 'how long each check waits for the pipeline', wholeNumber(1))
     .addOption(jsonOption)
     .action(async (flags: Flags) => {
@@ -30,7 +32,8 @@ export function addValidate(program: Command): void {
       if (inserts + updates + deletes === 0)
         throw new CdcError('Give one of --inserts, --updates and --deletes above 0.')
       const loaded = await loadProject(flags)
-      if (!loaded.options.init && !loaded.options.attach) {
+      const hasTables = loaded.options.init ?? loaded.options.attach
+      if (!hasTables && !flags.scenarios) {
         throw new CdcError(
           'There are no tables to validate. Give --init, or set `init` or `attach` in cdc.config.yaml.',
         )
@@ -38,9 +41,12 @@ export function addValidate(program: Command): void {
       const { runReported } = await import('../run/reported.js')
       const { validate } = await import('../run/validate.js')
       const request = { tables, changes: { inserts, updates, deletes }, options: { timeout } }
-      present(
-        await runReported('validate', loaded, (harness, seed) => validate(harness, { ...request, seed })),
-        flags.json,
-      )
+      const { conformance } = await import('../run/conformance.js')
+      const report = await runReported('validate', loaded, async function* (harness, seed) {
+        if (hasTables) yield* validate(harness, { ...request, seed })
+        if (flags.scenarios)
+          yield* conformance(harness, { ...loaded.options.conformance, seed, terms: request })
+      })
+      present(report, flags.json)
     })
 }

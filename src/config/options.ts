@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import { type ColumnOptions, type ComparisonOptions, encodings } from '../model/comparison.js'
 import type { Row } from '../model/values.js'
+import { conformanceSchema } from './conformance.js'
 
 const text = z.string().min(1)
 const names = z.array(text)
@@ -200,6 +201,7 @@ export const optionsSchema = z.strictObject({
   services: z.record(serviceName, service).optional(),
   attach: attach.optional(),
   tables: z.record(z.string(), table).optional(),
+  conformance: conformanceSchema.optional(),
   reports: z
     .strictObject({
       /** Default: `reports`. */

@@ -1,17 +1,21 @@
 import { rm } from 'node:fs/promises'
 import { lagging } from '../checks/settle.js'
+import { connectClient } from '../clients/connect.js'
 import { rewindGroup } from '../clients/kafka-groups.js'
 import { openObjectStore } from '../clients/object-store.js'
 import { poll } from '../clients/poll.js'
 import { emptyBucket } from '../clients/s3.js'
 import { CdcError } from '../model/errors.js'
+import { qualified, type TableId } from '../model/table-id.js'
 import type { PlannedWriter, StackPlan } from '../stack/plan.js'
 import type { Control } from '../stack/supervisor/control.js'
 import type { Fault } from '../stack/supervisor/faults.js'
 import { streamerCheckpoint } from '../stores/hudi/checkpoint.js'
 import { openLake } from '../stores/lake/lake.js'
+import { openPostgres } from '../stores/postgres/catalog.js'
 import { withSnapshot } from '../stores/store.js'
 import type { Barrier } from '../sync/barrier.js'
+import { slotName } from '../sync/connector-settings.js'
 import type { PipelineFacts } from './pipeline.js'
 import { capturedRoutes } from './topics.js'
 
@@ -19,6 +23,10 @@ export interface PipelineFaults {
   inject(fault: Fault, service: string): Promise<void>
   /** Without a name, every writer. `deadline` is in milliseconds since 1970. */
   replay(writer: string | undefined, deadline: number): Promise<void>
+  /** Removes the connector with its slot and offsets, once the pipeline has caught up. */
+  removeConnector(): Promise<void>
+  /** Posts it anew. It snapshots only this table, as the others are in Kafka already. */
+  postConnector(table: TableId): Promise<void>
   /** Brings back whatever is down, and waits until the pipeline has caught up. */
   heal(): Promise<void>
 }
@@ -28,7 +36,13 @@ const refuse = () =>
     new CdcError('Faults touch only a stack that the harness started, and this one is attached.'),
   )
 
-export const noFaults: PipelineFaults = { inject: refuse, replay: refuse, heal: async () => {} }
+export const noFaults: PipelineFaults = {
+  inject: refuse,
+  replay: refuse,
+  removeConnector: refuse,
+  postConnector: refuse,
+  heal: async () => {},
+}
 
 interface Parts extends Omit<PipelineFacts, 'signal'> {
   control: Control
@@ -48,7 +62,17 @@ export function faultsOn({
   tables,
 }: Parts): PipelineFaults {
   const { source, kafka, s3 = {} } = addresses
+  const connect = connectClient(addresses.connect)
   let replays = 0
+  let isRemoved = false
+
+  async function post(snapshotted: string): Promise<void> {
+    await connect.create(addresses.connect.connector, {
+      ...connector,
+      'snapshot.include.collection.list': snapshotted,
+    })
+    isRemoved = false
+  }
 
   async function catchUp(deadline: number): Promise<void> {
     const started = Date.now()
@@ -114,9 +138,26 @@ export function faultsOn({
       for (const writer of chosen) await rewind(writer, deadline)
       await catchUp(deadline)
     },
+    async removeConnector() {
+      await catchUp(Date.now() + healedWithin)
+      await connect.forget(addresses.connect.connector)
+      isRemoved = true
+      const db = openPostgres(source)
+      const drop =
+        'SELECT pg_drop_replication_slot(slot_name) FROM pg_replication_slots WHERE slot_name = $1 AND NOT active'
+      const remains = async () => {
+        await db.query(drop, [slotName(connector)])
+        return db.query('SELECT 1 FROM pg_replication_slots WHERE slot_name = $1', [slotName(connector)])
+      }
+      await poll(remains, (slots) => slots.length === 0, { deadline: Date.now() + healedWithin }).finally(
+        db.close,
+      )
+    },
+    postConnector: (table) => post(`\\Q${qualified(table)}\\E`),
     async heal() {
       try {
         await control.recover()
+        if (isRemoved) await post('no table')
         await catchUp(Date.now() + healedWithin)
       } finally {
         await control.forget()

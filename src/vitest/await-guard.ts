@@ -30,7 +30,7 @@ export function guardAwait(name: string): void {
 }
 
 /** Not a real promise, as `await` would not call the `then` of one. */
-function watched(outcome: Promise<unknown>, scope: Scope, forgotten: Error): Promise<unknown> {
+export function watched<T>(outcome: Promise<T>, scope: Scope, forgotten: Error): Promise<T> {
   scope.open.add(forgotten)
   scope.test?.context.onTestFinished(({ task }) => {
     if (task.result?.state !== 'fail') assertAwaited(scope)

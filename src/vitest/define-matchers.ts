@@ -1,9 +1,12 @@
 import { join } from 'node:path'
 import { expect, type MatcherState } from 'vitest'
+import { CdcError } from '../model/errors.js'
 import type { CheckResult } from '../model/results.js'
 import { redactResult } from '../report/redact.js'
 import { formatResult } from '../report/result-text.js'
+import type { RunResult } from '../report/run.js'
 import { maskSecrets } from '../report/secrets.js'
+import { hasPassed } from '../report/summary.js'
 import { callingScope, guardAwait } from './await-guard.js'
 import { host } from './fixtures.js'
 import { link, type Scope } from './scope.js'
@@ -43,6 +46,16 @@ async function judge(name: string, isNot: boolean, scope: Scope, check: () => Pr
     pass: isMet !== Boolean(isNot),
     message: () => maskSecrets(failureText(`${isNot ? 'not.' : ''}${name}`, shown, scope)),
   }
+}
+
+/** For a check that is no matcher's. One that was skipped, or that failed as expected, is returned. */
+export async function assertPassed(scope: Scope, check: () => Promise<RunResult>): Promise<RunResult> {
+  const started = Date.now()
+  const result = redactResult(await check(), link()?.reports.redact)
+  await record([result], scope, { ms: Date.now() - started })
+  if (hasPassed(result) || result.status === 'skipped') return result
+  const text = formatResult(result, { seed: scope.seed, report: reportPath() })
+  throw new CdcError(maskSecrets(`${result.pair}\n\n${text}\n`))
 }
 
 async function record(results: CheckResult[], { test }: Scope, facts: object): Promise<void> {

@@ -26,7 +26,7 @@ export function host(): HostMethods {
 }
 
 /** Waits until the running test has the stack to itself. */
-async function alone(): Promise<void> {
+export async function alone(): Promise<void> {
   const { test, owner } = currentScope()
   if (!test)
     throw new CdcError('A fault lasts until the end of its test. Make it in a test or in beforeEach.')
@@ -41,6 +41,8 @@ async function connect(): Promise<Harness> {
     barrier: methods,
     faults: {
       inject: (fault, service) => alone().then(() => methods.inject(fault, service)),
+      removeConnector: () => alone().then(() => methods.removeConnector()),
+      postConnector: (table) => methods.postConnector(table),
       replay: (writer, deadline) => alone().then(() => methods.replay(writer, deadline)),
     },
     tables: mapTransforms(tables, (transform, table, column) =>

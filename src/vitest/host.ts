@@ -52,6 +52,8 @@ export function createHost(request: OptionsRequest, died: (error: CdcError) => v
     ignores: async (table) => (await opening).barrier.ignores(table),
     inject: async (fault, service) => (await opening).faults.inject(fault, service),
     replay: async (writer, deadline) => (await opening).faults.replay(writer, deadline),
+    removeConnector: async () => (await opening).faults.removeConnector(),
+    postConnector: async (table) => (await opening).faults.postConnector(table),
     share: (holder) => lock.share(holder),
     seize: (holder) => lock.seize(holder),
     release: (holder) => lock.release(holder),
@@ -89,7 +91,8 @@ export function createHost(request: OptionsRequest, died: (error: CdcError) => v
         run.problems.push({ message: messageOf(error) })
         throw error
       }
-      return { socket, seed: run.seed ?? 0, reports: run.loaded?.options.reports ?? {} }
+      const { reports = {}, conformance } = run.loaded?.options ?? {}
+      return { socket, seed: run.seed ?? 0, reports, conformance }
     },
     logFolder: session.logFolder,
     async close() {

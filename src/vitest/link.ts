@@ -10,6 +10,7 @@ import type { StackLock } from './stack-lock.js'
 export interface Link {
   socket: string
   seed: number
+  conformance?: CdcOptions['conformance']
   reports: NonNullable<CdcOptions['reports']>
 }
 

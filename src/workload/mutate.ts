@@ -82,11 +82,7 @@ export async function mutate(
     }
   }
 
-  const { Faker, base, en } = await import('@faker-js/faker')
-  const faker = new Faker({ locale: [en, base] })
-  faker.seed(seed)
-  // Otherwise `faker.date` starts from the present, and gives other values on a replay.
-  faker.setDefaultRefDate('2025-01-01T00:00:00Z')
+  const faker = await seededFaker(seed)
   const boundary = (part: number) => Math.floor((part * steps.length) / transactions)
   const works = Array.from({ length: transactions }, (_, part): TransactionWork => {
     const share = steps.slice(boundary(part), boundary(part + 1))
@@ -99,7 +95,16 @@ export async function mutate(
   return { ...changes, seed }
 }
 
-function openSession(client: PostgresClient, faker: Faker): Session {
+export async function seededFaker(seed: number): Promise<Faker> {
+  const { Faker, base, en } = await import('@faker-js/faker')
+  const faker = new Faker({ locale: [en, base] })
+  faker.seed(seed)
+  // Otherwise `faker.date` starts from the present, and gives other values on a replay.
+  faker.setDefaultRefDate('2025-01-01T00:00:00Z')
+  return faker
+}
+
+export function openSession(client: PostgresClient, faker: Faker): Session {
   const known = new Map<string, TableRules>()
   return {
     client,

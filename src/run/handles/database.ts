@@ -5,11 +5,11 @@ import type { PostgresCatalog, PostgresTable } from '../../stores/postgres/catal
 import type { Parameters } from '../../stores/postgres/connections.js'
 import { apply, type ExplicitChanges } from '../../workload/apply.js'
 import { type CaptureOptions, capture } from '../../workload/capture.js'
-import { type CreateTableOptions, createTable, type TableColumns } from '../../workload/create-table.js'
+import type { CreateTableOptions, TableColumns } from '../../workload/create-table.js'
 import { type MutateOptions, mutate } from '../../workload/mutate.js'
 import { type Ownership, queryAs } from '../../workload/ownership.js'
-import { idOf } from '../harness.js'
 import type { Side } from '../pairs.js'
+import { createCarried } from '../subject.js'
 import { withOrigin, withSide } from './sides.js'
 import { type Table, type Tables, tableHandle, tablesHandle } from './tables.js'
 
@@ -88,13 +88,8 @@ export function databaseHandle(
       recorded('capture()', ({ owner }) => capture(db, work, { ...options, owner })),
     async createTable(columns, options) {
       if (readOnly) throw refusal('createTable()')
-      const table = await createTable(db, columns, options)
-      const reason = await side.sourceOf?.barrier.ignores(idOf(table))
-      if (!reason) return sourceTable(table)
-      await db.query(`DROP TABLE ${table.sqlName}`)
-      throw new CdcError(
-        `The pipeline would ignore the new table ${table.name}: ${reason}. Give it a \`name\` that the pipeline carries, or use a table from \`init\`.`,
-      )
+      const remedy = 'Give it a `name` that the pipeline carries, or use a table from `init`.'
+      return sourceTable(await createCarried(side.sourceOf ?? { db }, columns, options, remedy))
     },
   }
   // A failed assertion prints its subject.

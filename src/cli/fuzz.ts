@@ -1,0 +1,37 @@
+import type { Command } from 'commander'
+import { wholeNumber } from './arguments.js'
+import { jsonOption, present } from './output.js'
+import { loadProject, type ProjectFlags, stackOptions } from './project.js'
+
+interface Flags extends ProjectFlags {
+  table?: string
+  sequences: number
+  timeout?: number
+  json?: true
+}
+
+export function addFuzz(program: Command): void {
+  const command = program
+    .command('fuzz')
+    .description('run random transactions through the pipeline, and shrink a failure')
+  for (const option of stackOptions) command.addOption(option)
+  command
+    .option('-t, --table <name>', 'a table of yours; default: a new one')
+    .option('--sequences <count>', 'CDC_SEED replays them', wholeNumber(1), 100)
+    .option('--timeout <ms>', 'how long each check waits for the pipeline', wholeNumber(1))
+    .addOption(jsonOption)
+    .action(async (flags: Flags) => {
+      const loaded = await loadProject(flags)
+      const { fuzzSchema } = await import('../config/conformance.js')
+      const { validate } = await import('../config/validate.js')
+      const { runReported } = await import('../run/reported.js')
+      const { fuzz } = await import('../run/fuzz.js')
+      const { table, prefix } = loaded.options.conformance ?? {}
+      const value = { table: flags.table ?? table, prefix, sequences: flags.sequences }
+      const options = validate(fuzzSchema, { value, where: () => 'The flags' })
+      const report = await runReported('fuzz', loaded, async function* (harness, seed) {
+        yield await fuzz(harness, { ...options, seed }, { options: { timeout: flags.timeout } })
+      })
+      present(report, flags.json)
+    })
+}

@@ -1,0 +1,64 @@
+import { describe } from 'vitest'
+import {
+  type ConformanceOptions,
+  conformanceSchema,
+  type FuzzOptions,
+  fuzzSchema,
+} from '../config/conformance.js'
+import { validate } from '../config/validate.js'
+import { CdcError } from '../model/errors.js'
+import { chosenScenarios, isExclusive, runScenario } from '../run/conformance.js'
+import { fuzz as runFuzz } from '../run/fuzz.js'
+import type { Database } from '../run/handles/database.js'
+import { misuse, sideOf } from '../run/handles/sides.js'
+import type { Harness } from '../run/harness.js'
+import { scenarios } from '../workload/scenarios/all.js'
+import { watched } from './await-guard.js'
+import { assertPassed } from './define-matchers.js'
+import { alone, test } from './fixtures.js'
+import { currentScope, link } from './scope.js'
+
+function harnessOf(db: Database): Harness {
+  const { sourceOf } = sideOf(db, 'The first argument')
+  if (sourceOf) return sourceOf
+  throw misuse(db, 'The first argument', 'the fixture `db`')
+}
+
+/** Registers a test for each known way to lose data. `options` replace those of `conformance` in cdc.config. */
+export function conformance(options: ConformanceOptions = {}): void {
+  const chosen = {
+    ...link()?.conformance,
+    ...validate(conformanceSchema, { value: options, where: () => 'conformance()' }),
+  }
+  describe('conformance', () => {
+    for (const name of chosenScenarios(chosen)) {
+      const exclusive = isExclusive(name, chosen)
+      // Scenarios in one table of the user's could draw the same keys.
+      const concurrent = !exclusive && chosen.table === undefined
+      test(`${name}: ${scenarios[name].title}`, { concurrent }, async ({ db, skip, annotate }) => {
+        if (exclusive) await alone()
+        const scope = currentScope()
+        const request = { ...chosen, seed: scope.nextSeed(), terms: { options: {}, latest: scope.latest } }
+        const result = await assertPassed(scope, () => runScenario(harnessOf(db), name, request))
+        if (result.status === 'skipped') skip(result.message)
+        if (result.expected) await annotate(`It fails, as ${result.expected}`, 'warning')
+      })
+    }
+  })
+}
+
+/** Runs seeded sequences of transactions on a few hot keys. It throws the smallest script that fails. */
+export function fuzz(db: Database, options: FuzzOptions = {}): Promise<void> {
+  const { table, prefix } = link()?.conformance ?? {}
+  const given = validate(fuzzSchema, { value: options, where: () => 'fuzz()' })
+  const scope = currentScope()
+  const request = { table, prefix, ...given, seed: given.seed ?? scope.nextSeed() }
+  const running = assertPassed(scope, () =>
+    runFuzz(harnessOf(db), request, { options: {}, latest: scope.latest }),
+  )
+  return watched(
+    running.then(() => {}),
+    scope,
+    new CdcError('fuzz was not awaited, so it checked nothing. Write: await fuzz(db)'),
+  )
+}

@@ -1,0 +1,163 @@
+// Scenarios of one connection's changes to rows.
+import { quoteName } from '../../model/sql.js'
+import type { TextRow } from '../../stores/postgres/connections.js'
+import { needsOwnTable, type Scenario } from './scenario.js'
+import { largeText, statementsFor } from './subject.js'
+
+/** A tie may go the right way by luck, so scenarios about order use many keys. */
+const many = 30
+
+const awkwardTexts = [
+  '',
+  ' padded ',
+  'NULL',
+  'null',
+  'a\nb\tc\r',
+  `'"\\,`,
+  'é漢😀',
+  'e\u0301',
+  '007',
+  '{"a": 1}',
+]
+
+export const rowScenarios = {
+  rapid_updates: {
+    title: 'rapid updates to a key',
+    rows: many,
+    async *run({ rows, commit, insert, write }) {
+      const updates = (...values: string[]) => values.flatMap((value) => rows.map((row) => write(row, value)))
+      await commit(rows.map(insert), updates('b', 'c', 'a'))
+      yield
+      for (const value of ['e', 'f', 'd']) await commit(updates(value))
+    },
+  },
+
+  insert_then_delete: {
+    title: 'insert, then delete, in one batch',
+    rows: many,
+    run: ({ rows, commit, insert, remove }) => commit(rows.map(insert), rows.slice(1).map(remove)),
+  },
+
+  delete_then_reinsert: {
+    title: 'delete, then insert again',
+    rows: many,
+    async *run({ rows, text, commit, insert, remove }) {
+      const again = (row: TextRow) => insert({ ...row, [text]: 'again' })
+      const [later, ...atOnce] = rows
+      await commit(rows.map(insert))
+      yield
+      await commit(rows.map(remove), atOnce.map(again))
+      yield
+      await commit(again(later))
+    },
+  },
+
+  key_change: {
+    title: 'a change of key',
+    obstacle: ({ subject }) => !subject.canChangeKey && 'its key is GENERATED ALWAYS',
+    async *run({ rows: [first, second, third], commit, insert, rekey }) {
+      await commit(insert(first))
+      yield
+      await commit(rekey(first, second), rekey(second, third))
+    },
+  },
+
+  partition_move: {
+    title: 'a move to another partition',
+    rows: 12,
+    // The lake may be partitioned by any column, so they all change.
+    async *run({ rows, rules, commit, insert, update, remove }) {
+      const fixed = [
+        ...rules.key,
+        ...rules.columns.filter(({ identity }) => identity).map(({ name }) => name),
+      ]
+      const valuesOf = (donor: TextRow = {}) =>
+        Object.fromEntries(Object.entries(donor).filter(([name]) => !fixed.includes(name)))
+      const moving = rows.slice(0, 4)
+      await commit(moving.map(insert))
+      for (const donors of [rows.slice(4), rows.slice(8)]) {
+        yield
+        await commit(moving.map((row, at) => update(row, valuesOf(donors[at]))))
+      }
+      await commit(remove(rows[0]))
+    },
+  },
+
+  unchanged_toast: {
+    title: 'an update that leaves a large value alone',
+    obstacle: ({ subject }) => !subject.large && 'it has no second text column for a large value',
+    async *run({ rows: [first, second], large = '', commit, insert, compute, write }) {
+      await commit(
+        [first, second].flatMap((row) => [insert(row), compute(row, large, largeText)]),
+        write(first, 'same batch'),
+      )
+      yield
+      await commit(write(second, 'later batch'))
+    },
+  },
+
+  null_against_default: {
+    title: 'NULL in a column that has a default',
+    obstacle: ({ subject }) => !subject.defaulted && 'it has no column with a default that may be NULL',
+    async *run({ rows: [first, second], defaulted = '', commit, insert, update }) {
+      await commit(insert({ ...first, [defaulted]: null }), insert(second))
+      yield
+      await commit(update(second, { [defaulted]: null }))
+    },
+  },
+
+  rollback: {
+    title: 'rollbacks and savepoints',
+    async run({ rows: [kept, undone, never], table, commit, insert, write, remove }) {
+      await commit(
+        insert(kept),
+        'SAVEPOINT s',
+        insert(undone),
+        remove(kept),
+        'ROLLBACK TO s',
+        write(kept, 'kept'),
+      )
+      await table.catalog.query(['BEGIN', insert(never), write(kept, 'rolled back'), 'ROLLBACK'].join(';\n'))
+    },
+  },
+
+  truncate: {
+    title: 'TRUNCATE',
+    obstacle: ({ subject, isOwnTable, isOwnStack }) =>
+      (!isOwnTable && !isOwnStack && 'it would empty a table of an attached database') ||
+      (subject.rules.children.length > 0 && 'foreign keys refer to the table'),
+    isExclusive: ({ isOwnTable }) => !isOwnTable,
+    async *run({ rows: [first, second, third], rules, commit, insert }) {
+      await commit(insert(first), insert(second))
+      yield
+      // The table's other rows come back, for the tests that rely on them.
+      const names = rules.columns.flatMap(({ name, generated }) => (generated ? [] : quoteName(name)))
+      const fromCopy = statementsFor({ rules, text: '' }, 'others').remove
+      await commit(
+        `CREATE TEMPORARY TABLE others ON COMMIT DROP AS SELECT ${names} FROM ${rules.sqlName}`,
+        [first, second].map(fromCopy),
+        `TRUNCATE ${rules.sqlName}`,
+        `INSERT INTO ${rules.sqlName} (${names}) OVERRIDING SYSTEM VALUE TABLE others`,
+        insert(third),
+      )
+    },
+  },
+
+  empty_table: {
+    title: 'a table that is empty, at first and again',
+    obstacle: needsOwnTable,
+    async *run({ rows, commit, insert, remove }) {
+      yield
+      await commit(rows.map(insert))
+      yield
+      await commit(rows.map(remove))
+    },
+  },
+
+  edge_values: {
+    title: 'edge values',
+    rows: awkwardTexts.length,
+    run: ({ rows, text, commit, insert }) =>
+      commit(rows.map((row, at) => insert({ ...row, [text]: awkwardTexts[at] ?? null }))),
+  },
+} satisfies Record<string, Scenario>
