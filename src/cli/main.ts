@@ -5,6 +5,7 @@ import { maskSecrets } from '../report/secrets.js'
 import { packageVersion } from '../stack/package-files.js'
 import { addCat } from './cat.js'
 import { addDiff } from './diff.js'
+import { addDoctor } from './doctor.js'
 import { addDown } from './down.js'
 import { addFuzz } from './fuzz.js'
 import { addLogs } from './logs.js'
@@ -19,7 +20,7 @@ const program = new Command('vitest-cdc')
   .configureOutput({ outputError: (text, write) => write(maskSecrets(text)) })
   .exitOverride()
 
-const commands = [addValidate, addFuzz, addDiff, addCat, addUp, addDown, addStatus, addLogs]
+const commands = [addValidate, addFuzz, addDoctor, addDiff, addCat, addUp, addDown, addStatus, addLogs]
 for (const add of commands) add(program)
 
 // A reader that has seen enough, as `head` does, is no failure of ours.

@@ -7,7 +7,7 @@ import { readScripts, scriptError } from '../stack/init.js'
 import type { Lease } from '../stack/lease.js'
 import { makePlan, writersOf } from '../stack/make-plan.js'
 import type { PlannedWriter } from '../stack/plan.js'
-import type { RuntimeChoice } from '../stack/runtimes.js'
+import { runtimeChoice } from '../stack/runtimes.js'
 import { addressVariables } from '../stack/services/endpoints.js'
 import { openPostgres } from '../stores/postgres/catalog.js'
 import { faultsOn } from './faults.js'
@@ -119,12 +119,6 @@ async function post(connect: ConnectSettings, settings: Settings): Promise<void>
     if (!/could not be found|Failed to find any class/.test(messageOf(error))) throw error
     throw new CdcError(`${messageOf(error)}\nCheck the class's name, or add its jar to \`connectPlugins\`.`)
   }
-}
-
-function runtimeChoice(options: CdcOptions): RuntimeChoice {
-  const choice = options.runtime ?? (process.env.CDC_RUNTIME || 'auto')
-  if (choice === 'auto' || choice === 'containers' || choice === 'processes') return choice
-  throw new CdcError(`CDC_RUNTIME is '${choice}'. Set it to auto, containers or processes.`)
 }
 
 async function runInit(init: InitFunction, url: string): Promise<void> {

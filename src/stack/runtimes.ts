@@ -7,19 +7,28 @@ import type { Runtime, RuntimeContext, Site } from './service.js'
 
 export type RuntimeChoice = NonNullable<CdcOptions['runtime']>
 
+export function runtimeChoice(options: CdcOptions): RuntimeChoice {
+  const choice = options.runtime ?? (process.env.CDC_RUNTIME || 'auto')
+  if (choice === 'auto' || choice === 'containers' || choice === 'processes') return choice
+  throw new CdcError(`CDC_RUNTIME is '${choice}'. Set it to auto, containers or processes.`)
+}
+
 /** `plan` is asked each time, as a stack that stays up can be given another. */
 export async function createRuntime(
   choice: RuntimeChoice,
   context: RuntimeContext,
   plan: () => StackPlan,
 ): Promise<Runtime> {
-  const engine = await engineFor(choice, context)
+  const engine = await engineFor(choice, context.progress)
   if (!engine) return createProcessRuntime(context, () => plan().versions)
   const { createContainerRuntime } = await import('./containers/runtime.js')
   return createContainerRuntime(engine, context, plan)
 }
 
-async function engineFor(choice: RuntimeChoice, { progress }: RuntimeContext): Promise<Engine | undefined> {
+export async function engineFor(
+  choice: RuntimeChoice,
+  progress: RuntimeContext['progress'],
+): Promise<Engine | undefined> {
   if (choice === 'processes') return undefined
   try {
     return await reachEngine()

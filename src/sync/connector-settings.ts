@@ -12,7 +12,7 @@ export function listed(value: string | undefined): string[] {
 }
 
 /** Debezium's lists match whole names, whatever their letter case. */
-function matchesAny(patterns: string | undefined, name: string): boolean {
+export function matchesAny(patterns: string | undefined, name: string): boolean {
   return listed(patterns).some((pattern) => javaPattern(pattern, 'i').whole.test(name))
 }
 

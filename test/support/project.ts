@@ -12,12 +12,14 @@ export function vitestConfig(options = '', test = '{}') {
   return `import { cdc } from 'vitest-cdc/plugin'\nexport default { plugins: [cdc(${options})], test: ${test} }\n`
 }
 
-/** Runs Node as a user's shell would: without the variables of the Vitest that runs our tests. */
-export function node(args, { env = {}, ...options } = {}) {
+export const node = (args, options) => shell(process.execPath, args, options)
+
+/** Runs a program as a user's shell would: without the variables of the Vitest that runs our tests. */
+export function shell(program, args, { env = {}, ...options } = {}) {
   const inherited = Object.entries(process.env).filter(
     ([name]) => !/^(VITEST|TEST$|NODE_ENV$|CDC_SEED$)/.test(name),
   )
-  return execa(process.execPath, args, {
+  return execa(program, args, {
     all: true,
     reject: false,
     extendEnv: false,

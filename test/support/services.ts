@@ -17,7 +17,7 @@ export function scratchFolder() {
 }
 
 /** One of the stack's services on its own. */
-async function startAlone(describe) {
+export async function startAlone(describe) {
   const folder = scratchFolder()
   const context = { folder, progress: console.error, signal: new AbortController().signal }
   const runtime = createProcessRuntime(context, () => pinnedVersions)

@@ -11,6 +11,7 @@ import { CdcError } from '../../model/errors.js'
 import { endOfLog, logFile, logFolder } from '../logs.js'
 import { packageFolder } from '../package-files.js'
 import { signalGroup } from '../processes/runtime.js'
+import { removeRemains } from '../runtimes.js'
 import type { Control } from './control.js'
 import { controlSocket, privateFolder, readRecord } from './record.js'
 
@@ -53,7 +54,9 @@ export async function startSupervisor(lifetime: 'owned' | 'detached'): Promise<S
 export async function takeDown({ folder, control }: Supervisor): Promise<void> {
   await control.down().catch(() => {})
   if (!existsSync(privateFolder(folder))) return
-  for (const { pid, name } of readRecord(folder).services) {
+  const { services, runtime } = readRecord(folder)
+  await removeRemains(folder, runtime)
+  for (const { pid, name } of services) {
     // An id may have gone to another process since, so the process must show that it is this stack's.
     const { stdout } = await execa('ps', ['eww', '-o', 'command=', '-p', String(pid)], { reject: false })
     if (stdout?.includes(folder)) signalGroup(pid, name === 'postgres' ? 'SIGQUIT' : 'SIGKILL')

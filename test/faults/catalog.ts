@@ -1,0 +1,339 @@
+// Each fault is made in the real pipeline, by a setting or by writer.py.
+import { join } from 'node:path'
+import { packageFolder, pipelineFolder } from '../../dist/stack/package-files.js'
+
+export const faultyWriter = {
+  spark: join(packageFolder, 'test/faults/writer.py'),
+  env: { REFERENCE_WRITER: join(pipelineFolder, 'writer') },
+}
+
+const plain = 'id int primary key, v text'
+const wide = `${plain}, zone text DEFAULT '9', revision int DEFAULT 5`
+const timed = `${plain}, at timestamp DEFAULT '2024-03-01 12:00:00.123456'`
+const priced = `${plain}, amount numeric(8,2) DEFAULT 19.99`
+const large = "(SELECT string_agg(md5(n::text), '') FROM generate_series(1, 200) n)"
+const fresh = "INSERT INTO $t (id, v) SELECT n, 'a' FROM generate_series(2001, 2030) n"
+const change = "UPDATE $t SET v = 'b' WHERE id = 7"
+const remove = 'DELETE FROM $t WHERE id = 7'
+
+/**
+ * A fault's table, `$t`, gets 1,000 sound rows unless it is `loaded` before the pipeline starts. The pipeline
+ * catches up after those and after each of the `steps`. `shows` is in the failure, as are `hop` and `cause`.
+ */
+const fault = (table, title, columns, steps, hop, cause, more = {}) => ({
+  table,
+  title,
+  columns,
+  steps,
+  hop,
+  cause,
+  ...more,
+})
+
+export const setups = {
+  writer: {
+    options: { writer: faultyWriter },
+    faults: [
+      fault('lost_update', 'The writer drops updates', plain, [change], 'writer', 'stale_version', {
+        quick: true,
+        shows: /id=7 {2}v {2}source 'b' {2}target 'a'/,
+      }),
+      fault('lost_delete', 'The writer drops deletes', plain, [remove], 'writer', 'delete_not_applied', {
+        quick: true,
+        shows: /id=7 /,
+      }),
+      fault('missing_row', 'The writer drops a row', plain, [], 'writer', 'row_not_written', {
+        quick: true,
+        shows: /id=7 /,
+      }),
+      fault('append', 'The writer appends', wide, [change], 'writer', 'appended', {
+        quick: true,
+        shows: /id=7 {2}source ×1, target ×2/,
+      }),
+      fault('microsecond', 'One time is off by a microsecond', timed, [], 'writer', undefined, {
+        quick: true,
+        shows: /id=7 {2}at .*\.123456.*\.123457/s,
+      }),
+      fault(
+        'tied_updates',
+        'Updates tie in the ordering field',
+        wide,
+        [`${fresh}; UPDATE $t SET v = 'b' WHERE id > 2000`],
+        'writer',
+        'tied_ordering',
+        { quick: true },
+      ),
+      fault(
+        'tied_delete',
+        'An insert ties with its delete',
+        wide,
+        [`${fresh}; DELETE FROM $t WHERE id > 2000`],
+        'writer',
+        'tied_ordering',
+      ),
+      fault(
+        'text_ordering',
+        'The ordering field is text',
+        wide,
+        ["UPDATE $t SET v = 'b', zone = '10' WHERE id = 7"],
+        'writer',
+        'ordering_as_text',
+      ),
+      fault(
+        'backwards_ordering',
+        'The ordering field runs backwards',
+        wide,
+        ["UPDATE $t SET v = 'b', revision = 4 WHERE id = 7"],
+        'writer',
+        'ordering_runs_backwards',
+      ),
+      fault(
+        'late_insert',
+        'A redelivered insert beats an update',
+        plain,
+        [change],
+        'writer',
+        'stale_version',
+      ),
+      fault(
+        'resurrection',
+        'A redelivered insert undoes a delete',
+        plain,
+        [remove],
+        'writer',
+        'delete_not_applied',
+      ),
+      fault(
+        'deletes_last',
+        'A delete beats the insert after it',
+        plain,
+        [`${remove}; INSERT INTO $t VALUES (7, 'b')`],
+        'writer',
+        'reinsert_lost',
+      ),
+      fault(
+        'partitioned_delete',
+        'A delete lacks the partition value',
+        wide,
+        [remove],
+        'writer',
+        'delete_lacks_partition',
+      ),
+      fault(
+        'partition_move',
+        'A row moves under a per-partition index',
+        wide,
+        ["UPDATE $t SET zone = 'south' WHERE id = 7"],
+        'writer',
+        'partition_move',
+        { quick: true },
+      ),
+      fault(
+        'wide_record_key',
+        'The record key has a column that changes',
+        wide,
+        [change],
+        'writer',
+        'record_key_varies',
+      ),
+      fault(
+        'old_key',
+        'A key change leaves the old row',
+        plain,
+        ['UPDATE $t SET id = 7000 WHERE id = 7'],
+        'writer',
+        'old_key_kept',
+      ),
+      fault(
+        'ignored_truncate',
+        'The writer ignores TRUNCATE',
+        plain,
+        [`TRUNCATE $t; ${fresh}`],
+        'writer',
+        'truncate_not_applied',
+      ),
+      fault('keyless', 'Equal rows of a table without a key collapse', 'id int, v text', [
+        "ALTER TABLE $t REPLICA IDENTITY FULL; INSERT INTO $t VALUES (7, 'a')",
+      ]),
+      fault(
+        'toast',
+        'The TOAST placeholder is stored',
+        `${plain}, body text`,
+        [`UPDATE $t SET body = ${large} WHERE id = 7`, change],
+        'Kafka',
+        'toast_placeholder',
+      ),
+      fault('time_unit', 'Microseconds are read as nanoseconds', timed, [], 'writer', 'wrong_time_unit'),
+      fault('time_zone', "Times are read in the writer's zone", timed, [], 'writer', 'zone_shift'),
+      fault('decimal_scale', 'A decimal loses its scale', priced, [], 'writer', 'decimal_misread'),
+      fault('decimal_bytes', 'A decimal stays bytes', priced, [], 'writer', 'decimal_as_bytes'),
+    ],
+  },
+
+  connector: {
+    options: {
+      connector: {
+        'skipped.operations': 't',
+        'snapshot.mode': 'no_data',
+        'decimal.handling.mode': 'double',
+        'time.precision.mode': 'connect',
+        'value.converter.replace.null.with.default': true,
+        'column.truncate.to.8.chars': 'public.cut_text.v',
+        'table.exclude.list': 'public.excluded',
+      },
+    },
+    faults: [
+      fault(
+        'skipped_truncate',
+        '`skipped.operations=t`, the default',
+        plain,
+        [`TRUNCATE $t; ${fresh}`],
+        'Kafka',
+        'truncate_skipped',
+        { quick: true },
+      ),
+      fault('no_snapshot', '`snapshot.mode=no_data`', plain, [fresh], 'Kafka', 'not_snapshotted', {
+        loaded: true,
+      }),
+      fault(
+        'null_default',
+        '`replace.null.with.default=true`, the default',
+        `${plain}, n int DEFAULT 7`,
+        ['INSERT INTO $t VALUES (2001, NULL, NULL)'],
+        'Kafka',
+        'default_for_null',
+        { quick: true },
+      ),
+      fault(
+        'doubles',
+        '`decimal.handling.mode=double`',
+        `${plain}, n numeric(20,0)`,
+        ['UPDATE $t SET n = 9007199254740993 WHERE id = 7'],
+        'Kafka',
+        'float_rounding',
+      ),
+      fault('milliseconds', '`time.precision.mode=connect`', timed, [], 'Kafka', 'time_rounded'),
+      fault(
+        'cut_text',
+        '`column.truncate.to.8.chars`',
+        plain,
+        ["UPDATE $t SET v = 'a longer text ' || id WHERE id < 4"],
+        'Kafka',
+        'text_truncated',
+      ),
+      fault('excluded', 'The table is in `table.exclude.list`', plain, [], undefined, 'not_captured'),
+      fault(
+        'generated',
+        'A generated column',
+        `${plain}, n int GENERATED ALWAYS AS (id * 2) STORED`,
+        [],
+        undefined,
+        'generated_column',
+      ),
+      fault(
+        'backfill',
+        '`ADD COLUMN` with a default',
+        plain,
+        [`ALTER TABLE $t ADD n int DEFAULT 7; ${fresh}`],
+        'Kafka',
+        'backfilled_column',
+      ),
+    ],
+  },
+
+  source: {
+    options: { connector: { 'skipped.operations': 'd' } },
+    init: "CREATE PUBLICATION dbz_publication FOR TABLE skipped_delete, unpublished_update, new_slot WITH (publish = 'insert, delete')",
+    faults: [
+      fault('skipped_delete', '`skipped.operations=d`', plain, [remove], 'Kafka', 'operation_skipped'),
+      fault(
+        'unpublished_update',
+        'The publication leaves out updates',
+        plain,
+        [change],
+        'publication',
+        'not_published',
+      ),
+      fault('new_slot', 'The slot is made anew', plain, [loseSlot, fresh], 'Kafka', 'never_reached_kafka'),
+    ],
+  },
+
+  flattened: {
+    options: {
+      connector: {
+        'value.converter.schemas.enable': false,
+        transforms: 'unwrap',
+        'transforms.unwrap.type': 'io.debezium.transforms.ExtractNewRecordState',
+        'transforms.unwrap.delete.handling.mode': 'rewrite',
+      },
+      writer: {
+        command: [process.execPath, join(packageFolder, 'test/e2e/own-files/parquet-writer.mjs')],
+        // biome-ignore lint/suspicious/noTemplateCurlyInString: the harness fills it in
+        args: ['cdc.public.old_option', '${CDC_LAKE}/old_option'],
+        progress: { consumerGroup: 'cdc.public.old_option-writer' },
+      },
+    },
+    faults: [
+      fault(
+        'old_option',
+        '`delete.handling.mode`, which Debezium 3.2 removed',
+        'id int primary key, name text',
+        [remove],
+        'writer',
+        'tombstone_ignored',
+      ),
+    ],
+  },
+
+  restart: {
+    options: {
+      versions: { debezium: '3.6.1.Final' },
+      connector: { 'max.batch.size': 7, 'max.queue.size': 14 },
+    },
+    faults: [
+      fault(
+        'torn_copy',
+        'Debezium 3.6.1 restarts during a `COPY`',
+        plain,
+        [restartDuringCopy],
+        'Kafka',
+        'transaction_torn',
+      ),
+    ],
+  },
+}
+
+async function loseSlot({ db, pipeline, until }, table) {
+  await pipeline.kill('connect')
+  await until(
+    async () =>
+      (await db.query("SELECT 1 FROM pg_replication_slots WHERE slot_name = 'debezium' AND NOT active"))
+        .length,
+  )
+  await db.query("SELECT pg_drop_replication_slot('debezium')")
+  await db.query(`INSERT INTO ${table} VALUES (1500, 'unheard')`)
+  await db.query("SELECT pg_create_logical_replication_slot('debezium', 'pgoutput')")
+  await pipeline.restart('connect')
+}
+
+async function restartDuringCopy({ db, pipeline, until, records }, table) {
+  await db.query(`COPY ${table} (id) FROM PROGRAM 'seq 2001 22000'`)
+  // A restart that falls between two positions in the log loses nothing, so there are two.
+  for (const delivered of [1500, 9000]) {
+    await until(async () => (await records(table)) > delivered)
+    await pipeline.restart('connect')
+  }
+}
+
+/** `part` is a setup's name, with `:quick` for its quick faults alone. */
+export function chosen(part) {
+  const [name, quick] = part.split(':')
+  const { options, init = '', faults } = setups[name]
+  const wanted = faults.filter((one) => one.quick || !quick)
+  const tables = wanted.map(
+    ({ table, columns, loaded }) => `CREATE TABLE ${table} (${columns}); ${loaded ? soundRows(table) : ''};`,
+  )
+  return { options: { ...options, init: (db) => db.query(tables.join('') + init) }, faults: wanted }
+}
+
+export const soundRows = (table) => `INSERT INTO ${table} SELECT n, 'a' FROM generate_series(1, 1000) n`
