@@ -226,7 +226,7 @@ describe('bad options get one message that names the cause', () => {
     ],
     [
       'a writer that exits',
-      `writer: { spark: 'shout.jar', class: 'example.Shout', args: ['orders'] }`,
+      `writer: { spark: 'shout.jar', class: 'example.Shout$Job', args: ['orders'] }`,
       /writer exited with code 1\. Its log ends:[\s\S]*no such table: orders/,
     ],
     [

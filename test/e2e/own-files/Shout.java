@@ -24,8 +24,10 @@ public class Shout<R extends ConnectRecord<R>> implements Transformation<R> {
 
   public void close() {}
 
-  /** Also a Spark application, which gives up. */
-  public static void main(String[] args) {
-    throw new IllegalStateException("no such table: " + args[0]);
+  /** A user's Spark application, which gives up. */
+  public static class Job {
+    public static void main(String[] args) {
+      throw new IllegalStateException("no such table: " + args[0]);
+    }
   }
 }
