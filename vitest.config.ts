@@ -13,7 +13,7 @@ export default defineConfig({
       { test: project('spark', { testTimeout: 60_000 }) },
       { test: project('stack', { maxWorkers: 3 }), plugins: [cdc({ init: 'fixtures' })] },
       { test: project('outage'), plugins: [cdc({ init: 'fixtures' })] },
-      { test: project('package', { testTimeout: hookTimeout }) },
+      { test: project('long', { testTimeout: hookTimeout, fileParallelism: false }) },
       { test: project('e2e', { testTimeout: hookTimeout, fileParallelism: false }) },
     ],
   },
