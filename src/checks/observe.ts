@@ -18,12 +18,15 @@ export interface Observed extends Observation {
 export interface Question extends ComparisonRequest {
   /** The message for two tables that are both there. */
   describe(comparison: Comparison): string
+  /** In place of one plain comparison. */
+  compare?(): Promise<Comparison>
 }
 
 /** Compares the pair once. Past the barrier, it also holds the pipeline to carrying the table. */
 export async function observe(pair: Pair, question: Question, passage?: Passage): Promise<Observed> {
   const { aspect, keys } = question
-  const comparison = await compareTables(pair.source, pair.target, pair.options, { aspect, keys })
+  const comparison = await (question.compare?.() ??
+    compareTables(pair.source, pair.target, pair.options, { aspect, keys }))
   const { equal, metrics, targetCommittedAt: committedAt } = comparison
   const findings = nameCauses(comparison.findings, comparison.sourceSchema)
   const isAbsent = findings.some(({ kind }) => kind === 'missing_table')

@@ -3,6 +3,7 @@ import type { Change } from '../model/changes.js'
 import type { CheckResult } from '../model/results.js'
 import { exactJson } from '../model/values.js'
 import { counted } from '../report/wording.js'
+import { settleLive } from './live/live.js'
 import { describeDifferences, differingKeys, observe } from './observe.js'
 import { namesOf, type Pair } from './pair.js'
 import { settle } from './settle.js'
@@ -19,6 +20,8 @@ export function propagated(pair: Pair, changes: Change[], committedAt: number): 
       ? `${counted(changes.length, 'change')} arrived.`
       : describeDifferences(comparison, keys.length, 'changed row')
 
+  if (pair.options.live)
+    return settleLive(namesOf('change_propagation', pair), pair, { aspect: 'rows', keys, describe })
   return settle(
     namesOf('change_propagation', pair),
     { ...pair.wait, since: committedAt },

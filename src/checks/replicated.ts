@@ -2,6 +2,7 @@ import type { Comparison } from '../compare/compare-tables.js'
 import type { CheckResult } from '../model/results.js'
 import type { Row } from '../model/values.js'
 import { counted } from '../report/wording.js'
+import { settleLive } from './live/live.js'
 import { describeDifferences, observe } from './observe.js'
 import { namesOf, type Pair, type TableCheck } from './pair.js'
 import { settle } from './settle.js'
@@ -13,7 +14,10 @@ function describe(comparison: Comparison): string {
 }
 
 /** Schema, row count, key set and every value agree, and no key is there twice. */
-export const replicated: TableCheck = (pair) => replicatedIn(pair)
+export const replicated: TableCheck = (pair) =>
+  pair.options.live
+    ? settleLive(namesOf('data_integrity', pair), pair, { aspect: 'rows', describe })
+    : replicatedIn(pair)
 
 /** The same, for the rows with these keys. */
 export function replicatedIn(pair: Pair, keys?: Row[]): Promise<CheckResult> {

@@ -1,5 +1,6 @@
 import type { Comparison } from '../compare/compare-tables.js'
 import { counted } from '../report/wording.js'
+import { settleLive } from './live/live.js'
 import { describeDifferences, observe } from './observe.js'
 import { namesOf, type TableCheck } from './pair.js'
 import { settle } from './settle.js'
@@ -12,4 +13,8 @@ function describe(comparison: Comparison): string {
 
 /** No key is missing, extra or there twice. */
 export const sameKeys: TableCheck = (pair) =>
-  settle(namesOf('key', pair), pair.wait, (passage) => observe(pair, { aspect: 'keys', describe }, passage))
+  pair.options.live
+    ? settleLive(namesOf('key', pair), pair, { aspect: 'keys', describe })
+    : settle(namesOf('key', pair), pair.wait, (passage) =>
+        observe(pair, { aspect: 'keys', describe }, passage),
+      )

@@ -8,7 +8,7 @@ import { configOption, loadProject, type ProjectFlags } from './project.js'
 
 interface Flags
   extends ProjectFlags,
-    Pick<ComparisonOptions, 'key' | 'ignoreColumns' | 'where' | 'ignoreCase' | 'timeout'> {
+    Pick<ComparisonOptions, 'key' | 'ignoreColumns' | 'where' | 'ignoreCase' | 'live' | 'timeout'> {
   table?: string[]
   targetTable?: string
   deleted?: string | false
@@ -20,6 +20,7 @@ const addresses = `
 Addresses:
   postgres://user:password@host:port/database[/schema]
   mysql://user:password@host:port/database
+  bigquery://project/dataset
   s3://bucket/prefix   with its endpoint and keys in the standard AWS variables
   a folder
 A lake's address may be that of one table.`
@@ -44,6 +45,7 @@ export function addDiff(program: Command): void {
       (text, earlier: string[] = []) => [...earlier, text],
     )
     .option('--timeout <ms>', 'compare again until equal, for this long', wholeNumber(1))
+    .option('--live', 'the source is being written: give each row that differs --timeout (30000) to settle')
     .addOption(configOption)
     .addOption(jsonOption)
     .addHelpText('after', addresses)
@@ -62,11 +64,14 @@ export function addDiff(program: Command): void {
 
 async function comparisonOf(flags: Flags): Promise<ComparisonOptions> {
   const { parseComparison } = await import('../config/load.js')
-  const { key, ignoreColumns, where, ignoreCase, timeout } = flags
+  const { key, ignoreColumns, where, ignoreCase, live, timeout } = flags
   const [, column, value] = /^([^=]+)=(.*)$/s.exec(flags.deleted || '') ?? []
   const deleted = column ? { column, value } : flags.deleted
   const columns = flags.column && columnsOf(flags.column)
-  return parseComparison({ key, ignoreColumns, where, ignoreCase, timeout, deleted, columns }, 'The flags')
+  return parseComparison(
+    { key, ignoreColumns, where, ignoreCase, live, timeout, deleted, columns },
+    'The flags',
+  )
 }
 
 function columnsOf(settings: string[]): Record<string, Partial<Record<keyof ColumnOptions, unknown>>> {

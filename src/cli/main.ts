@@ -4,11 +4,14 @@ import { CdcError } from '../model/errors.js'
 import { maskSecrets } from '../report/secrets.js'
 import { packageVersion } from '../stack/package-files.js'
 import { addCat } from './cat.js'
+import { addCheck } from './check.js'
 import { addDiff } from './diff.js'
 import { addDoctor } from './doctor.js'
 import { addDown } from './down.js'
 import { addFuzz } from './fuzz.js'
+import { addInit } from './init.js'
 import { addLogs } from './logs.js'
+import { addScan } from './scan.js'
 import { addStatus } from './status.js'
 import { addUp } from './up.js'
 import { addValidate } from './validate.js'
@@ -20,7 +23,20 @@ const program = new Command('vitest-cdc')
   .configureOutput({ outputError: (text, write) => write(maskSecrets(text)) })
   .exitOverride()
 
-const commands = [addValidate, addFuzz, addDoctor, addDiff, addCat, addUp, addDown, addStatus, addLogs]
+const commands = [
+  addValidate,
+  addFuzz,
+  addDoctor,
+  addDiff,
+  addCat,
+  addScan,
+  addInit,
+  addCheck,
+  addUp,
+  addDown,
+  addStatus,
+  addLogs,
+]
 for (const add of commands) add(program)
 
 // A reader that has seen enough, as `head` does, is no failure of ours.

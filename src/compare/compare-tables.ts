@@ -19,6 +19,8 @@ export interface ComparisonRequest {
   aspect: 'rows' | 'keys' | 'count' | 'schema'
   /** Compares only the rows with these keys, as the source holds them. */
   keys?: Row[]
+  /** The most findings of each kind. Default: 20. */
+  limit?: number
 }
 
 export interface Comparison extends Difference {
@@ -102,7 +104,9 @@ async function compareSnapshots(
       keys,
     })
     const keyNames = plan.key.map((column) => column.name)
-    const rows = canJoin ? await joinDiff(engine, selection, keyNames) : await countRows(engine, selection)
+    const rows = canJoin
+      ? await joinDiff(engine, selection, keyNames, request.limit)
+      : await countRows(engine, selection)
     const found = await withLeaks(
       engine,
       selection,

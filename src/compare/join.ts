@@ -17,6 +17,8 @@ interface Keyed {
   source: string
   target: string
   names: string[]
+  /** How many keys of each kind to sample. */
+  limit: number
 }
 
 /** The exact diff. Without a key, whole rows are counted against each other. */
@@ -24,6 +26,7 @@ export async function joinDiff(
   engine: Engine,
   selection: Selection,
   keyNames: string[],
+  limit = findingsPerKind,
 ): Promise<Difference> {
   const hasKey = keyNames.length > 0
   const key = hasKey
@@ -32,7 +35,7 @@ export async function joinDiff(
   const values = selection.pairs
     .filter((pair) => !key.includes(pair))
     .map((pair) => ({ ...pair, same: sameSql(engine, pair) }))
-  const keyed = withKey(engine, selection, key)
+  const keyed = { ...withKey(engine, selection, key), limit }
 
   const census = await engine.keep(censusSql(keyed, hasKey))
   const [counts = {}] = await engine.all(`SELECT * EXCLUDE (samples) FROM ${census}`)
@@ -68,7 +71,7 @@ export async function joinDiff(
   return { metrics, findings: rows.map((row) => toFinding(row, key, values, hasKey)) }
 }
 
-function withKey(engine: Engine, { source, target }: Selection, key: Pair[]): Keyed {
+function withKey(engine: Engine, { source, target }: Selection, key: Pair[]): Omit<Keyed, 'limit'> {
   const comparable = key.map((pair) => comparableSql(engine, pair))
   const side = (relation: string, index: 0 | 1) =>
     `(SELECT ${comparable.map((sql, at) => `${sql[index]} AS k${at}`).join(', ')}, * FROM ${relation})`
@@ -85,9 +88,9 @@ function countsSql({ source, target, names }: Keyed): string {
 }
 
 /** The first keys of a kind, so the same ones each time. */
-function sampleSql(keys: string[], kind: string, counts: string, condition: string): string {
+function sampleSql(keys: string[], kind: string, counts: string, condition: string, limit: number): string {
   const fields = keys.map((key, at) => `k${at}: ${key}`)
-  return `coalesce(min({kind: '${kind}', ${fields}, ${counts}}, ${findingsPerKind}) FILTER (${condition}), [])`
+  return `coalesce(min({kind: '${kind}', ${fields}, ${counts}}, ${limit}) FILTER (${condition}), [])`
 }
 
 function censusSql(keyed: Keyed, hasKey: boolean): string {
@@ -101,7 +104,7 @@ function censusSql(keyed: Keyed, hasKey: boolean): string {
       : { missing: 'greatest(sources - targets, 0)', extra: 'greatest(targets - sources, 0)' },
   )
   const samples = amounts.map(([kind, amount]) =>
-    sampleSql(keyed.names, kind, 'sources: sources, targets: targets', `${amount} > 0`),
+    sampleSql(keyed.names, kind, 'sources: sources, targets: targets', `${amount} > 0`, keyed.limit),
   )
   return `SELECT sum(sources) AS source_rows, sum(targets) AS target_rows,
     ${amounts.map(([kind, amount]) => `sum(${amount}) AS ${kind}`)}, ${samples.join(' || ')} AS samples
@@ -115,7 +118,7 @@ function changesSql(keyed: Keyed, sameValues: string[], hasDuplicates: boolean):
     ? `(FROM ${keyed.source} s ANTI JOIN ${duplicates} d ON ${sameKey(keyed, 's', 'd')})`
     : keyed.source
   const keys = keyed.names.map((name) => `s.${name}`)
-  return `SELECT count(*) AS changed, ${sampleSql(keys, 'changed', 'sources: 1, targets: 1', 'true')} AS samples
+  return `SELECT count(*) AS changed, ${sampleSql(keys, 'changed', 'sources: 1, targets: 1', 'true', keyed.limit)} AS samples
     FROM ${source} s JOIN ${keyed.target} t ON ${sameKey(keyed, 's', 't')}
     WHERE NOT (${sameValues.join(' AND ') || 'true'})`
 }

@@ -10,7 +10,7 @@ const settings = z.record(z.string(), z.union([z.string(), z.number(), z.boolean
 const oneOrMore = <T extends z.ZodType>(item: T) => z.union([item, z.array(item).min(1)])
 const callback = <T>() => z.custom<T>((value) => typeof value === 'function', 'expected a function')
 
-const column = z.strictObject({
+export const columnSchema = z.strictObject({
   target: text.optional(),
   tolerance: z.union([z.number().nonnegative(), text]).optional(),
   precision: z.int().nonnegative().optional(),
@@ -31,9 +31,10 @@ export const comparisonSchema = z.strictObject({
     ])
     .optional(),
   ignoreCase: z.boolean().optional(),
-  columns: z.record(z.string(), column).optional(),
+  columns: z.record(z.string(), columnSchema).optional(),
   timeout: milliseconds.optional(),
   within: milliseconds.optional(),
+  live: z.boolean().optional(),
 }) satisfies z.ZodType<ComparisonOptions>
 
 const table = comparisonSchema.extend({

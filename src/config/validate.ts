@@ -11,7 +11,7 @@ export interface Source {
   where(path: OptionPath): string
 }
 
-interface Mistake {
+export interface Mistake {
   path: OptionPath
   problem: string
   /** For an unknown key, the known one that it is close to. */
@@ -54,7 +54,7 @@ export function isPlainObject(value: unknown): value is Record<string, unknown> 
   return z.core.util.isPlainObject(value)
 }
 
-function refusal(source: Source, mistakes: Mistake[]): CdcError {
+export function refusal(source: Source, mistakes: Mistake[]): CdcError {
   const lines = mistakes.map(({ path, problem }) => {
     return [source.where(path), z.core.toDotPath(path), problem].filter(Boolean).join(': ')
   })

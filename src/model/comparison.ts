@@ -57,4 +57,7 @@ export interface WaitOptions {
   within?: number
 }
 
-export interface ComparisonOptions extends DiffOptions, WaitOptions {}
+export interface ComparisonOptions extends DiffOptions, WaitOptions {
+  /** The source is being written: rows that differ are read again, for up to `timeout`, until they settle. */
+  live?: boolean
+}

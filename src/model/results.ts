@@ -17,6 +17,9 @@ export type FindingKind =
   | 'column_type'
   | 'unmasked'
   | 'late'
+  | 'unaccepted'
+  | 'orphan'
+  | 'total'
   | 'order'
   | 'period'
 

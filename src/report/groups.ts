@@ -24,11 +24,14 @@ const kinds: Record<FindingKind, string> = {
   column_type: "in a type that cannot hold the source's values",
   unmasked: 'with a clear value that should be masked',
   late: 'later than allowed',
+  unaccepted: 'outside the accepted ones',
+  orphan: 'without a row to refer to',
+  total: 'with different rows',
   order: 'with changes that are not in order',
   period: 'with a wrong validity period or active flag',
 }
 
-/** The largest group first. */
+/** Totals first, and then the largest group. */
 export function groupFindings({ findings, metrics }: CheckResult): Group[] {
   const groups = new Map<string, [Finding, ...Finding[]]>()
   for (const finding of findings) {
@@ -41,7 +44,7 @@ export function groupFindings({ findings, metrics }: CheckResult): Group[] {
     return Number(metrics[kind] ?? 0) > sizeOf(findings.filter((finding) => finding.kind === kind))
   }
   return [...groups.values()]
-    .sort((a, b) => sizeOf(b) - sizeOf(a))
+    .sort((a, b) => Number(b[0].kind === 'total') - Number(a[0].kind === 'total') || sizeOf(b) - sizeOf(a))
     .map((members) => {
       const [first] = members
       const [size, noun] = [sizeOf(members), nounOf(first)]
@@ -67,6 +70,8 @@ export function showCount({ count }: Finding): string | undefined {
 
 function nounOf(finding: Finding): string {
   if (isAboutSchema(finding)) return 'column'
+  if (finding.kind === 'total') return 'group'
+  if (finding.kind === 'unaccepted' || finding.kind === 'orphan') return 'value'
   if (finding.key) return 'row'
   return finding.kind === 'unmasked' ? 'column' : 'table'
 }

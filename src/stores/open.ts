@@ -6,6 +6,7 @@ type Opener = (address: string, s3?: S3Settings) => Promise<Catalog>
 
 const postgres: Opener = async (url) => (await import('./postgres/catalog.js')).openPostgres(url)
 const mysql: Opener = async (url) => (await import('./mysql/catalog.js')).openMysql(url)
+const bigquery: Opener = async (url) => (await import('./bigquery/catalog.js')).openBigquery(url)
 const lake: Opener = async (address, s3) => (await import('./lake/lake.js')).openLake(address, s3)
 
 /** By scheme. An address without one is a folder. */
@@ -13,6 +14,7 @@ const openers: Record<string, Opener> = {
   postgres,
   postgresql: postgres,
   mysql,
+  bigquery,
   s3: lake,
   s3a: lake,
   file: lake,

@@ -34,6 +34,8 @@ export interface Snapshot {
   /** Without the format's own meta columns. */
   readonly schema: TableSchema
   readonly version: string
+  /** The columns by whose values a lake table is partitioned. */
+  readonly partitionedBy?: string[]
   /** When this version was written, in milliseconds since 1970, where the store knows. */
   readonly committedAt?: number
   /**

@@ -14,6 +14,7 @@ import { link, type Scope } from './scope.js'
 export interface MatcherCall {
   subject: unknown
   args: unknown[]
+  isNot: boolean
   /** When a wait must end, in milliseconds since 1970. */
   latest?: number
 }
@@ -26,7 +27,9 @@ export function defineMatchers(jobs: Record<string, MatcherJob>): void {
     expect.extend({
       [name](this: MatcherState, subject: unknown, ...args: unknown[]) {
         const scope = callingScope(name)
-        return judge(name, this.isNot, scope, () => job({ subject, args, latest: scope.latest }))
+        return judge(name, this.isNot, scope, () =>
+          job({ subject, args, isNot: this.isNot, latest: scope.latest }),
+        )
       },
     })
     guardAwait(name)

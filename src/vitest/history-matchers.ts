@@ -6,7 +6,7 @@ import {
   type VersionOptions,
   versionSchema,
 } from '../config/history.js'
-import { parseComparison } from '../config/load.js'
+import { comparisonSchema } from '../config/options.js'
 import type { ComparisonOptions } from '../model/comparison.js'
 import { type Log, logSideOf, tableSide } from '../run/handles/logs.js'
 import { changesOf, sideOf } from '../run/handles/sides.js'
@@ -21,7 +21,7 @@ declare module 'vitest' {
     /** Each changed key has every version, in periods that meet, and one active row unless it is deleted. */
     toBeVersionedIn(history: Table, options?: VersionOptions): Promise<void>
     /** Merging the log gives the table. An empty log is an error. */
-    toReplayTo(table: Table | Tables, options?: ComparisonOptions): Promise<void>
+    toReplayTo(table: Table | Tables, options?: Omit<ComparisonOptions, 'live'>): Promise<void>
   }
 }
 
@@ -35,7 +35,7 @@ defineMatchers({
     return checkVersioned(changesOf(subject, 'The subject'), tableSide(history, 'The history'), terms)
   },
   async toReplayTo({ subject, args: [target, options], latest }) {
-    const terms = { options: parseComparison(options), latest }
+    const terms = { options: parseWith(comparisonSchema.omit({ live: true }), options), latest }
     return checkReplayed(logSideOf(subject, 'The subject'), sideOf(target, 'The target'), terms)
   },
 })

@@ -1,6 +1,7 @@
 import './matcher-types.js'
 import './matchers.js'
 import './history-matchers.js'
+import './data-matchers.js'
 
 export { expect } from 'vitest'
 export type { ConformanceOptions, FuzzOptions } from '../config/conformance.js'
@@ -14,4 +15,4 @@ export type { Pipeline } from '../run/handles/pipeline.js'
 export { rows, type Table, type Tables } from '../run/handles/tables.js'
 export { conformance, fuzz } from './conformance.js'
 export { type CdcFixtures, test } from './fixtures.js'
-export { mysql, openLake, postgres } from './stores.js'
+export { bigquery, mysql, openLake, postgres } from './stores.js'

@@ -2,6 +2,7 @@
 import type { S3Settings } from '../clients/object-store.js'
 import { type Database, databaseHandle } from '../run/handles/database.js'
 import { type Tables, tablesHandle } from '../run/handles/tables.js'
+import { openBigquery } from '../stores/bigquery/catalog.js'
 import * as lakes from '../stores/lake/lake.js'
 import { openMysql } from '../stores/mysql/catalog.js'
 import { openPostgres } from '../stores/postgres/catalog.js'
@@ -16,6 +17,11 @@ export function postgres(url: string, { writable = false }: { writable?: boolean
 /** `url` is `mysql://user:password@host:port/database`. It is only read, and needs the package mysql2. */
 export function mysql(url: string): Tables {
   return tablesHandle({ store: openMysql(url) })
+}
+
+/** `url` is `bigquery://project/dataset`. It is only read, and needs the package @google-cloud/bigquery. */
+export function bigquery(url: string): Tables {
+  return tablesHandle({ store: openBigquery(url) })
 }
 
 /** `address` is `s3://bucket/prefix` or a folder. What `s3` leaves out comes from the standard AWS variables. */

@@ -1,6 +1,7 @@
 import type { Column, ColumnType } from '../../model/schema.js'
 import type { Value } from '../../model/values.js'
-import { toPostgresText } from '../postgres/text.js'
+import { fromPostgresText, toPostgresText } from '../postgres/text.js'
+import type { Table } from '../store.js'
 import type { Dialect } from './session.js'
 
 /** Values to find in a column. They may be another store's, of the type `from`. */
@@ -54,5 +55,29 @@ function spellings(value: Value, from: ColumnType, to: ColumnType): string[] | u
       return from.padded ? [text.padEnd(from.length ?? 0), text.replace(/(?<! ) +$/, '')] : [text]
     default:
       return undefined
+  }
+}
+
+/** The table, whose scans look only for these values where its store can. They may give other rows too. */
+export function narrowedTo(table: Table, lists: KeyList[]): Table {
+  const usable = lists.flatMap(({ column: { name, type }, from, values }) => {
+    const texts = values.map((value) => spellings(value, from, type))
+    if (!texts.every((spelt) => spelt !== undefined)) return []
+    const own = texts
+      .flat()
+      .map((text) => (type.kind === 'integer' ? BigInt(text) : fromPostgresText(text, type)))
+    return own.length > 0 ? { name, own } : []
+  })
+  if (usable.length === 0) return table
+  // Stores look each column up on its own, so it does not matter which values share a row.
+  const keys = Array.from({ length: Math.max(...usable.map(({ own }) => own.length)) }, (_, at) =>
+    Object.fromEntries(usable.map(({ name, own }) => [name, own[at % own.length] ?? null])),
+  )
+  return {
+    ...table,
+    async snapshot() {
+      const snapshot = await table.snapshot()
+      return { ...snapshot, scan: (workspace, request) => snapshot.scan(workspace, { ...request, keys }) }
+    },
   }
 }

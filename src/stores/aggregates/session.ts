@@ -5,6 +5,8 @@ import type { Value } from '../../model/values.js'
 export interface Dialect {
   name(identifier: string): string
   asText(sql: string): string
+  /** Where a collation calls different texts equal: SQL that tells the column's values apart. */
+  exactly?(column: Column): string | undefined
   /** An integer whose lowest 32 bits are spread evenly, and are the same for the same values. */
   hash(sqls: string[]): string
   /** A constant to compare with the column. `text` is Postgres's text for a value of its type. */

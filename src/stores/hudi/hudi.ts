@@ -57,6 +57,7 @@ async function takeSnapshot(store: ObjectStore, metadata: HudiMetadata): Promise
     schema,
     version: last?.time ?? 'empty',
     committedAt: last?.object.modifiedAt,
+    partitionedBy: properties.partitions,
     representation: 'typed',
     scan: (workspace, { columns }) => scanHudi(workspace, view, columns),
     provenance: provenanceOf(view),

@@ -48,7 +48,12 @@ export function icebergSnapshots(store: ObjectStore): () => Promise<Snapshot> {
     // The metadata comes first, so that every file it has committed is there to be listed.
     const metadata = await readMetadata()
     const view = { store, metadata, files: await liveFiles(metadata) }
+    const spec =
+      [...metadata.specs.values()].at(-1)?.filter(({ transform }) => transform === 'identity') ?? []
     return {
+      partitionedBy: metadata.fields
+        .filter(({ id }) => spec.some((field) => field['source-id'] === id))
+        .map(({ name }) => name),
       schema: { columns: metadata.fields.map(({ id, parts, ...column }) => column), key: metadata.key },
       version: metadata.snapshot?.['snapshot-id'] ?? 'empty',
       committedAt: metadata.snapshot?.['timestamp-ms'],

@@ -6,6 +6,10 @@ const mysqlText = (text: string): string => `_utf8mb4 X'${Buffer.from(text).toSt
 export const dialect: Dialect = {
   name: (identifier) => `\`${identifier.replaceAll('`', '``')}\``,
   asText: (sql) => `CAST(${sql} AS CHAR)`,
+  exactly({ name, type }) {
+    if (type.kind !== 'text' && type.kind !== 'enum') return undefined
+    return `CAST(CONVERT(${dialect.name(name)} USING utf8mb4) AS BINARY)`
+  },
   hash: (sqls) => `CRC32(CONCAT_WS(',', ${sqls.map((sql) => `CAST(${sql} AS BINARY)`).join(', ')}))`,
   literal(text, { type, nativeType }) {
     if (isNumeral(text, type)) return text

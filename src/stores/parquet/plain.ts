@@ -92,6 +92,7 @@ async function takeSnapshot(store: ObjectStore, objects: StoredObject[], version
     schema: { columns, key: [] },
     version,
     committedAt: objects.reduce((latest, { modifiedAt }) => Math.max(latest, modifiedAt), 0),
+    partitionedBy: names,
     representation: 'typed',
     async scan(workspace, request) {
       const chosen = columnsNamed(columns, request.columns)

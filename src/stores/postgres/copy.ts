@@ -1,5 +1,6 @@
 import { createWriteStream } from 'node:fs'
 import { pipeline } from 'node:stream/promises'
+import { parseMoment } from '../../model/moments.js'
 import type { ColumnType, TableSchema } from '../../model/schema.js'
 import { quoteName, quoteText } from '../../model/sql.js'
 import type { Row, Value } from '../../model/values.js'
@@ -89,6 +90,17 @@ function canLookUp(type: ColumnType, value: Value): boolean {
       return typeof value === 'string' && /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i.test(value)
     case 'text':
       return typeof value === 'string' && !value.includes('\0')
+    case 'decimal':
+      return typeof value === 'string' && /^-?\d+(\.\d+)?$/.test(value)
+    case 'date':
+    case 'timestamp':
+      return (
+        typeof value === 'string' &&
+        /^[1-9]\d{3}-[\d-]{5}(T[\d:.]+Z?)?$/.test(value) &&
+        parseMoment(value) !== undefined
+      )
+    case 'binary':
+      return value instanceof Uint8Array
     default:
       return false
   }

@@ -1,0 +1,123 @@
+import { poll } from '../../clients/poll.js'
+import { findingsPerKind } from '../../compare/join.js'
+import { CdcError, TableNotFoundError } from '../../model/errors.js'
+import type { CheckResult, Finding, StageReport } from '../../model/results.js'
+import { counted, showDuration } from '../../report/wording.js'
+import { type Table, withSnapshot } from '../../stores/store.js'
+import type { Passage } from '../../sync/barrier.js'
+import { observe, type Question } from '../observe.js'
+import type { Pair } from '../pair.js'
+import type { Route } from '../route.js'
+import { deadlineOf, errorResult, lagging } from '../settle.js'
+import { isAboutRow, type Patience, type Watched, watch } from './watch.js'
+
+type Names = Pick<CheckResult, 'check' | 'pair'>
+type Verdict = Omit<CheckResult, keyof Names>
+
+const usualPatience = 30_000
+
+/** `settle`, for tables that are being written. It never throws. */
+export async function settleLive(names: Names, pair: Pair, question: Question): Promise<CheckResult> {
+  try {
+    const { route, within } = pair.wait
+    if (within !== undefined) {
+      throw new CdcError(
+        '`within` times one change, and with `live` there is no last one. Set `timeout` instead.',
+      )
+    }
+    const hasBarrier = route && !(await route.barrier.obstacle(route.tables))
+    return {
+      ...names,
+      ...(await (hasBarrier ? byBarrier(route, pair, question) : byPolling(pair, question))),
+    }
+  } catch (error) {
+    return errorResult(names, error)
+  }
+}
+
+async function byPolling(pair: Pair, question: Question): Promise<Verdict> {
+  const { timeout: ms = usualPatience, latest = Number.POSITIVE_INFINITY, once } = pair.wait
+  if (!once) await poll(() => exists(pair.target), Boolean, { deadline: deadlineOf(pair.wait), every: 100 })
+  const verdict = await judge(pair, question, { ms, isOver: () => Date.now() >= latest })
+  if (!verdict.findings.some(isAboutRow)) return verdict
+  return { ...verdict, message: `${verdict.message} They stayed so for ${showDuration(ms)}.` }
+}
+
+function exists(table: Table): Promise<boolean> {
+  return withSnapshot(table, async () => true).catch((error: unknown) => {
+    if (error instanceof TableNotFoundError) return false
+    throw error
+  })
+}
+
+async function byBarrier(route: Route, pair: Pair, question: Question): Promise<Verdict> {
+  const started = Date.now()
+  const deadline = deadlineOf(pair.wait, route)
+  const pass = () => route.barrier.pass({ tables: route.tables, kafkaOnly: route.kafkaOnly, deadline })
+  const passage = await pass()
+  if (!passage.passed) return lagging(passage.stages, started)
+
+  let caughtUpTo = started
+  let stall: StageReport[] | undefined
+  let failure: unknown
+  let isPassing = false
+  // The rows are looked at while the barrier is under way, so that a value that goes and comes back is seen.
+  async function passAgain(): Promise<void> {
+    const askedAt = Date.now()
+    isPassing = true
+    const { passed, stages } = await pass()
+    if (passed) caughtUpTo = askedAt
+    else stall = stages
+    isPassing = false
+  }
+  function keepPassing(): number {
+    if (failure) throw failure
+    if (!isPassing) {
+      passAgain().catch((error: unknown) => {
+        failure = error
+      })
+    }
+    return caughtUpTo
+  }
+  const isOver = () => stall !== undefined || Date.now() > deadline + 1000
+  const verdict = await judge(pair, question, { ms: 10_000, caughtUpTo: keepPassing, isOver }, passage)
+  if (verdict.status === 'lagging' && stall) return { ...lagging(stall, started), metrics: verdict.metrics }
+  const proof = verdict.status === 'fail' ? ' The pipeline had caught up, so waiting will not help.' : ''
+  return { ...verdict, message: verdict.message + proof, evidence: 'barrier', stages: passage.stages }
+}
+
+async function judge(
+  pair: Pair,
+  question: Question,
+  patience: Patience,
+  passage?: Passage,
+): Promise<Verdict> {
+  let watched: Watched | undefined
+  const compare = async () => {
+    watched = await watch(pair, question, patience)
+    return { ...watched, findings: sampleOf(watched.findings) }
+  }
+  const { committedAt, ...seen } = await observe(pair, { ...question, compare }, passage)
+  const { pending = 0, unsettled = 0, undecided } = watched ?? {}
+  const verdict: Verdict = { ...seen, metrics: { ...seen.metrics, pending, unsettled }, evidence: 'polled' }
+  if (undecided && seen.findings.length === 0) {
+    const remedy = 'This says nothing of those rows. If the pipeline is only slow, raise `timeout`.'
+    return { ...verdict, status: 'lagging', message: `${undecided} ${inFlight(pending, 0)}\n${remedy}` }
+  }
+  return { ...verdict, message: `${seen.message} ${inFlight(pending, unsettled)}`.trimEnd() }
+}
+
+export function inFlight(pending: number, unsettled: number): string {
+  if (pending === 0) return ''
+  const restless =
+    unsettled > 0 ? `, and ${counted(unsettled, 'row')} changed too often to be seen equal` : ''
+  return `${counted(pending, 'row')} ${pending === 1 ? 'was' : 'were'} in flight${restless}.`
+}
+
+export function sampleOf(findings: Finding[]): Finding[] {
+  const kinds = [...new Set(findings.map(({ kind }) => kind))]
+  return kinds.flatMap((kind) => {
+    const alike = findings.filter((finding) => finding.kind === kind)
+    return alike.some(isAboutRow) ? alike.slice(0, findingsPerKind) : alike
+  })
+}

@@ -1,0 +1,71 @@
+import { randomInt } from 'node:crypto'
+import type { Column } from '../../model/schema.js'
+import { exactJson, type Value } from '../../model/values.js'
+import { liveSql } from '../../stores/aggregates/live.js'
+import { allRows, outputOf, type Session } from '../../stores/aggregates/session.js'
+import { timeColumn } from '../data/newest.js'
+import type { Probe } from '../probe.js'
+
+const turn = 2 ** 32
+
+export interface SampleRequest {
+  key: Column[]
+  size: number
+  /** How many of them are the newest rows. */
+  recent: number
+  /** Where the last walk ended. Default: anywhere. */
+  cursor?: number
+}
+
+export interface Sample {
+  keys: Value[][]
+  cursor?: number
+}
+
+/**
+ * The newest keys, and then the next ones in the order of their hashes. That order suits any key, spreads a
+ * sample over the table, and lets the next run go on from a place that gives no value away.
+ */
+export function drawSample(
+  probe: Probe,
+  { key, size, recent, cursor = randomInt(turn) }: SampleRequest,
+): Promise<Sample> {
+  return probe.query(async (session) => {
+    const keys = new Map<string, Value[]>()
+    for (const values of recent > 0 ? await newestKeys(session, probe, key, recent) : []) {
+      keys.set(exactJson(values), values)
+    }
+    if (recent >= size) return { keys: [...keys.values()] }
+
+    const live = liveSql(session, probe.deleted)
+    const outputs = key.map((column) => outputOf(session, column))
+    const hash = `(${session.dialect.hash(outputs.map(({ sql }) => sql))} & ${turn - 1})`
+    const distance = `((${hash} + ${turn - cursor}) & ${turn - 1})`
+    const walked = await allRows(session, {
+      outputs: [{ sql: distance, type: { kind: 'integer', bits: 64 } }, ...outputs],
+      reads: [...key.map(({ name }) => name), ...live.columns],
+      clauses: `WHERE ${live.sql} ORDER BY 1 LIMIT ${size + 1}`,
+    })
+    let gone = 0
+    for (const [at, ...values] of walked) {
+      // The next walk starts at the first key that is left out, which may share its hash with the last one taken.
+      gone = Number(at) + (keys.size < size ? 1 : 0)
+      if (keys.size >= size) break
+      keys.set(exactJson(values), values)
+    }
+    return { keys: [...keys.values()], cursor: (cursor + Math.max(gone, 1)) % turn }
+  })
+}
+
+/** An integer key counts up. Other keys say nothing of age, so a time column does where there is one. */
+function newestKeys(session: Session, probe: Probe, key: Column[], count: number): Promise<Value[][]> {
+  const time = key[0]?.type.kind === 'integer' ? undefined : timeColumn(probe)
+  const order = [...(time ? [time] : []), ...key].map(({ name }) => name)
+  const [first, ...rest] = order.map(session.dialect.name)
+  const live = liveSql(session, probe.deleted)
+  return allRows(session, {
+    outputs: key.map((column) => outputOf(session, column)),
+    reads: [...order, ...live.columns],
+    clauses: `WHERE ${live.sql} AND ${first} IS NOT NULL ORDER BY ${[first, ...rest].join(' DESC, ')} DESC LIMIT ${count}`,
+  })
+}

@@ -1,0 +1,78 @@
+import { findColumn, namesOf } from '../compare/plan.js'
+import { CdcError } from '../model/errors.js'
+import type { CheckResult } from '../model/results.js'
+import type { Column, TableSchema } from '../model/schema.js'
+import type { Value } from '../model/values.js'
+import { type Aggregate, aggregate } from '../stores/aggregates/aggregates.js'
+import type { Deleted } from '../stores/aggregates/live.js'
+import type { Session } from '../stores/aggregates/session.js'
+import { withSession } from '../stores/aggregates/with-session.js'
+import type { Table } from '../stores/store.js'
+import { inTurn } from './turns.js'
+
+/** A table that checks ask questions of, inside its own database. */
+export interface Probe {
+  table: Table
+  schema: TableSchema
+  deleted: Deleted
+  /** In any letter case, as SQL finds it. Throws if there is none. */
+  column(name: string): Column
+  /** Over the live rows. All that is asked before the event loop's next turn shares one scan. */
+  aggregate(wanted: Aggregate[]): Promise<Value[]>
+  query<T>(use: (session: Session) => Promise<T>): Promise<T>
+}
+
+export type Verdict = Pick<CheckResult, 'status' | 'message' | 'metrics'> &
+  Partial<Pick<CheckResult, 'findings'>>
+
+export function skipped(reason: string): Verdict {
+  return { status: 'skipped', message: `skipped — ${reason}`, metrics: { skipped: true } }
+}
+
+export const rounded = (value: number, digits: number): number => Number(value.toFixed(digits)) + 0
+
+/** Throws `TableNotFoundError` when there is no such table. */
+export async function openProbe(
+  table: Table,
+  { deleted, timeoutMs }: { deleted?: Deleted; timeoutMs?: number } = {},
+): Promise<Probe> {
+  const schema = await inTurn(() => withSession(table, { timeoutMs }, async (session) => session.schema))
+  const query: Probe['query'] = (use) => inTurn(() => withSession(table, { schema, timeoutMs }, use))
+  const scan = (wanted: Aggregate[]) => query((session) => aggregate(session, wanted, deleted))
+  let batch: { wanted: Aggregate[]; values: Promise<Value[]> } | undefined
+
+  function newBatch() {
+    const wanted: Aggregate[] = []
+    const values = new Promise(setImmediate).then(() => {
+      batch = undefined
+      return scan(wanted)
+    })
+    return { wanted, values }
+  }
+
+  return {
+    table,
+    schema,
+    deleted,
+    query,
+    column(name) {
+      const column = findColumn(schema.columns, name, true)
+      if (column) return column
+      throw new CdcError(
+        `${table.address} has no column '${name}'. It has: ${namesOf(schema.columns) || 'none yet'}.`,
+      )
+    },
+    async aggregate(own) {
+      batch ??= newBatch()
+      const { wanted, values } = batch
+      const start = wanted.push(...own) - own.length
+      try {
+        return (await values).slice(start, start + own.length)
+      } catch (error) {
+        // A mistake in one check's condition must not blind the others.
+        if (wanted.some((one) => one.where && !own.includes(one))) return scan(own)
+        throw error
+      }
+    },
+  }
+}

@@ -1,0 +1,40 @@
+// What `scan` and `check` share.
+import { resolve } from 'node:path'
+import { Option } from 'commander'
+import type { Monitor } from '../config/monitor-load.js'
+import { monitorText } from '../report/monitor-text.js'
+import { present } from './output.js'
+
+export interface MonitorFlags {
+  json?: true
+  report?: string
+  prometheus?: string
+  updateContracts?: true
+}
+
+export const reportOption = new Option('--report <folder>', 'write the HTML report and the others there')
+export const prometheusOption = new Option(
+  '--prometheus <file>',
+  "write the results in Prometheus's text format",
+)
+
+export async function monitorOnce(
+  command: 'scan' | 'check',
+  monitor: Monitor,
+  flags: MonitorFlags,
+): Promise<void> {
+  const { runMonitor } = await import('../run/monitor/monitor.js')
+  const note = (text: string) => void process.stderr.write(`vitest-cdc: ${text}\n`)
+  const outputs = {
+    ...(flags.report && { reports: { ...monitor.reports, dir: resolve(flags.report) } }),
+    ...(flags.prometheus && { prometheus: resolve(flags.prometheus) }),
+  }
+  const report = await runMonitor(
+    { ...monitor, ...outputs },
+    { command, note, updateContracts: flags.updateContracts },
+  )
+  if (report.results.every(({ status }) => status === 'skipped')) {
+    report.problems.push({ message: 'Nothing was checked: every check is skipped or turned off.' })
+  }
+  present(report, flags.json, monitorText)
+}

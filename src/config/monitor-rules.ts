@@ -1,0 +1,58 @@
+// What a pair's rules mean for one table.
+import type { CheckName, CheckRules, Checks } from './monitor-checks.js'
+import type { Declared, PairOptions } from './monitor-options.js'
+
+export interface TableRules extends Declared {
+  checks: Checks
+  targetTable: string
+}
+
+/** A shell's pattern, with `*`, `?`, `[abc]` and `[!abc]`, in which a dot or a slash is nothing special. */
+function matches(name: string, glob: string): boolean {
+  const pattern = glob.replace(/\[(!?)(\]?[^\]]*)\]|\*+|[^\w]/gu, (token, not?: string, set?: string) => {
+    if (set !== undefined) return `[${not && '^'}${set.replace(/[\\\]^[]/g, '\\$&')}]`
+    if (token.startsWith('*')) return '.*'
+    return token === '?' ? '.' : `\\u{${token.codePointAt(0)?.toString(16)}}`
+  })
+  return new RegExp(`^${pattern}$`, 'su').test(name)
+}
+
+export function isGlob(glob: string): boolean {
+  try {
+    matches('', glob)
+    return true
+  } catch {
+    return false
+  }
+}
+
+export function isChosen({ tables }: PairOptions, name: string): boolean {
+  const includes = tables?.filter((glob) => !glob.startsWith('!')) ?? []
+  if (tables?.some((glob) => glob.startsWith('!') && matches(name, glob.slice(1)))) return false
+  return includes.length === 0 || includes.some((glob) => matches(name, glob))
+}
+
+export function rulesFor(pair: PairOptions, table: string): TableRules {
+  const overrides =
+    pair.overrides?.filter(({ match }) => [match].flat().some((glob) => matches(table, glob))) ?? []
+  const rules = [{ ...pair, checks: pair.checks ?? pair.defaults }, ...overrides]
+  const last = <Name extends keyof Declared | 'target_table'>(name: Name) =>
+    rules.findLast((rule) => rule[name] !== undefined)?.[name] as PairOptions[Name]
+  return {
+    checks: mergeChecks(rules.map(({ checks }) => checks ?? {})),
+    targetTable: (last('target_table') ?? '{table}').split('{table}').join(table),
+    deleted: last('deleted'),
+    ignore_case: last('ignore_case'),
+    ignore_columns: last('ignore_columns'),
+    columns: Object.assign({}, ...rules.map(({ columns }) => columns)),
+  }
+}
+
+export function mergeChecks(rules: CheckRules[]): Checks {
+  const merged = new Map<CheckName, object>()
+  for (const [name, options] of rules.flatMap(Object.entries) as [CheckName, CheckRules[CheckName]][]) {
+    if (options === false) merged.delete(name)
+    else merged.set(name, { ...merged.get(name), ...(options === true ? {} : options) })
+  }
+  return Object.fromEntries(merged)
+}

@@ -1,0 +1,95 @@
+import { relative, resolve } from 'node:path'
+import pLimit from 'p-limit'
+import { replaceFile } from '../../clients/atomic-file.js'
+import { postToSlack } from '../../clients/slack.js'
+import type { Monitor } from '../../config/monitor-load.js'
+import { messageOf } from '../../model/errors.js'
+import { prometheusText } from '../../report/prometheus.js'
+import { redactResult, redactsAnything } from '../../report/redact.js'
+import { type RunReport, type RunResult, writeReports } from '../../report/run.js'
+import { maskSecrets } from '../../report/secrets.js'
+import { slackText } from '../../report/slack.js'
+import { newsOf, type Outcome } from './incidents.js'
+import { checkPair } from './pair.js'
+import { changeState, emptyState, memoryOf, readState, type State } from './state.js'
+
+export interface MonitorRequest {
+  command: 'check' | 'scan'
+  updateContracts?: boolean
+  /** For what is neither a result nor a reason to fail. */
+  note(text: string): void
+}
+
+/** Runs every check once, then alerts and writes what is configured. A file that fails stops none of the rest. */
+export async function runMonitor(
+  monitor: Monitor,
+  { command, updateContracts, note }: MonitorRequest,
+): Promise<RunReport> {
+  const { root, reports } = monitor
+  const report: RunReport = {
+    command,
+    startedAt: new Date(),
+    finishedAt: new Date(),
+    results: [],
+    problems: [],
+  }
+  const complain = (error: unknown) => void report.problems.push({ message: messageOf(error) })
+  const stateFile = monitor.state && resolve(root, monitor.state)
+  const before = stateFile ? await readState(stateFile).catch(complain) : undefined
+  const memory = memoryOf(before ?? emptyState())
+
+  // Each pair has connections of its own.
+  const limit = pLimit(4)
+  const checked = monitor.pairs.map(async (pair) => {
+    const results = await limit(() => checkPair(pair, { monitor, memory, updateContracts }))
+    return [pair.name, results.map((result) => presentable(result, reports?.redact))] as const
+  })
+  const outcome: Outcome = new Map(await Promise.all(checked))
+  Object.assign(report, { results: [...outcome.values()].flat(), finishedAt: new Date() })
+
+  let hasAlerted = false
+  async function alertFrom(state: State): Promise<void> {
+    const webhook = monitor.alerts?.slack_webhook?.trim()
+    if (monitor.alerts?.slack_webhook === '') note('alerts.slack_webhook is empty, so no alert is sent')
+    if (!webhook || hasAlerted) return
+    hasAlerted = true
+    const { alert, after } = newsOf(state, outcome, report.startedAt)
+    try {
+      const text = slackText(alert)
+      if (text) await postToSlack(webhook, text).then(() => note('Slack alert sent'))
+      // Only what was delivered counts as told, so the next run tries the rest again.
+      Object.assign(state, after)
+    } catch (error) {
+      note(`Slack alert failed: ${messageOf(error)}`)
+    }
+  }
+  if (stateFile && before) {
+    await changeState(stateFile, (state) => {
+      memory.saveTo(state)
+      return alertFrom(state)
+    }).catch(complain)
+  }
+  await alertFrom(emptyState())
+
+  if (reports?.dir ?? reports?.formats) {
+    await writeReports(report, { ...reports, root }).then(
+      (folder) => note(`reports in ${relative(process.cwd(), folder)}`),
+      complain,
+    )
+  }
+  if (monitor.prometheus) {
+    await replaceFile(resolve(root, monitor.prometheus), prometheusText(report), 'prometheus').catch(complain)
+  }
+  return report
+}
+
+/** Metrics that are values of rows. */
+const valueMetrics = ['example_keys', 'source_max', 'target_max', 'max']
+
+function presentable(result: RunResult, redact: boolean | string[] | undefined): RunResult {
+  const hides = redactsAnything(redact) && ['sampled_checksum', 'freshness', 'recency'].includes(result.check)
+  const metrics = Object.fromEntries(
+    Object.entries(result.metrics).filter(([name]) => !(hides && valueMetrics.includes(name))),
+  )
+  return redactResult({ ...result, metrics, message: maskSecrets(result.message) }, redact)
+}

@@ -1,0 +1,177 @@
+import { knownNames, type Probes } from '../../checks/monitor/probes.js'
+import { slotHealth } from '../../checks/monitor/slot-health.js'
+import { openProbe, type Probe, type Verdict } from '../../checks/probe.js'
+import { errorResult } from '../../checks/settle.js'
+import { findColumn } from '../../compare/plan.js'
+import type { CheckName, CheckOptions } from '../../config/monitor-checks.js'
+import { lackingOption, type Monitor, type MonitoredPair } from '../../config/monitor-load.js'
+import { isChosen, mergeChecks, rulesFor, type TableRules } from '../../config/monitor-rules.js'
+import { CdcError, TableNotFoundError } from '../../model/errors.js'
+import type { RunResult } from '../../report/run.js'
+import { soleTable } from '../../stores/open.js'
+import type { Catalog, Table } from '../../stores/store.js'
+import { openConnection, timeoutOf } from './connections.js'
+import type { Memory } from './state.js'
+import { runTableCheck, type Setting } from './table-checks.js'
+
+type SideName = 'source' | 'target'
+
+export interface PairRun {
+  monitor: Monitor
+  memory: Memory
+  updateContracts?: boolean
+}
+
+interface End {
+  catalog: Catalog
+  timeoutMs: number
+}
+
+interface Context extends PairRun, Record<SideName, End> {
+  pair: MonitoredPair
+}
+
+/** It never throws: what could not be read is a result. */
+export async function checkPair(pair: MonitoredPair, run: PairRun): Promise<RunResult[]> {
+  const opened: Catalog[] = []
+  async function open(side: SideName): Promise<End> {
+    const connection = run.monitor.connections[pair[side].connection]
+    if (!connection) throw new CdcError(`There is no connection ${pair[side].connection}.`)
+    const catalog = await openConnection(connection, pair[side].schema, run.monitor.root)
+    opened.push(catalog)
+    return { catalog, timeoutMs: timeoutOf(connection) }
+  }
+  try {
+    const context = { ...run, pair, source: await open('source'), target: await open('target') }
+    return await (pair.source.table ? checkTables(context) : checkSchemas(context))
+  } catch (error) {
+    return Object.keys(pair.checks ? mergeChecks([pair.checks]) : { connection: {} }).map((check) =>
+      errorResult({ check, pair: pair.name }, error),
+    )
+  } finally {
+    await Promise.allSettled(opened.map((catalog) => catalog.close()))
+  }
+}
+
+function checkTables(context: Context): Promise<RunResult[]> {
+  const { name, source, target } = context.pair
+  const [ours, theirs] = [
+    context.source.catalog.table(source.table ?? ''),
+    context.target.catalog.table(target.table ?? ''),
+  ]
+  return checkTable(context, name, { source: ours, target: theirs }, rulesFor(context.pair, ours.name))
+}
+
+async function checkSchemas(context: Context): Promise<RunResult[]> {
+  const { pair, source, target } = context
+  const { slot_health } = mergeChecks([pair.defaults ?? {}])
+  const [ours, theirs] = await Promise.all([tablesIn(source.catalog), tablesIn(target.catalog)])
+  const presence = (label: string, status: 'warn' | 'fail', message: string) =>
+    resultOf('table_presence', label, async () => ({ status, message, metrics: {} }))
+
+  const results = ours
+    .filter(({ name }) => isChosen(pair, name))
+    .map(async (table) => {
+      const label = `${pair.name}.${table.name}`
+      const {
+        checks: { slot_health, ...checks },
+        ...rules
+      } = rulesFor(pair, table.name)
+      const copy = findColumn(theirs, rules.targetTable, rules.ignore_case)
+      if (copy) return checkTable(context, label, { source: table, target: copy }, { ...rules, checks })
+      const alike = theirs.find(({ name }) => name.toLowerCase() === rules.targetTable.toLowerCase())
+      const hint = alike ? `. It has ${alike.name}: set \`ignore_case\` if that is meant` : ''
+      return [await presence(label, 'fail', `the target has no table ${rules.targetTable}${hint}`)]
+    })
+  const own = [
+    ...(results.length === 0
+      ? [presence(pair.name, 'warn', `no table of ${source.catalog.address} matches`)]
+      : []),
+    ...(slot_health
+      ? [resultOf('slot_health', pair.name, () => slotHealth(source.catalog, slot_health))]
+      : []),
+  ]
+  return (await Promise.all([...results, ...own])).flat()
+}
+
+async function tablesIn(catalog: Catalog): Promise<Table[]> {
+  const sole = await soleTable(catalog)
+  return sole ? [sole] : (await catalog.tables()).map((name) => catalog.table(name))
+}
+
+function checkTable(
+  context: Context,
+  label: string,
+  tables: Record<SideName, Table>,
+  rules: TableRules,
+): Promise<RunResult[]> {
+  const { monitor, memory, updateContracts, pair } = context
+  const probe = async (side: SideName, table: Table): Promise<Probe> => {
+    const { catalog, timeoutMs } = context[side]
+    const deleted = side === 'target' || rules.deleted === false ? rules.deleted : undefined
+    const folded = pair[side].table?.toLowerCase()
+    return openProbe(table, { timeoutMs, deleted }).catch((error: unknown) => {
+      // SQL takes a Postgres name in any letter case, unless it is in quotes.
+      const folds = table === tables[side] && 'sqlName' in table && folded && !folded.includes('"')
+      if (!(error instanceof TableNotFoundError && folds)) throw error
+      return openProbe(catalog.table(folded), { timeoutMs, deleted })
+    })
+  }
+  const setting: Setting = {
+    root: monitor.root,
+    updateContracts,
+    ...memory.of(label),
+    neighbour: (side, name) => probe(side, context[side].catalog.table(siblingName(pair[side].table, name))),
+  }
+  let probes: Promise<Probes> | undefined
+
+  const results = (Object.entries(rules.checks) as [CheckName, CheckOptions[CheckName]][]).map(
+    ([name, options]) =>
+      resultOf(name, label, async () => {
+        if (name === 'slot_health')
+          return slotHealth(context.source.catalog, options as CheckOptions[typeof name])
+        const lacking = lackingOption(name, options)
+        if (lacking) throw new CdcError(lacking)
+        probes ??= Promise.all([probe('source', tables.source), probe('target', tables.target)]).then(
+          (both) => declare(...both, rules, pair),
+        )
+        return runTableCheck(name, await probes, options as CheckOptions[typeof name], setting)
+      }),
+  )
+  return Promise.all(results)
+}
+
+/** A name without a schema is in that of the pair's own table. */
+function siblingName(own: string | undefined, name: string): string {
+  const [schema = ''] = /^[^./]+\.(?=[^/]+$)/.exec(own ?? '') ?? []
+  return name.includes('.') ? name : schema + name
+}
+
+function declare(source: Probe, target: Probe, rules: TableRules, pair: MonitoredPair): Probes {
+  const all = [...source.schema.columns, ...target.schema.columns]
+  // The rules of a schema serve many tables, so they may name columns that this one lacks.
+  const columns = Object.entries(rules.columns ?? {}).filter(([name, { transform }]) => {
+    return (
+      pair.source.table || (transform ? all : source.schema.columns).some((column) => column.name === name)
+    )
+  })
+  const ignoreColumns = [source, target].flatMap(({ schema }) =>
+    knownNames(schema.columns, rules.ignore_columns),
+  )
+  const { deleted, ignore_case: ignoreCase } = rules
+  return {
+    source,
+    target,
+    options: { deleted, ignoreCase, ignoreColumns, columns: Object.fromEntries(columns) },
+  }
+}
+
+async function resultOf(check: string, pair: string, judge: () => Promise<Verdict>): Promise<RunResult> {
+  const started = Date.now()
+  try {
+    const { status, message, metrics, findings = [] } = await judge()
+    return { check, pair, status, message, metrics, findings, evidence: 'polled', ms: Date.now() - started }
+  } catch (error) {
+    return errorResult({ check, pair }, error)
+  }
+}

@@ -1,0 +1,138 @@
+import { dirname, resolve } from 'node:path'
+import { expect } from 'vitest'
+import type { z } from 'zod'
+import { type Accepted, acceptedValues } from '../checks/data/accepted-values.js'
+import { contract } from '../checks/data/contract.js'
+import { notNull } from '../checks/data/not-null.js'
+import { recency } from '../checks/data/recency.js'
+import { regression } from '../checks/data/regression.js'
+import { relationship } from '../checks/data/relationship.js'
+import { unique } from '../checks/data/unique.js'
+import { volume } from '../checks/data/volume.js'
+import { nullRate } from '../checks/monitor/null-rate.js'
+import { namesOf } from '../checks/pair.js'
+import { openProbe, type Probe, type Verdict } from '../checks/probe.js'
+import { settle } from '../checks/settle.js'
+import * as schemas from '../config/data-tests.js'
+import { validate } from '../config/validate.js'
+import { type DataTerms, observed, testData } from '../run/data-tests.js'
+import { tableSide } from '../run/handles/logs.js'
+import { sideOf } from '../run/handles/sides.js'
+import type { Table, Tables } from '../run/handles/tables.js'
+import { pairsOf } from '../run/pairs.js'
+import { defineMatchers, type MatcherCall } from './define-matchers.js'
+
+type Options<Name extends keyof typeof schemas> = z.input<(typeof schemas)[Name]>
+
+declare module 'vitest' {
+  interface Matchers {
+    /** No two rows agree in all of the columns. Default: the table's key. */
+    toBeUnique(columns?: string | string[], options?: Options<'dataSchema'>): Promise<void>
+    toHaveNoNulls(columns: string | string[], options?: Options<'dataSchema'>): Promise<void>
+    /** The column holds only these values, or NULL. */
+    toHaveAcceptedValues(column: string, values: Accepted[], options?: Options<'dataSchema'>): Promise<void>
+    /** Every value of `columns` is in the parent's columns `to`, which are its key by default. */
+    toReference(parent: Table, options: Options<'referenceSchema'>): Promise<void>
+    /** The table's latest time is at most `maxAgeMinutes` from the clock's. */
+    toBeFresh(options: Options<'freshSchema'>): Promise<void>
+    /** The number of live rows is this, or within these bounds. */
+    toHaveRowCount(count: Options<'boundsSchema'>, options?: Options<'volumeSchema'>): Promise<void>
+    /** Each column is NULL as often in the target, to within `maxDiffPp` percentage points. Default: 0. */
+    toHaveSameNullRatesAs(target: Table | Tables, options?: Options<'nullRateSchema'>): Promise<void>
+    /** The schema is the one in `file`, a path from the test's own, but for additions. */
+    toMatchContract(file: string, options?: Options<'contractSchema'>): Promise<void>
+    /** The table holds the rows of an earlier version, each as many times. */
+    toHaveSameRowsAs(before: Table, options?: Options<'regressionSchema'>): Promise<void>
+  }
+}
+
+const parse = <T>(schema: z.ZodType<T>, value: unknown, what = 'options'): T =>
+  validate(schema, {
+    value: value === undefined && what === 'options' ? {} : value,
+    where: () => `The matcher's ${what}`,
+  })
+
+async function onSubject(
+  kind: string,
+  { subject, latest }: MatcherCall,
+  options: DataTerms['options'],
+  test: (probe: Probe) => Promise<Verdict>,
+) {
+  const side = tableSide(subject, 'The subject')
+  return [await testData(kind, [side], { options, latest }, async (open) => test(await open(side)))]
+}
+
+defineMatchers({
+  async toBeUnique(call) {
+    const columns = parse(schemas.columnsSchema.optional(), call.args[0], 'columns')
+    return onSubject('unique', call, parse(schemas.dataSchema, call.args[1]), (probe) =>
+      unique(probe, columns),
+    )
+  },
+  async toHaveNoNulls(call) {
+    const columns = parse(schemas.columnsSchema, call.args[0], 'columns')
+    return onSubject('not_null', call, parse(schemas.dataSchema, call.args[1]), (probe) =>
+      notNull(probe, columns),
+    )
+  },
+  async toHaveAcceptedValues(call) {
+    const [column, values, options] = call.args
+    const lists = {
+      [parse(schemas.nameSchema, column, 'column')]: parse(schemas.valuesSchema, values, 'values'),
+    }
+    return onSubject('accepted_values', call, parse(schemas.dataSchema, options), (probe) =>
+      acceptedValues(probe, lists),
+    )
+  },
+  async toBeFresh(call) {
+    const options = parse(schemas.freshSchema, call.args[0])
+    return onSubject('recency', call, options, (probe) => recency(probe, options))
+  },
+  async toHaveRowCount(call) {
+    const bounds = parse(schemas.boundsSchema, call.args[0], 'count')
+    const options = parse(schemas.volumeSchema, call.args[1])
+    return onSubject('volume', call, options, (probe) => volume(probe, { ...bounds, where: options.where }))
+  },
+  async toMatchContract(call) {
+    const { testPath = '', snapshotState } = expect.getState()
+    const file = resolve(dirname(testPath), parse(schemas.nameSchema, call.args[0], 'file'))
+    const { additions = 'ok', ...options } = parse(schemas.contractSchema, call.args[1])
+    const update = call.isNot ? 'none' : snapshotState.snapshotUpdateState
+    return onSubject('contract', call, options, (probe) =>
+      contract(probe, { file, additions, update, howToUpdate: 'vitest --update' }),
+    )
+  },
+  async toReference({ subject, args, latest }) {
+    const [child, parent] = [tableSide(subject, 'The subject'), tableSide(args[0], 'The parent')]
+    const options = parse(schemas.referenceSchema, args[1])
+    const test = testData('relationships', [child, parent], { options, latest }, async (open) =>
+      relationship(await open(child), await open(parent), options),
+    )
+    return [await test]
+  },
+  async toHaveSameRowsAs({ subject, args, latest }) {
+    const [after, before] = [tableSide(subject, 'The subject'), tableSide(args[0], 'The earlier version')]
+    const options = parse(schemas.regressionSchema, args[1])
+    const test = testData('regression', [after, before], { options, latest }, async (open) =>
+      regression(before.store, after.store, { ...options, deleted: (await open(after)).deleted }),
+    )
+    return [await test]
+  },
+  async toHaveSameNullRatesAs({ subject, args: [target, given], latest }) {
+    const { maxDiffPp = 0, ...options } = parse(schemas.nullRateSchema, given)
+    const pairs = await pairsOf(sideOf(subject, 'The subject'), sideOf(target, 'The target'), {
+      options,
+      latest,
+    })
+    const results = pairs.map((pair) => {
+      async function look() {
+        const { deleted } = pair.options
+        const source = await openProbe(pair.source, { deleted: deleted === false ? false : undefined })
+        const probes = { source, target: await openProbe(pair.target, { deleted }), options: pair.options }
+        return nullRate(probes, { max_diff_pp: maxDiffPp })
+      }
+      return settle(namesOf('null_rate', pair), pair.wait, () => observed(look()))
+    })
+    return Promise.all(results)
+  },
+})
