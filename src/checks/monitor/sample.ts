@@ -13,9 +13,12 @@ export interface SampleRequest {
   size: number
   /** How many of them are the newest rows. */
   recent: number
-  /** Where the last walk ended. Default: anywhere. */
-  cursor?: number
+  /** Where the last walk ended. */
+  cursor: number
 }
+
+/** Without a state file, each run sees other rows. */
+export const anywhere = () => randomInt(turn)
 
 export interface Sample {
   keys: Value[][]
@@ -26,10 +29,7 @@ export interface Sample {
  * The newest keys, and then the next ones in the order of their hashes. That order suits any key, spreads a
  * sample over the table, and lets the next run go on from a place that gives no value away.
  */
-export function drawSample(
-  probe: Probe,
-  { key, size, recent, cursor = randomInt(turn) }: SampleRequest,
-): Promise<Sample> {
+export function drawSample(probe: Probe, { key, size, recent, cursor }: SampleRequest): Promise<Sample> {
   return probe.query(async (session) => {
     const keys = new Map<string, Value[]>()
     for (const values of recent > 0 ? await newestKeys(session, probe, key, recent) : []) {

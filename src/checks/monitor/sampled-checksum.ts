@@ -9,7 +9,7 @@ import { inFlight, sampleOf } from '../live/live.js'
 import { isAboutRow, watch } from '../live/watch.js'
 import { rounded, skipped, type Verdict } from '../probe.js'
 import { knownNames, type Probes, plannedColumns, type Shared, sharedColumns } from './probes.js'
-import { drawSample } from './sample.js'
+import { anywhere, drawSample } from './sample.js'
 
 type Options = CheckOptions['sampled_checksum']
 type SideName = 'source' | 'target'
@@ -29,6 +29,7 @@ export async function sampledChecksum(probes: Probes, options: Options, walk: Wa
   const recent = { recent: size, mixed: Math.floor(size / 2), spread: 0 }[strategy]
 
   async function compareFrom(side: SideName) {
+    walk[side] ??= anywhere()
     const drawn = await drawSample(probes[side], {
       key: key.map((one) => one[side]),
       size,

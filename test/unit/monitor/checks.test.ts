@@ -141,6 +141,7 @@ describe('sampled_checksum', () => {
       const checks = { sampled_checksum: { ...atOnce, strategy: 'spread', sample_size: 10 } }
       return (await check(source, target, checks, { state: 'again.json' })).sampled_checksum.status
     }
+    // The walk starts anywhere, and passes the row within two runs.
     await status()
     expect([await status(), await status()]).toEqual(['fail', 'fail'])
     await db.query(`UPDATE ${target.name} SET n = 1`)

@@ -98,7 +98,7 @@ test('init --discover writes no password, and check runs what it wrote', async (
   }
   const quiet = await cli(['check', '--no-alert'], env)
   expect([quiet.exitCode, slack.texts]).toEqual([2, []])
-  expect(quiet.stdout).toMatch(/id=70 +price +source '70.50' +target '70.57'/)
+  expect(quiet.stdout).toMatch(/id=40 +sale_status +source 'on sale' +target NULL/)
   expect(existsSync(join(cwd, 'cdcanary.state.json'))).toBe(true)
 
   expect((await cli(['check'], env)).exitCode).toBe(2)
