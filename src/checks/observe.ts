@@ -26,8 +26,8 @@ export interface Question extends ComparisonRequest {
 export async function observe(pair: Pair, question: Question, passage?: Passage): Promise<Observed> {
   const { aspect, keys } = question
   const comparison = await (question.compare?.() ??
-    compareTables(pair.source, pair.target, pair.options, { aspect, keys }))
-  const { equal, metrics, targetCommittedAt: committedAt } = comparison
+    compareTables(pair.source, pair.target, pair.options, { aspect, keys, progress: pair.progress }))
+  const { equal, metrics, engine, targetCommittedAt: committedAt } = comparison
   const findings = nameCauses(comparison.findings, comparison.sourceSchema)
   const isAbsent = findings.some(({ kind }) => kind === 'missing_table')
   const { route } = pair.wait
@@ -41,7 +41,8 @@ export async function observe(pair: Pair, question: Question, passage?: Passage)
     const traced =
       passage && !equal ? await withJourneys(pair, { ...comparison, findings }, passage) : findings
     const message = [question.describe(comparison), firstWrongHops(traced)].filter(Boolean).join(' ')
-    return { status: equal ? 'ok' : 'fail', message, metrics, findings: traced, committedAt }
+    const status = equal ? 'ok' : 'fail'
+    return { status, message, metrics, findings: traced, committedAt, ...(engine && { engine }) }
   }
   const message = `There is no table at ${pair.target.address}.`
   if (!route || !passage) return { status: 'error', message, metrics, findings }

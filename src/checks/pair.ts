@@ -1,4 +1,4 @@
-import type { ComparisonOptions } from '../model/comparison.js'
+import type { ComparisonOptions, Progress } from '../model/comparison.js'
 import type { CheckResult } from '../model/results.js'
 import type { Table } from '../stores/store.js'
 import type { Wait } from './settle.js'
@@ -13,6 +13,7 @@ export interface Pair {
   target: Table
   options: ComparisonOptions
   wait: Wait
+  progress?: Progress
 }
 
 export type TableCheck = (pair: Pair) => Promise<CheckResult>

@@ -9,7 +9,8 @@ import { settle } from './settle.js'
 
 function describe(comparison: Comparison): string {
   const { source_rows, extra } = comparison.metrics
-  if (comparison.equal) return `${counted(source_rows, 'row')}, equal in every column.`
+  const how = comparison.engine === 'checksum' ? ', by checksums' : ''
+  if (comparison.equal) return `${counted(source_rows, 'row')}, equal in every column${how}.`
   return describeDifferences(comparison, source_rows + extra, 'row')
 }
 

@@ -9,7 +9,7 @@ import type { Passage } from '../sync/barrier.js'
 import { type Route, whileStill } from './route.js'
 
 /** What a check saw at one moment. An `error` is a target that is not there yet, so polling goes on. */
-export interface Observation extends Pick<CheckResult, 'message' | 'metrics' | 'findings'> {
+export interface Observation extends Pick<CheckResult, 'message' | 'metrics' | 'findings' | 'engine'> {
   status: 'ok' | 'fail' | 'error'
   /** When the target was last written, in milliseconds since 1970, where its store knows. */
   committedAt?: number

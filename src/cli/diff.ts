@@ -4,15 +4,20 @@ import { CdcError } from '../model/errors.js'
 import { redactResult } from '../report/redact.js'
 import { names, wholeNumber } from './arguments.js'
 import { jsonOption, present } from './output.js'
+import { showProgress } from './progress.js'
 import { configOption, loadProject, type ProjectFlags } from './project.js'
 
 interface Flags
   extends ProjectFlags,
-    Pick<ComparisonOptions, 'key' | 'ignoreColumns' | 'where' | 'ignoreCase' | 'live' | 'timeout'> {
+    Pick<
+      ComparisonOptions,
+      'key' | 'ignoreColumns' | 'where' | 'ignoreCase' | 'live' | 'timeout' | 'connections'
+    > {
   table?: string[]
   targetTable?: string
   deleted?: string | false
   column?: string[]
+  exact?: true
   json?: true
 }
 
@@ -46,6 +51,8 @@ export function addDiff(program: Command): void {
     )
     .option('--timeout <ms>', 'compare again until equal, for this long', wholeNumber(1))
     .option('--live', 'the source is being written: give each row that differs --timeout (30000) to settle')
+    .option('--exact', 'fetch and compare every value, and use no checksums')
+    .option('--connections <count>', 'the most to open to each database (default: 2)', wholeNumber(1))
     .addOption(configOption)
     .addOption(jsonOption)
     .addHelpText('after', addresses)
@@ -54,7 +61,9 @@ export function addDiff(program: Command): void {
       const { diff } = await import('../run/diff.js')
       const { table: tables, targetTable } = flags
       const request = { source, target, tables, targetTable, configured: options.tables ?? {} }
-      const results = await diff({ ...request, options: await comparisonOf(flags) })
+      const comparison = await comparisonOf(flags)
+      const { progress, stop } = showProgress()
+      const results = await diff({ ...request, options: comparison, progress }).finally(stop)
       present(
         { results: results.map((result) => redactResult(result, options.reports?.redact)), problems: [] },
         flags.json,
@@ -64,12 +73,13 @@ export function addDiff(program: Command): void {
 
 async function comparisonOf(flags: Flags): Promise<ComparisonOptions> {
   const { parseComparison } = await import('../config/load.js')
-  const { key, ignoreColumns, where, ignoreCase, live, timeout } = flags
+  const { key, ignoreColumns, where, ignoreCase, live, timeout, connections } = flags
+  const engine = flags.exact && 'join'
   const [, column, value] = /^([^=]+)=(.*)$/s.exec(flags.deleted || '') ?? []
   const deleted = column ? { column, value } : flags.deleted
   const columns = flags.column && columnsOf(flags.column)
   return parseComparison(
-    { key, ignoreColumns, where, ignoreCase, live, timeout, deleted, columns },
+    { key, ignoreColumns, where, ignoreCase, live, timeout, deleted, columns, engine, connections },
     'The flags',
   )
 }

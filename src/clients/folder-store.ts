@@ -4,6 +4,7 @@ import { join, posix } from 'node:path'
 import { CdcError, messageOf } from '../model/errors.js'
 import { fileCache } from './object-store-cache.js'
 import type { ObjectStore, StoredObject } from './object-store-types.js'
+import { diskFull } from './scratch.js'
 
 export function openFolderStore(root: string): ObjectStore {
   // A link of our own keeps the bytes readable when a cleaner deletes the file during a query.
@@ -62,6 +63,6 @@ async function ifThere<T>(path: string, use: (path: string) => Promise<T>): Prom
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException
     if (code === 'ENOENT' || code === 'ENOTDIR' || code === 'EISDIR') return undefined
-    throw new CdcError(`Cannot read ${path}: ${messageOf(error)}`, { cause: error })
+    throw diskFull(error) ?? new CdcError(`Cannot read ${path}: ${messageOf(error)}`, { cause: error })
   }
 }

@@ -1,32 +1,24 @@
-import { mkdtempSync, rmSync } from 'node:fs'
-import { rm } from 'node:fs/promises'
-import { tmpdir } from 'node:os'
 import { join, posix } from 'node:path'
 import type { StoredObject } from './object-store-types.js'
+import { type Scratch, scratchFolder } from './scratch.js'
 
 /** Writes the object to `file`. False when the object has gone or changed. */
 type Fetch = (object: StoredObject, file: string) => Promise<boolean>
 
-const openFolders = new Set<string>()
-process.once('exit', () => {
-  for (const folder of openFolders) rmSync(folder, { recursive: true, force: true })
-})
-
 /** Fetches each version of an object once, into a temporary folder. */
 export function fileCache(fetch: Fetch) {
   const files = new Map<string, Promise<string | undefined>>()
-  let folder: string | undefined
+  let folder: Scratch | undefined
   let made = 0
 
   async function fetchFile(object: StoredObject): Promise<string | undefined> {
-    folder ??= mkdtempSync(join(tmpdir(), 'vitest-cdc-files-'))
-    openFolders.add(folder)
+    folder ??= scratchFolder('files')
     // The name shows in DuckDB's errors, and must hold nothing that it would take for a glob.
     const name = posix
       .basename(object.path)
       .replace(/[^\w.-]/g, '_')
       .slice(-200)
-    const file = join(folder, `${++made}-${name}`)
+    const file = join(folder.path, `${++made}-${name}`)
     return (await fetch(object, file)) ? file : undefined
   }
 
@@ -48,9 +40,7 @@ export function fileCache(fetch: Fetch) {
       files.clear()
       const used = folder
       folder = undefined
-      if (!used) return
-      await rm(used, { recursive: true, force: true })
-      openFolders.delete(used)
+      await used?.remove()
     },
   }
 }

@@ -4,6 +4,7 @@ import { pipeline } from 'node:stream/promises'
 import { fileCache } from './object-store-cache.js'
 import type { ObjectStore, S3Settings, StoredObject } from './object-store-types.js'
 import { connectS3, errorName, explainS3Error, type S3Connection } from './s3.js'
+import { diskFull } from './scratch.js'
 
 export function openS3Store(bucket: string, root: string, settings: S3Settings): ObjectStore {
   const address = root ? `s3://${bucket}/${root}` : `s3://${bucket}`
@@ -17,7 +18,7 @@ export function openS3Store(bucket: string, root: string, settings: S3Settings):
       return await send(await connection)
     } catch (error) {
       if (['NoSuchKey', 'PreconditionFailed'].includes(errorName(error))) return undefined
-      throw explainS3Error(error, path ? `${address}/${path}` : address, settings)
+      throw diskFull(error) ?? explainS3Error(error, path ? `${address}/${path}` : address, settings)
     }
   }
 

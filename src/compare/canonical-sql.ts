@@ -1,6 +1,7 @@
 import type { ColumnType } from '../model/schema.js'
 import type { Engine } from './engine.js'
 import { type Field, heldValue, type Pair } from './fields.js'
+import { quickSql } from './quick.js'
 import { canonical, isNear } from './values/canonical.js'
 import { decimalText } from './values/decimals.js'
 import { defaultEncoding } from './values/encodings.js'
@@ -35,6 +36,11 @@ export function sameSql(engine: Engine, pair: Pair): string {
   const tests: string[] = []
   if (isText(source) && isText(target) && !encoding)
     tests.push(`${source.sql}::VARCHAR = ${target.sql}::VARCHAR`)
+  tests.push(`${source.sql} IS NULL AND ${target.sql} IS NULL`)
+  const quick = isText(source) && isText(target) ? undefined : quickSql(pair)
+  // Where they differ by a hair, a tolerance may still let them pass.
+  const settled =
+    quick && `WHEN ${quick.join(' = ')} THEN true ${tolerance ? '' : `WHEN ${quick.join(' <> ')} THEN false`}`
   if (tolerance && numberKinds.includes(type.kind) && (!encoding || encoding === 'double')) {
     const [a, b] = [source, target].map((field) => `TRY_CAST(${cast(field, 'VARCHAR')} AS DOUBLE)`)
     // The margin is more than doubles can be off by.
@@ -52,7 +58,7 @@ export function sameSql(engine: Engine, pair: Pair): string {
     )
     tests.push(`${near} = 'true'`)
   }
-  return `CASE ${tests.map((test) => `WHEN ${test} THEN true`).join(' ')} ELSE false END`
+  return `CASE ${settled ?? ''} ${tests.map((test) => `WHEN ${test} THEN true`).join(' ')} ELSE false END`
 }
 
 const cast = (field: Field, type: string) => `CAST(${field.sql} AS ${type})`

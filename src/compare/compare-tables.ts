@@ -1,4 +1,4 @@
-import type { DiffOptions } from '../model/comparison.js'
+import type { DiffOptions, Progress } from '../model/comparison.js'
 import { CdcError, TableNotFoundError } from '../model/errors.js'
 import type { DiffMetrics, Finding } from '../model/results.js'
 import type { TableSchema } from '../model/schema.js'
@@ -7,12 +7,13 @@ import { liveCondition } from '../stores/duckdb/live-rows.js'
 import { withWorkspace } from '../stores/duckdb/workspace.js'
 import { literalSnapshot, untypedColumn } from '../stores/literal/literal-table.js'
 import { type Snapshot, type Table, withSnapshot } from '../stores/store.js'
+import { byChecksums } from './checksums/checksums.js'
 import { createEngine, type Engine } from './engine.js'
 import { type Difference, joinDiff } from './join.js'
 import { findUnmasked, withoutValuesOf } from './masking.js'
 import { type Snapshots, schemaFinding } from './pairs.js'
-import { isCompared, type Plan, type PlannedColumn, planColumns } from './plan.js'
-import { type Selection, select } from './selection.js'
+import { hasUniqueKey, isCompared, type Plan, type PlannedColumn, planColumns } from './plan.js'
+import { type Selection, type SelectionRequest, select } from './selection.js'
 
 export interface ComparisonRequest {
   /** `rows` is everything: schema, count, keys, duplicates and values. */
@@ -21,9 +22,15 @@ export interface ComparisonRequest {
   keys?: Row[]
   /** The most findings of each kind. Default: 20. */
   limit?: number
+  progress?: Progress
 }
 
-export interface Comparison extends Difference {
+interface Outcome extends Difference {
+  /** What compared the rows, if any were. */
+  engine?: 'join' | 'checksum'
+}
+
+export interface Comparison extends Outcome {
   equal: boolean
   sourceSchema: TableSchema
   targetCommittedAt?: number
@@ -40,11 +47,11 @@ export function compareTables(
 ): Promise<Comparison> {
   return withSnapshot(source, (ours) =>
     withTarget(target, async (theirs) => {
-      const { metrics, findings } = theirs
+      const outcome = theirs
         ? await compareSnapshots({ source: ours, target: theirs }, options, request)
         : await withoutTarget(ours, target, options, request)
-      const equal = findings.length === 0
-      return { equal, metrics, findings, sourceSchema: ours.schema, targetCommittedAt: theirs?.committedAt }
+      const equal = outcome.findings.length === 0
+      return { ...outcome, equal, sourceSchema: ours.schema, targetCommittedAt: theirs?.committedAt }
     }),
   )
 }
@@ -79,8 +86,8 @@ async function compareSnapshots(
   given: Snapshots,
   declared: DiffOptions,
   request: ComparisonRequest,
-): Promise<Difference> {
-  const { aspect, keys } = request
+): Promise<Outcome> {
+  const { aspect, keys, progress } = request
   const { snapshots, options } =
     aspect === 'schema' ? { snapshots: given, options: declared } : withColumns(given, declared)
   const plan = planColumns(snapshots.source.schema, snapshots.target.schema, options)
@@ -93,28 +100,35 @@ async function compareSnapshots(
   const present = columns.filter((column) => column.target && isCompared(column))
   const canJoin = present.length > 0 && plan.key.every((column) => column.target)
   const masked = aspect === 'rows' ? plan.columns.filter((column) => column.options.masked) : []
+  const wanted = { snapshots, plan, options, compared: canJoin ? present : [], masked, keys, progress }
   return withWorkspace(async (workspace) => {
     const engine = await createEngine(workspace)
-    const selection = await select(engine, {
-      snapshots,
-      plan,
-      options,
-      compared: canJoin ? present : [],
-      masked,
-      keys,
-    })
-    const keyNames = plan.key.map((column) => column.name)
-    const rows = canJoin
-      ? await joinDiff(engine, selection, keyNames, request.limit)
-      : await countRows(engine, selection)
-    const found = await withLeaks(
-      engine,
-      selection,
-      { plan, masked, target: snapshots.target },
-      rows.findings,
-    )
-    return { metrics: rows.metrics, findings: [...findings, ...found] }
+    const outcome = await compareRows(engine, wanted, request.limit)
+    return { ...outcome, findings: [...findings, ...outcome.findings] }
   })
+}
+
+async function compareRows(engine: Engine, request: SelectionRequest, limit?: number): Promise<Outcome> {
+  const { plan, options, masked, progress } = request
+  const canJoin = request.compared.length > 0
+  const rest = canJoin && options.engine !== 'join' ? await byChecksums(engine, request) : undefined
+  const withEqualRows = (metrics: DiffMetrics) => ({
+    ...metrics,
+    source_rows: metrics.source_rows + (rest?.equalRows ?? 0),
+    target_rows: metrics.target_rows + (rest?.equalRows ?? 0),
+  })
+  const snapshots = rest ? rest.snapshots : request.snapshots
+  if (!snapshots) return { metrics: withEqualRows(noRows), findings: [], engine: 'checksum' }
+
+  const selection = await select(engine, { ...request, snapshots })
+  progress?.('Comparing')
+  const key = { names: plan.key.map(({ name }) => name), isUnique: hasUniqueKey(snapshots.source, plan) }
+  const rows = canJoin ? await joinDiff(engine, selection, key, limit) : await countRows(engine, selection)
+  return {
+    metrics: withEqualRows(rows.metrics),
+    findings: await withLeaks(engine, selection, { plan, masked, target: snapshots.target }, rows.findings),
+    engine: rest ? 'checksum' : canJoin ? 'join' : undefined,
+  }
 }
 
 async function withLeaks(

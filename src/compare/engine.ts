@@ -1,3 +1,6 @@
+import { availableParallelism, totalmem } from 'node:os'
+import { diskFull } from '../clients/scratch.js'
+import { messageOf } from '../model/errors.js'
 import type { Row, Value } from '../model/values.js'
 import { queryRows, toValue } from '../stores/duckdb/values.js'
 import type { Workspace } from '../stores/duckdb/workspace.js'
@@ -12,18 +15,40 @@ export interface Engine {
   call(compute: (...values: Value[]) => string | null, ...args: string[]): string
 }
 
+const leastMemory = 448 * 2 ** 20
+const memoryPerCore = 128 * 2 ** 20
+
 export async function createEngine(workspace: Workspace): Promise<Engine> {
   const { ANY, DuckDBScalarFunction, VARCHAR } = await import('@duckdb/node-api')
+  let memory = Math.max(leastMemory, memoryPerCore * availableParallelism())
+  const limit = () => workspace.connection.run(`SET memory_limit = '${memory}B'`)
+  await limit()
+
+  /** Most of what does not fit is spilled to disk. Very long values cannot be, and get the memory that they need. */
+  async function withRoom<T>(query: () => Promise<T>): Promise<T> {
+    for (;;) {
+      try {
+        return await query()
+      } catch (error) {
+        if (!messageOf(error).startsWith('Out of Memory') || diskFull(error) || 2 * memory > totalmem())
+          throw error
+        memory *= 2
+        await limit()
+      }
+    }
+  }
+
   return {
     workspace,
-    async all(sql) {
-      const rows: Row[] = []
-      for await (const row of queryRows(workspace, sql)) rows.push(row)
-      return rows
-    },
+    all: (sql) =>
+      withRoom(async () => {
+        const rows: Row[] = []
+        for await (const row of queryRows(workspace, sql)) rows.push(row)
+        return rows
+      }),
     async keep(sql) {
       const name = workspace.name()
-      await workspace.connection.run(`CREATE TABLE ${name} AS ${sql}`)
+      await withRoom(() => workspace.connection.run(`CREATE TABLE ${name} AS ${sql}`))
       return name
     },
     call(compute, ...args) {

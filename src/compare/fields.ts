@@ -11,6 +11,8 @@ export interface Stored {
   held: ColumnType
   /** It is a VARCHAR with Postgres's text for the held type. */
   postgresText: boolean
+  /** A Postgres server wrote that text. */
+  fromServer?: boolean
 }
 
 export interface Field extends Stored {

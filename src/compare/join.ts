@@ -3,6 +3,7 @@ import type { Row } from '../model/values.js'
 import { comparableSql, sameSql } from './canonical-sql.js'
 import type { Engine } from './engine.js'
 import { type Pair, shownValue } from './fields.js'
+import { isUnparsable, narrowed } from './parsed.js'
 import type { Selection } from './selection.js'
 
 export const findingsPerKind = 20
@@ -21,45 +22,105 @@ interface Keyed {
   limit: number
 }
 
+interface Join {
+  keyed: Keyed
+  key: Pair[]
+  /** The other columns, each with the condition for its being equal. */
+  values: (Pair & { same: string })[]
+  hasKey: boolean
+}
+
 /** The exact diff. Without a key, whole rows are counted against each other. */
 export async function joinDiff(
   engine: Engine,
   selection: Selection,
-  keyNames: string[],
+  { names, isUnique }: { names: string[]; isUnique: boolean },
   limit = findingsPerKind,
 ): Promise<Difference> {
-  const hasKey = keyNames.length > 0
-  const key = hasKey
-    ? keyNames.flatMap((name) => selection.pairs.filter((pair) => pair.name === name))
-    : selection.pairs
-  const values = selection.pairs
-    .filter((pair) => !key.includes(pair))
-    .map((pair) => ({ ...pair, same: sameSql(engine, pair) }))
-  const keyed = { ...withKey(engine, selection, key), limit }
+  const keyIn = ({ pairs }: Selection) =>
+    names.length > 0 ? names.flatMap((name) => pairs.filter((pair) => pair.name === name)) : pairs
+  async function attempt(parse: boolean): Promise<Difference> {
+    const rows = narrowed(selection, keyIn(selection), parse)
+    const key = keyIn(rows)
+    const values = rows.pairs
+      .filter((pair) => !key.includes(pair))
+      .map((pair) => ({ ...pair, same: sameSql(engine, pair) }))
+    const join = { keyed: { ...withKey(engine, rows, key), limit }, key, values, hasKey: names.length > 0 }
+    return (isUnique && (await inOnePass(engine, join, rows))) || byCensus(engine, join)
+  }
+  return attempt(true).catch((error) => (isUnparsable(error) ? attempt(false) : Promise.reject(error)))
+}
 
+/**
+ * Reads each side once, and keeps only the rows that differ. The source must have no key twice.
+ * Undefined when the target proves to have one.
+ */
+async function inOnePass(engine: Engine, join: Join, selection: Selection): Promise<Difference | undefined> {
+  const { keyed, values } = join
+  const { names } = keyed
+  const marked = (side: 'source' | 'target') => `(SELECT *, true AS in_${side} FROM ${keyed[side]})`
+  const differing = await engine.keep(`
+    SELECT ${names.map((name) => `coalesce(s.${name}, t.${name}) AS ${name}`)},
+      ${selection.pairs.flatMap(({ source, target }) => [source.sql, target.sql])},
+      (in_source IS NOT NULL)::BIGINT AS sources, (in_target IS NOT NULL)::BIGINT AS targets
+    FROM ${marked('source')} s FULL JOIN ${marked('target')} t ON ${sameKey(keyed, 's', 't')}
+    WHERE CASE WHEN in_source AND in_target THEN NOT (${values.map(({ same }) => same).join(' AND ') || 'true'}) ELSE true END`)
+
+  const kinds = { missing: 'targets = 0', extra: 'sources = 0', changed: 'sources = targets' }
+  const rowsOf = (side: 'source' | 'target') =>
+    selection.counts[side] ?? `(SELECT count(*) FROM ${selection[side]})`
+  const [row = {}] = await engine.all(`
+    SELECT ${rowsOf('source')} AS source_rows, ${rowsOf('target')} AS target_rows,
+      ${Object.entries(kinds).map(([kind, condition]) => `count(*) FILTER (${condition}) AS ${kind}`)},
+      count(DISTINCT row(${names})) FILTER (${kinds.extra}) AS extra_keys
+    FROM ${differing}`)
+  const metrics = metricsOf(row)
+  const paired = metrics.source_rows - metrics.missing
+  if (metrics.target_rows !== paired + Number(row.extra_keys)) return undefined
+
+  const firsts = Object.entries(kinds).map(
+    ([kind, condition]) =>
+      `(SELECT '${kind}' AS kind, ${names}, sources, targets FROM ${differing} WHERE ${condition} ORDER BY ${names} LIMIT ${keyed.limit})`,
+  )
+  const side = (name: 'source' | 'target') =>
+    `(SELECT ${names}, ${selection.pairs.map((pair) => pair[name].sql)} FROM ${differing} WHERE ${name}s = 1)`
+  const among = { ...keyed, source: side('source'), target: side('target') }
+  return withFindings(engine, { ...join, keyed: among }, metrics, `(${firsts.join(' UNION ALL ')})`)
+}
+
+/** Counts each key's rows on both sides first, and then joins those that are there once. */
+async function byCensus(engine: Engine, join: Join): Promise<Difference> {
+  const { keyed, values, hasKey } = join
   const census = await engine.keep(censusSql(keyed, hasKey))
   const [counts = {}] = await engine.all(`SELECT * EXCLUDE (samples) FROM ${census}`)
-  const count = (name: string) => Number(counts[name] ?? 0)
-  const changes = await engine.keep(
-    changesSql(
-      keyed,
-      values.map(({ same }) => same),
-      count('duplicate') > 0,
-    ),
-  )
-  const [{ changed = 0 } = {}] = await engine.all(`SELECT changed FROM ${changes}`)
-  const metrics = {
+  const sameValues = values.map(({ same }) => same)
+  const changes = await engine.keep(changesSql(keyed, sameValues, metricsOf(counts).duplicate > 0))
+  const [changed] = await engine.all(`SELECT changed FROM ${changes}`)
+  const samples = `(SELECT unnest(samples, max_depth := 2) FROM (SELECT samples FROM ${census} UNION ALL SELECT samples FROM ${changes}))`
+  return withFindings(engine, join, metricsOf({ ...counts, ...changed }), samples)
+}
+
+function metricsOf(row: Row): DiffMetrics {
+  const count = (name: string) => Number(row[name] ?? 0)
+  return {
     source_rows: count('source_rows'),
     target_rows: count('target_rows'),
     missing: count('missing'),
     extra: count('extra'),
-    changed: Number(changed),
+    changed: count('changed'),
     duplicate: count('duplicate'),
   }
+}
+
+async function withFindings(
+  engine: Engine,
+  join: Join,
+  metrics: DiffMetrics,
+  samples: string,
+): Promise<Difference> {
+  const { keyed, key, values, hasKey } = join
   if (metrics.missing + metrics.extra + metrics.changed + metrics.duplicate === 0)
     return { metrics, findings: [] }
-
-  const samples = `(SELECT unnest(samples, max_depth := 2) FROM (SELECT samples FROM ${census} UNION ALL SELECT samples FROM ${changes}))`
   const rows = await engine.all(
     samplesSql(
       keyed,

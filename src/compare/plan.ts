@@ -1,6 +1,7 @@
 import type { ColumnOptions, DiffOptions } from '../model/comparison.js'
 import { CdcError } from '../model/errors.js'
 import type { Column, TableSchema } from '../model/schema.js'
+import type { Snapshot } from '../stores/store.js'
 
 /** A column of the source, or one that a transform computes, and its place in the target. */
 export interface PlannedColumn {
@@ -85,4 +86,20 @@ export const namesOf = (columns: { name: string }[]) => columns.map((column) => 
 /** A masked column's values can be compared only when a transform says what to expect. */
 export function isCompared({ ignored, options }: PlannedColumn): boolean {
   return !ignored && (!options.masked || options.transform !== undefined)
+}
+
+/** Values of these kinds that Postgres tells apart are unequal in a comparison too. */
+const distinctKinds = ['integer', 'decimal', 'text', 'enum', 'uuid', 'boolean', 'date', 'timestamp']
+
+/** Whether the source's own database sees to it that no key is there twice. */
+export function hasUniqueKey({ schema, server }: Snapshot, { key }: Plan): boolean {
+  const isKept = ({ source, options }: PlannedColumn) =>
+    distinctKinds.includes(source?.type.kind ?? '') &&
+    !options.transform &&
+    !options.encoding &&
+    options.precision === undefined
+  return (
+    server?.uniqueKey === true &&
+    schema.key.every((name) => key.some((column) => column.name === name && isKept(column)))
+  )
 }

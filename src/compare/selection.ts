@@ -1,4 +1,4 @@
-import type { DiffOptions } from '../model/comparison.js'
+import type { DiffOptions, Progress } from '../model/comparison.js'
 import { CdcError } from '../model/errors.js'
 import type { Column } from '../model/schema.js'
 import { quoteName } from '../model/sql.js'
@@ -10,7 +10,7 @@ import { type Expression, evaluating, parseExpression, withNamedColumns } from '
 import type { Field, Pair, Stored } from './fields.js'
 import { readingsOf, type Snapshots } from './pairs.js'
 import { isCompared, type Plan, type PlannedColumn } from './plan.js'
-import { type Side, scanSide } from './sides.js'
+import { readingFor, type Side, scanSide } from './sides.js'
 import { applyExpression, applyFunction, type Transformed } from './transforms.js'
 import { roundings } from './values/decimals.js'
 
@@ -20,6 +20,8 @@ export interface Selection {
   target: string
   pairs: Pair[]
   sides: Record<'source' | 'target', Side>
+  /** How many rows each has, where that is known without counting. */
+  counts: { source?: number; target?: number }
 }
 
 export interface SelectionRequest {
@@ -31,6 +33,7 @@ export interface SelectionRequest {
   /** Their clear values will be looked for in all of the target. */
   masked: PlannedColumn[]
   keys?: Row[]
+  progress?: Progress
 }
 
 /** A column that both sides have, with the same values. */
@@ -62,12 +65,14 @@ export async function select(engine: Engine, request: SelectionRequest): Promise
   ]
   const sides = {
     source: await scanSide(engine, snapshots.source, {
+      ...readingFor(request, 'Reading the source'),
       label: 'source',
       columns: sourceColumns.filter((column) => readsAll || read.includes(column.name)),
       keys: keys && hint(keys, keyed, 'source'),
       deleted: options.deleted === false ? false : undefined,
     }),
     target: await scanSide(engine, snapshots.target, {
+      ...readingFor(request, 'Reading the target'),
       label: 'target',
       columns:
         masked.length > 0 ? snapshots.target.schema.columns : paired.flatMap(({ target }) => target ?? []),
@@ -88,7 +93,8 @@ export async function select(engine: Engine, request: SelectionRequest): Promise
     rows.source = transformed?.relation ?? rows.source
     pairs.push(await withRounding(engine, rows, pairOf(context, column, transformed?.expected)))
   }
-  return { ...rows, pairs, sides }
+  const counts = keys || where ? {} : { source: sides.source.liveRows, target: sides.target.liveRows }
+  return { ...rows, pairs, sides, counts }
 }
 
 type Rows = Pick<Selection, 'source' | 'target'>

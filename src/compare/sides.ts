@@ -1,9 +1,9 @@
-import type { DiffOptions } from '../model/comparison.js'
+import type { DiffOptions, Progress } from '../model/comparison.js'
 import type { Column, TableSchema } from '../model/schema.js'
 import { quoteName } from '../model/sql.js'
 import type { Row } from '../model/values.js'
 import { liveCondition } from '../stores/duckdb/live-rows.js'
-import type { Snapshot } from '../stores/store.js'
+import type { Reading, Snapshot } from '../stores/store.js'
 import type { Engine } from './engine.js'
 import type { Stored } from './fields.js'
 
@@ -12,10 +12,12 @@ export interface Side {
   /** Every scanned row, those marked deleted too. */
   all: string
   live: string
+  /** How many rows `live` has, where that is known without counting. */
+  liveRows?: number
   stored(column: Column): Stored
 }
 
-export interface SideRequest {
+export interface SideRequest extends Reading {
   label: 'source' | 'target' | 'keys'
   columns: Column[]
   keys?: Row[]
@@ -29,7 +31,8 @@ export async function scanSide(engine: Engine, snapshot: Snapshot, request: Side
   // Even a count needs a column to scan.
   const names =
     wanted.size > 0 ? [...wanted] : snapshot.schema.columns.slice(0, 1).map((column) => column.name)
-  const relation = await snapshot.scan(engine.workspace, { columns: names, keys: request.keys })
+  const { keys, connections, onRows } = request
+  const relation = await snapshot.scan(engine.workspace, { columns: names, keys, connections, onRows })
 
   const postgresText = snapshot.representation === 'postgres-text'
   const alias = (name: string) => quoteName(`${request.label}:${names.indexOf(name)}`)
@@ -41,13 +44,28 @@ export async function scanSide(engine: Engine, snapshot: Snapshot, request: Side
   return {
     all: `(${all})`,
     live: `(${all} WHERE ${live.sql})`,
-    stored: (column) => ({ sql: alias(column.name), held: column.type, postgresText }),
+    liveRows: live.columns.length === 0 ? engine.workspace.rowCounts.get(relation) : undefined,
+    stored: (column) => ({
+      sql: alias(column.name),
+      held: column.type,
+      postgresText,
+      fromServer: snapshot.server !== undefined,
+    }),
   }
 }
 
-function liveRowsOf(
+const defaultConnections = 2
+
+export function readingFor(
+  { options, progress }: { options: DiffOptions; progress?: Progress },
+  step: string,
+): Reading {
+  return { connections: options.connections ?? defaultConnections, onRows: progress?.(step) }
+}
+
+export function liveRowsOf(
   schema: TableSchema,
-  { deleted, ignoreCase }: SideRequest,
+  { deleted, ignoreCase }: Pick<DiffOptions, 'deleted' | 'ignoreCase'>,
 ): { columns: string[]; sql: string } {
   if (!ignoreCase) return liveCondition(schema, deleted)
   // DuckDB finds a column by its name in any letter case, so only the scan needs the real one.

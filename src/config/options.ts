@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { type ColumnOptions, type ComparisonOptions, encodings } from '../model/comparison.js'
+import { type ColumnOptions, type ComparisonOptions, encodings, engines } from '../model/comparison.js'
 import type { Row } from '../model/values.js'
 import { conformanceSchema } from './conformance.js'
 
@@ -32,6 +32,8 @@ export const comparisonSchema = z.strictObject({
     .optional(),
   ignoreCase: z.boolean().optional(),
   columns: z.record(z.string(), columnSchema).optional(),
+  engine: z.enum(engines).optional(),
+  connections: z.int().positive().optional(),
   timeout: milliseconds.optional(),
   within: milliseconds.optional(),
   live: z.boolean().optional(),

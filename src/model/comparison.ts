@@ -18,6 +18,11 @@ export const encodings = [
 
 export type Encoding = (typeof encodings)[number]
 
+export const engines = ['auto', 'join', 'checksum'] as const
+
+/** Told when a step of a comparison begins. It returns what is told of the step's rows, a lot at a time. */
+export type Progress = (step: string) => (rows: number) => void
+
 export interface ColumnOptions {
   /** The column's name in the target. */
   target?: string
@@ -48,6 +53,13 @@ export interface DiffOptions {
   /** Match table and column names without regard to letter case. Default: false. */
   ignoreCase?: boolean
   columns?: Record<string, ColumnOptions>
+  /**
+   * `join` fetches and compares every value. `checksum` compares hashes first where it can, and joins the
+   * rest. Default: `auto`, which takes checksums where they pay.
+   */
+  engine?: (typeof engines)[number]
+  /** The most connections on which one comparison reads a database. Default: 2. */
+  connections?: number
 }
 
 export interface WaitOptions {

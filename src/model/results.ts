@@ -80,4 +80,6 @@ export interface CheckResult {
   findings: Finding[]
   evidence: 'barrier' | 'polled'
   stages?: StageReport[]
+  /** What compared the rows, where any were. */
+  engine?: 'join' | 'checksum'
 }

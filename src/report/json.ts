@@ -9,8 +9,8 @@ const version = 1
 /** What `--json` prints: one array, on one line. */
 export function resultsJson(results: CheckResult[]): string {
   return exactJson(
-    results.map(({ check, pair, status, message, metrics, findings, evidence }) => {
-      return { check, pair, status, message, metrics, findings, evidence }
+    results.map(({ check, pair, status, message, metrics, findings, evidence, engine }) => {
+      return { check, pair, status, message, metrics, findings, evidence, engine }
     }),
   )
 }

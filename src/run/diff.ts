@@ -1,6 +1,6 @@
 import { replicated } from '../checks/replicated.js'
 import type { TableOptions } from '../config/options.js'
-import type { ComparisonOptions } from '../model/comparison.js'
+import type { ComparisonOptions, Progress } from '../model/comparison.js'
 import { CdcError } from '../model/errors.js'
 import type { CheckResult } from '../model/results.js'
 import { openCatalog, soleTable } from '../stores/open.js'
@@ -16,6 +16,7 @@ export interface DiffRequest {
   options: ComparisonOptions
   /** The configuration's `tables`. */
   configured: Record<string, TableOptions>
+  progress?(table: string): Progress
 }
 
 /** Compares once, or polls until equal if there is a `timeout`. */
@@ -25,18 +26,41 @@ export async function diff(request: DiffRequest): Promise<CheckResult[]> {
     const [tables, sole] = await Promise.all([chosenTables(source, request), soleTable(target)])
     const only =
       request.targetTable === undefined ? sole : tableNamed(target, request.targetTable, request.options)
+    const inTurn = oneAtATime()
     const checks = (only ? [oneOf(tables, only, request)] : tables).map(async (table) => {
       const configured = configuredFor(table, request)
       const options = mergeOptions(configured, request.options)
       const counterpart = only ?? tableNamed(target, configured.target ?? table.name, options)
-      return replicated(
-        await pairOf({ store: table }, { store: counterpart }, { options, once: !options.timeout }),
-      )
+      const pair = await pairOf({ store: table }, { store: counterpart }, { options, once: !options.timeout })
+      return replicated({ ...pair, source: inTurn(table), progress: request.progress?.(pair.name) })
     })
     return await Promise.all(checks)
   } finally {
     await Promise.all([source.close(), target.close()])
   }
+}
+
+/** Has tables wait for each other's snapshots to close, so that one comparison's limits hold for the whole run. */
+function oneAtATime(): (table: Table) => Table {
+  let last = Promise.resolve()
+  return (table) => ({
+    ...table,
+    async snapshot() {
+      const earlier = last
+      let done = () => {}
+      last = new Promise((resolve) => {
+        done = resolve
+      })
+      try {
+        await earlier
+        const snapshot = await table.snapshot()
+        return { ...snapshot, close: () => snapshot.close().finally(done) }
+      } catch (error) {
+        done()
+        throw error
+      }
+    },
+  })
 }
 
 async function chosenTables(source: Catalog, request: DiffRequest): Promise<Table[]> {

@@ -2,6 +2,7 @@ import { SnapshotExpiredError } from '../model/errors.js'
 import type { TableSchema } from '../model/schema.js'
 import type { Row } from '../model/values.js'
 import type { Workspace } from './duckdb/workspace.js'
+import type { Server } from './server.js'
 
 /** A database schema or a lake. Making one connects to nothing. */
 export interface Catalog {
@@ -23,7 +24,15 @@ export interface Table {
   rows(): Promise<Row[]>
 }
 
-export interface ScanRequest {
+/** How a database is to be read. */
+export interface Reading {
+  /** The most to use at once. Default: 1. */
+  connections?: number
+  /** Told of each further lot of rows. */
+  onRows?(rows: number): void
+}
+
+export interface ScanRequest extends Reading {
   columns: string[]
   /** A hint: only rows with these keys are wanted. A store may return more. */
   keys?: Row[]
@@ -43,6 +52,7 @@ export interface Snapshot {
    * `postgres-text`: every column a VARCHAR with Postgres's own text for the value.
    */
   readonly representation: 'typed' | 'postgres-text'
+  readonly server?: Server
   /** Puts the rows in the workspace, those marked deleted too, and returns a quoted name to select from. */
   scan(workspace: Workspace, request: ScanRequest): Promise<string>
   readonly provenance?: Provenance

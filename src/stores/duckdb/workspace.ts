@@ -1,13 +1,14 @@
-import { mkdtemp, rm } from 'node:fs/promises'
-import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import type { DuckDBConnection } from '@duckdb/node-api'
+import { diskFull, scratchFolder } from '../../clients/scratch.js'
 import { CdcError } from '../../model/errors.js'
 import { keepByteOrderMarks } from './byte-order-mark.js'
 
 /** A DuckDB database and a scratch folder that last for one read or comparison. */
 export interface Workspace {
   readonly connection: DuckDBConnection
+  /** How many rows a scan's relation has, where its store has counted them. */
+  readonly rowCounts: Map<string, number>
   /** An unused, quoted name for a table or view. */
   name(): string
   /** An unused path in the scratch folder. */
@@ -22,11 +23,11 @@ export interface Workspace {
 export async function withWorkspace<T>(use: (workspace: Workspace) => Promise<T>): Promise<T> {
   const { DuckDBInstance } = await import('@duckdb/node-api')
   keepByteOrderMarks()
-  const folder = await mkdtemp(join(tmpdir(), 'vitest-cdc-scratch-'))
+  const folder = scratchFolder('scratch')
   const instance = await DuckDBInstance.create(':memory:', {
     autoinstall_known_extensions: 'false',
     autoload_known_extensions: 'false',
-    temp_directory: join(folder, 'spill'),
+    temp_directory: join(folder.path, 'spill'),
   })
   const connection = await instance.connect()
   const inspections: (() => Promise<void>)[] = []
@@ -36,16 +37,19 @@ export async function withWorkspace<T>(use: (workspace: Workspace) => Promise<T>
     await connection.run(`SET TimeZone = 'UTC'; SET Calendar = 'gregorian'`)
     return await use({
       connection,
+      rowCounts: new Map(),
       name: () => `"r${++made}"`,
-      file: () => join(folder, `f${++made}`),
+      file: () => join(folder.path, `f${++made}`),
       onFailure: (inspect) => inspections.push(inspect),
     })
   } catch (error) {
-    if (!(error instanceof CdcError)) for (const inspect of inspections) await inspect()
-    throw error
+    if (error instanceof CdcError) throw error
+    const full = diskFull(error)
+    if (!full) for (const inspect of inspections) await inspect()
+    throw full ?? error
   } finally {
     connection.closeSync()
     instance.closeSync()
-    await rm(folder, { recursive: true, force: true })
+    await folder.remove()
   }
 }

@@ -1,5 +1,6 @@
 import { readFile } from 'node:fs/promises'
 import type { ObjectStore, StoredObject } from '../../clients/object-store.js'
+import { diskFull } from '../../clients/scratch.js'
 import { CdcError, messageOf, SnapshotExpiredError } from '../../model/errors.js'
 
 /** An object's bytes on this machine. */
@@ -19,9 +20,12 @@ export const firstLine = (error: unknown) => messageOf(error).split('\n')[0]?.sl
 
 export function fileDamaged(address: string, cause: unknown): CdcError {
   if (cause instanceof CdcError) return cause
-  return new CdcError(`Cannot read ${address}: ${firstLine(cause)}. The file may be torn or damaged.`, {
-    cause,
-  })
+  return (
+    diskFull(cause) ??
+    new CdcError(`Cannot read ${address}: ${firstLine(cause)}. The file may be torn or damaged.`, {
+      cause,
+    })
+  )
 }
 
 export async function fetchFile(store: ObjectStore, object: StoredObject): Promise<LocalFile> {

@@ -63,6 +63,7 @@ export function createConnections({ connectionUrl, schema, address }: PostgresAd
       driver.release(true)
       throw error
     })
+    await watchClient(driver)
     ready.add(driver)
     return driver
   }
@@ -84,6 +85,11 @@ export function createConnections({ connectionUrl, schema, address }: PostgresAd
       await (await closing)?.end()
     },
   }
+}
+
+/** Has the server end a query when we are gone, by Ctrl-C or otherwise. Not before Postgres 14, nor on Windows. */
+async function watchClient(driver: PoolClient): Promise<void> {
+  await driver.query('SET client_connection_check_interval = 250').catch(() => {})
 }
 
 async function openPool(connectionUrl: URL): Promise<Pool> {
@@ -154,7 +160,10 @@ function wrap(driver: PoolClient, types: TypeCatalog, setUp: string): Connection
       try {
         // After an error the driver answers before it has heard the transaction's state.
         if (failed || driver.getTransactionStatus() !== 'I') await driver.query('ROLLBACK')
-        if (failed || settingsChanged) await driver.query(`RESET ALL; RESET ROLE; ${setUp}`)
+        if (failed || settingsChanged) {
+          await driver.query(`RESET ALL; RESET ROLE; ${setUp}`)
+          await watchClient(driver)
+        }
         driver.release()
       } catch {
         driver.release(true)

@@ -5,45 +5,92 @@ import type { ColumnType, TableSchema } from '../../model/schema.js'
 import { quoteName, quoteText } from '../../model/sql.js'
 import type { Row, Value } from '../../model/values.js'
 import type { Workspace } from '../duckdb/workspace.js'
-import type { ScanRequest } from '../store.js'
+import type { Reading, ScanRequest } from '../store.js'
 import type { Connection } from './connections.js'
+import { inParallel, type Readers, type Storage, slicesOf } from './slices.js'
 import { toPostgresText } from './text.js'
 
 // Each row starts with a field of its own. It shows where rows start, though values hold line ends,
 // and keeps a row of one NULL from being a blank line.
 const rowMark = '\x01'
 const rowStart = Buffer.from(`\n${rowMark},`)
+/** DuckDB takes twice as long through buffers of a few rows' length. */
+const smallestBuffer = 4 * 2 ** 20
 
-/** Streams the rows to a CSV file, and returns a view that gives each value as Postgres's text. */
+/** A table as one snapshot reads it. */
+export interface ReadTable {
+  sqlName: string
+  schema: TableSchema
+  storage: Storage
+  readers: Readers
+}
+
+interface Copied {
+  files: string[]
+  rows: number
+  /** A number of bytes that no row exceeds, which DuckDB must be told beforehand. */
+  longestRow: number
+}
+
+/** Streams the rows to CSV files, and returns a view that gives each value as Postgres's text. */
 export async function copyInto(
   workspace: Workspace,
-  connection: Connection,
-  table: { sqlName: string; schema: TableSchema },
-  { columns, keys }: ScanRequest,
+  table: ReadTable,
+  request: ScanRequest,
 ): Promise<string> {
-  const file = workspace.file()
-  const selected = [quoteText(rowMark), ...columns.map(quoteName)].join(', ')
-  const condition = keys ? keyCondition(table.schema, keys) : 'true'
-  const longestRow = await copyToFile(
-    connection,
-    `SELECT ${selected} FROM ${table.sqlName} WHERE ${condition}`,
-    file,
+  const { columns, keys, connections = 1 } = request
+  const conditions = keys ? [keyCondition(table.schema, keys)] : slicesOf(table.storage, connections)
+  const queries = conditions.map((condition) => `FROM ${table.sqlName} WHERE ${condition}`)
+  const copied = await copyRows(
+    workspace,
+    table.readers,
+    { selected: columns.map(quoteName), queries },
+    request,
   )
+  return copyView(workspace, copied, columns)
+}
 
+/** Each query is what follows the `selected` list, whose first item is the second column. */
+export async function copyRows(
+  workspace: Workspace,
+  readers: Readers,
+  { selected, queries, before }: { selected: string[]; queries: string[]; before?: string },
+  { connections = 1, onRows }: Reading,
+): Promise<Copied> {
+  const all: Copied = { files: [], rows: 0, longestRow: 0 }
+  const jobs = queries.map((query) => async (connection: Connection) => {
+    const file = workspace.file()
+    all.files.push(file)
+    if (before) await connection.queryText(before)
+    const select = `SELECT ${[quoteText(rowMark), ...selected].join(', ')} ${query}`
+    const { rows, longestRow } = await copyToFile(connection, select, file)
+    all.rows += rows
+    all.longestRow = Math.max(all.longestRow, longestRow)
+    onRows?.(rows)
+  })
+  await inParallel(readers, connections, jobs)
+  return all
+}
+
+/** A query for what was copied, with these names for its columns. */
+export function copiedSql({ files, longestRow }: Copied, columns: string[]): string {
   const fields = ['mark', ...columns.map((_, at) => `c${at}`)].map((name) => `${name}: 'VARCHAR'`)
   const names = columns.map((name, at) => `c${at} AS ${quoteName(name)}`)
   const lineSize = Math.max(longestRow, 2 ** 16)
+  return `SELECT ${names.join(', ') || 'mark'} FROM read_csv([${files.map(quoteText)}],
+    columns = {${fields.join(', ')}}, auto_detect = false, header = false, hive_partitioning = false,
+    delim = ',', quote = '"', escape = '"', new_line = '\\n', allow_quoted_nulls = false,
+    max_line_size = ${lineSize}, buffer_size = ${Math.max(4 * lineSize, smallestBuffer)})`
+}
+
+export async function copyView(workspace: Workspace, copied: Copied, columns: string[]): Promise<string> {
   const relation = workspace.name()
-  await workspace.connection.run(`
-    CREATE VIEW ${relation} AS SELECT ${names.join(', ') || 'mark'} FROM read_csv(${quoteText(file)},
-      columns = {${fields.join(', ')}}, auto_detect = false, header = false, hive_partitioning = false,
-      delim = ',', quote = '"', escape = '"', new_line = '\\n', allow_quoted_nulls = false,
-      max_line_size = ${lineSize}, buffer_size = ${4 * lineSize})`)
+  await workspace.connection.run(`CREATE VIEW ${relation} AS ${copiedSql(copied, columns)}`)
+  workspace.rowCounts.set(relation, copied.rows)
   return relation
 }
 
-/** Returns a number of bytes that no row exceeds, which DuckDB must be told beforehand. */
-async function copyToFile({ driver }: Connection, select: string, file: string): Promise<number> {
+async function copyToFile({ driver }: Connection, select: string, file: string) {
   const { to } = await import('pg-copy-streams')
   let longest = 0
   let sinceRowStart = 0
@@ -56,12 +103,11 @@ async function copyToFile({ driver }: Connection, select: string, file: string):
     }
   }
   try {
-    await pipeline(
-      driver.query(to(`COPY (${select}) TO STDOUT (FORMAT csv)`)),
-      measure,
-      createWriteStream(file),
-    )
-    return longest + rowStart.length
+    const copy = driver.query(to(`COPY (${select}) TO STDOUT (FORMAT csv)`))
+    await pipeline(copy, measure, createWriteStream(file, { highWaterMark: 2 ** 20 }))
+    // The count comes after the last row, and before the answer to the next query.
+    await driver.query('')
+    return { rows: copy.rowCount, longestRow: longest + rowStart.length }
   } catch (error) {
     // A COPY that nobody reads any more would block the connection for ever.
     await driver.end()
@@ -70,7 +116,7 @@ async function copyToFile({ driver }: Connection, select: string, file: string):
 }
 
 /** A list for each column lets more rows through than the keys, as a hint may, and can use an index. */
-function keyCondition({ columns }: TableSchema, keys: Row[]): string {
+export function keyCondition({ columns }: TableSchema, keys: Row[]): string {
   if (keys.length === 0) return 'false'
   const conditions = columns.flatMap(({ name, type }) => {
     const values = keys.map((key) => key[name] ?? null)

@@ -1,10 +1,13 @@
+import { diskFull } from '../../clients/scratch.js'
 import { CdcError, messageOf } from '../../model/errors.js'
 import { quoteName } from '../../model/sql.js'
 import type { Row } from '../../model/values.js'
 import type { Snapshot } from '../store.js'
+import { checksumsOf } from './checksums.js'
 import { type Connection, type Connections, textSettings } from './connections.js'
 import { copyInto } from './copy.js'
 import { describeTable, noSuchTable, type TableName } from './describe.js'
+import { storageOf } from './slices.js'
 import { fromPostgresText } from './text.js'
 
 type SqlTable = TableName & { sqlName: string }
@@ -24,19 +27,39 @@ export async function openSnapshot(connections: Connections, table: SqlTable): P
   try {
     const version = await beginSnapshot(connection, table)
     const schema = await describeTable(connection, table)
+    const storage = await storageOf(connection, table.sqlName)
+    const readers = { first: connection, join: (id: string) => joinSnapshot(connections, table, id) }
+    const read = { sqlName: table.sqlName, schema, storage, readers }
+    const refuse = (error: unknown) => Promise.reject(diskFull(error) ?? unreadable(table, error))
     return {
       schema,
       version,
       representation: 'postgres-text',
-      scan: (workspace, request) =>
-        copyInto(workspace, connection, { sqlName: table.sqlName, schema }, request).catch((error) => {
-          throw unreadable(table, error)
-        }),
+      server: {
+        uniqueKey: schema.key.length > 0 && !storage.inherited,
+        estimatedRows: storage.estimatedRows,
+        checksums: storage.canHash ? checksumsOf(read, refuse) : undefined,
+      },
+      scan: (workspace, request) => copyInto(workspace, read, request).catch(refuse),
       close: connection.release,
     }
   } catch (error) {
     await connection.release()
     throw error
+  }
+}
+
+/** Undefined when the server has no connection to spare, or a change to the table waits for the first one. */
+async function joinSnapshot(connections: Connections, table: SqlTable, id: string) {
+  const connection = await connections.take().catch(() => undefined)
+  try {
+    await connection?.queryText(
+      `${begin}; SET TRANSACTION SNAPSHOT ${id}; LOCK TABLE ${table.sqlName} IN ACCESS SHARE MODE NOWAIT`,
+    )
+    return connection
+  } catch {
+    await connection?.release()
+    return undefined
   }
 }
 

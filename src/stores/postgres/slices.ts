@@ -1,0 +1,91 @@
+import { quoteText } from '../../model/sql.js'
+import type { Connection } from './connections.js'
+
+/** How a table lies on the server's disk. */
+export interface Storage {
+  estimatedRows: number
+  /** The pages of its largest partition, if ranges of pages can be read on their own. Otherwise 0. */
+  pages: number
+  /** Of all its partitions. */
+  bytes: number
+  /** Other tables inherit from it, and its key does not hold for their rows. */
+  inherited: boolean
+  /** It has the functions that checksums need, and hashes text as UTF-8. */
+  canHash: boolean
+}
+
+// Postgres 14 brought scans of a range of pages, and an exact `extract`.
+const storageQuery = `
+  SELECT sum(CASE WHEN p.reltuples > 0 AND p.relpages > 0 THEN p.reltuples / p.relpages * pages ELSE 80 * pages END) AS rows,
+    sum(pages) * current_setting('block_size')::int AS bytes, c.relkind = 'r' AND c.relhassubclass AS inherited,
+    CASE WHEN recent AND bool_and(p.relkind IN ('r', 'm') AND NOT p.relhassubclass)
+      AND has_table_privilege(c.oid, 'SELECT') THEN max(pages) ELSE 0 END AS pages,
+    recent AND current_setting('server_encoding') = 'UTF8' AS can_hash
+  FROM pg_catalog.pg_class c
+  JOIN pg_catalog.pg_class p ON p.oid = ANY (c.oid || ARRAY(SELECT relid::oid FROM pg_partition_tree(c.oid) WHERE isleaf))
+    AND p.relkind <> 'p',
+    LATERAL (SELECT pg_relation_size(p.oid) / current_setting('block_size')::int AS pages) size,
+    LATERAL (SELECT current_setting('server_version_num')::int >= 140000 AS recent) version
+  WHERE c.oid = $1::regclass GROUP BY c.oid, c.relkind, c.relhassubclass, recent`
+
+export async function storageOf(connection: Connection, sqlName: string): Promise<Storage> {
+  const [row] = await connection.queryText(storageQuery, [sqlName])
+  return {
+    estimatedRows: Number(row?.rows ?? 0),
+    pages: Number(row?.pages ?? 0),
+    bytes: Number(row?.bytes ?? 0),
+    inherited: row?.inherited === 't',
+    canHash: row?.can_hash === 't',
+  }
+}
+
+/** Below this, a second connection takes longer to open than it saves. */
+const smallestSlice = 4 * 2 ** 20
+/** Each slice that is done is progress to show. */
+const largestSlice = 128 * 2 ** 20
+
+/** Conditions that share the table's rows out, as many for each connection. */
+export function slicesOf({ pages, bytes }: Storage, connections: number): string[] {
+  const even = connections * Math.ceil(bytes / largestSlice / connections)
+  const count = Math.min(even, Math.floor(bytes / smallestSlice), pages)
+  if (count < 2) return ['true']
+  const start = (slice: number) => `'(${Math.floor((pages * slice) / count)},0)'`
+  return Array.from({ length: count }, (_, slice) =>
+    [slice > 0 && `ctid >= ${start(slice)}`, slice < count - 1 && `ctid < ${start(slice + 1)}`]
+      .filter(Boolean)
+      .join(' AND '),
+  )
+}
+
+/** One snapshot's connections. */
+export interface Readers {
+  first: Connection
+  /** A further one in the same snapshot, if the server has one to spare. */
+  join(snapshot: string): Promise<Connection | undefined>
+}
+
+/** Runs every job, on up to `connections` connections that see the same rows. */
+export async function inParallel(
+  { first, join }: Readers,
+  connections: number,
+  jobs: ((connection: Connection) => Promise<void>)[],
+): Promise<void> {
+  const waiting = [...jobs]
+  async function work(connection: Connection) {
+    try {
+      for (let job = waiting.shift(); job; job = waiting.shift()) await job(connection)
+    } finally {
+      waiting.length = 0
+    }
+  }
+  const helpers = Math.min(connections, jobs.length) - 1
+  if (helpers < 1) return work(first)
+
+  const [exported] = await first.queryText('SELECT pg_export_snapshot() AS id')
+  async function help() {
+    const connection = await join(quoteText(String(exported?.id)))
+    if (connection) await work(connection).finally(connection.release)
+  }
+  const outcomes = await Promise.allSettled([work(first), ...Array.from({ length: helpers }, help)])
+  for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason
+}

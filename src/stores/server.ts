@@ -1,0 +1,54 @@
+import type { Row } from '../model/values.js'
+import type { Workspace } from './duckdb/workspace.js'
+import type { Reading, ScanRequest } from './store.js'
+
+/**
+ * How a column enters a row's hash. `word`: as a 64-bit integer, such as days or microseconds since 1970.
+ * `float`: as a double. `text`: as Postgres writes it. `trimmed`: so, without a decimal's last zeros.
+ */
+export type Form = 'word' | 'float' | 'text' | 'trimmed'
+
+export interface Term {
+  column: string
+  form: Form
+}
+
+/** How rows are hashed and shared out among buckets. Both sides of a comparison follow one recipe. */
+export interface Recipe {
+  seed: bigint
+  key: Term[]
+  values: Term[]
+  /** Runs of 2^`shift` integer keys, which an index finds again; or the key's hash, cut to `bits`. */
+  buckets: { shift: number } | { bits: number }
+}
+
+export interface HashedRow {
+  key: Row
+  hash: bigint
+}
+
+export interface Checksums {
+  /** Whether the server's hash functions give what ours do. */
+  agree(seed: bigint): Promise<boolean>
+  /**
+   * Returns a relation of `bucket`, `rows` and `total`, in which a bucket may come in several parts.
+   * The workspace's connection stays free meanwhile.
+   */
+  sums(workspace: Workspace, recipe: Recipe, reading: Reading): Promise<string>
+  /** As `Snapshot.scan`, of these buckets' rows alone. */
+  scan(workspace: Workspace, request: ScanRequest, recipe: Recipe, buckets: bigint[]): Promise<string>
+  /** Any rows, as many as asked for. */
+  sample(recipe: Recipe, rows: number): Promise<HashedRow[]>
+  /** How many of these rows the table has. */
+  count(recipe: Recipe, rows: HashedRow[]): Promise<number>
+  /** The highest value of an integer column less the lowest. */
+  span(column: string): Promise<bigint>
+}
+
+/** What a Postgres server knows of a table, and can work out without sending its rows. */
+export interface Server {
+  /** No two rows have the same `schema.key`. */
+  uniqueKey: boolean
+  estimatedRows: number
+  checksums?: Checksums
+}
