@@ -39,7 +39,13 @@ export function summarize({ results, problems }: Pick<RunReport, 'results' | 'pr
     failed > 0 && `${showNumber(failed)} of ${checks} did not pass`,
     problems.length > 0 && `the run had ${counted(problems.length, 'problem')}`,
   ]
-  const verdict = ok ? `Passed (${checks})` : `Failed (${faults.filter(Boolean).join('; ')})`
+  const onlyWarns =
+    problems.length === 0 && results.filter(({ status }) => status === 'warn').length === failed
+  const verdict = ok
+    ? `Passed (${checks})`
+    : failed > 0 && onlyWarns
+      ? `${counted(failed, 'warning')} in ${checks}`
+      : `Failed (${faults.filter(Boolean).join('; ')})`
   return { ok, total, passed, failed, verdict }
 }
 

@@ -1,5 +1,6 @@
 import { accessSync, constants, existsSync } from 'node:fs'
 import { dirname } from 'node:path'
+import { slotHealth } from '../checks/monitor/slot-health.js'
 import type { LoadedOptions } from '../config/load.js'
 import type { CdcOptions } from '../config/options.js'
 import { namesTable } from '../config/tables.js'
@@ -95,7 +96,13 @@ async function examine(loaded: LoadedOptions, plan?: StackPlan): Promise<CheckRe
       const advice = await tableAdvice(table, connector, await copyingOf(harness, idOf(table), plan))
       results.push(...orFine('table', qualified(idOf(table)), advice))
     }
-    return results
+    // A stack that has just started has one slot, and it is read.
+    if (plan) return results
+    const slots = await slotHealth(harness.db, {})
+    return [
+      ...results,
+      { ...about('the source', { check: 'slot_health', ...slots }), metrics: slots.metrics ?? {} },
+    ]
   } catch (error) {
     return [about('the pipeline', { check: 'pipeline', status: 'error', message: messageOf(error) })]
   } finally {

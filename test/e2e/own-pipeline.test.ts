@@ -55,10 +55,15 @@ function describeProject(options, tests = '') {
 
 const evidence = () => [...new Set(project.report().results.map((result) => result.evidence))]
 
-beforeAll(async () => {
+async function buildPlugin(edit = (source) => source) {
+  project.write({ 'Shout.java': edit(readFileSync(ownFile('Shout.java'), 'utf8')) })
   const classPath = `${profileJars('kafka', pinnedVersions).folder}/*`
-  await jdk('javac', ['-proc:none', '-cp', classPath, '-d', 'classes', ownFile('Shout.java')], project.root)
+  await jdk('javac', ['-proc:none', '-cp', classPath, '-d', 'classes', 'Shout.java'], project.root)
   await jdk('jar', ['cf', 'shout.jar', '-C', 'classes', '.'], project.root)
+}
+
+beforeAll(async () => {
+  await buildPlugin()
   describeProject('')
   const { exitCode, all } = await project.cli(['up'])
   expect(exitCode, all).toBe(0)
@@ -187,10 +192,14 @@ test('two Hudi Streamers find their tables and paths in their own settings', asy
     `writer: ${JSON.stringify([continuous, streamer('invoices', '--spark-master', 'yarn')])},
     tables: { notes: shouted, invoices: shouted },`,
     `test('batch', ({ db, lake, expect }) => expect(db.table('invoices')).toBeReplicatedTo(lake))
-    test('continuous, from an empty table', ({ db, lake, expect }) => roundTrip({ db, lake, expect }, 'notes'))`,
+    test('continuous, from an empty table', ({ db, lake, expect }) => roundTrip({ db, lake, expect }, 'notes'))
+    test('replayed', async ({ db, lake, pipeline, expect }) => {
+      await pipeline.replay('notes')
+      await expect(db.table('notes')).toBeReplicatedTo(lake)
+    })`,
   )
   const run = await project.vitest()
-  expect(notPassed(run, 2), run.output).toEqual([])
+  expect(notPassed(run, 3), run.output).toEqual([])
   expect(evidence()).toEqual(['barrier'])
   expect(project.report().results[0].pair).toBe('public.invoices → s3://bronze/invoices_raw')
 })
@@ -243,4 +252,21 @@ describe('bad options get one message that names the cause', () => {
     expect(all.match(new RegExp(message.source.split('[')[0], 'g')), all).toHaveLength(1)
     expect(exitCode).toBe(1)
   })
+})
+
+test('on a warm stack, a changed plugin earns no pass from the old one', async () => {
+  describeProject(
+    'tables: { customers: shouted },',
+    `test('customers', async ({ db, lake, pipeline, expect }) => {
+      await expect(db.table('customers')).toBeReplicatedTo(lake)
+      await pipeline.replay()
+      await expect(db.table('customers')).toBeReplicatedTo(lake)
+    })`,
+  )
+  const before = await project.vitest()
+  expect(notPassed(before, 1), before.output).toEqual([])
+
+  await buildPlugin((source) => source.replace('toUpperCase', 'toLowerCase'))
+  const after = await project.vitest()
+  expect(after.tests.customers.message, after.output).toMatch(/had caught up[\s\S]*'ROW 1'.*'row 1'/)
 })
