@@ -33,8 +33,5 @@ export async function monitorOnce(
     { ...monitor, ...outputs },
     { command, note, updateContracts: flags.updateContracts },
   )
-  if (report.results.every(({ status }) => status === 'skipped')) {
-    report.problems.push({ message: 'Nothing was checked: every check is skipped or turned off.' })
-  }
   present(report, flags.json, monitorText)
 }

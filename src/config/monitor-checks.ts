@@ -5,10 +5,12 @@ export const text = z.string().min(1)
 const names = z.array(text)
 const oneOrMore = z.union([text, names.min(1)])
 
-/** An environment variable can only hold text. */
+const numeral = /^\s*\+?(\d+(_\d+)*(\.\d*)?|\.\d+)(e[+-]?\d+)?\s*$/i
+
+/** An environment variable can only hold text, and the loader keeps `1.10` and `007` as they were typed. */
 export function numeric(schema: z.ZodNumber) {
   return z.preprocess(
-    (value) => (typeof value === 'string' && /^\s*\d+(\.\d+)?\s*$/.test(value) ? Number(value) : value),
+    (value) => (typeof value === 'string' && numeral.test(value) ? Number(value.replaceAll('_', '')) : value),
     schema,
   )
 }

@@ -19,7 +19,7 @@ export interface Monitor extends MonitorOptions {
 
 /** `given` replaces the file's top-level keys, whose variables then need not be set. */
 export async function loadMonitor(file: string, given: Partial<MonitorOptions> = {}): Promise<Monitor> {
-  const { value, where } = await readYamlFile(file, 'config', ['connections'])
+  const { value, where } = await readYamlFile(file, 'config', 'all')
   if (!isPlainObject(value)) throw new CdcError(`${file}: expected \`connections\` and \`pairs\` at the top.`)
   const stored = Object.fromEntries(Object.entries(value).filter(([key]) => !anchorKey.test(key)))
   return parseMonitor(withEnvironment({ value: { ...stored, ...given }, where }), dirname(resolve(file)))

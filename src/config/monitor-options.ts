@@ -6,7 +6,7 @@ import { columnSchema, comparisonSchema, optionsSchema } from './options.js'
 const word = z.union([z.string(), z.number().transform(String)])
 const timeout = numeric(z.number().positive())
   .optional()
-  .describe('The longest that one aggregate or sample query may take. Default: 60.')
+  .describe('The longest that connecting, or one aggregate or sample query, may take. Default: 60 and 900.')
 
 const server = <Type extends string>(type: Type) =>
   z.strictObject({

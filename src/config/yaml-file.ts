@@ -16,7 +16,11 @@ const reasons: Record<string, string> = {
 }
 
 /** Numbers under the top-level keys in `spelled` that would not print as typed (`1.10`, `007`) stay text. */
-export async function readYamlFile(path: string, what: string, spelled: string[] = []): Promise<Source> {
+export async function readYamlFile(
+  path: string,
+  what: string,
+  spelled: string[] | 'all' = [],
+): Promise<Source> {
   const lineCounter = new LineCounter()
   const text = await readTextFile(path, what)
   const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true, stringKeys: true })
@@ -35,7 +39,8 @@ export async function readYamlFile(path: string, what: string, spelled: string[]
       )
     },
   })
-  for (const section of spelled.map((key) => document.get(key, true)).filter(isNode)) {
+  const sections = spelled === 'all' ? [document.contents] : spelled.map((key) => document.get(key, true))
+  for (const section of sections.filter(isNode)) {
     visit(section, {
       Scalar(_, scalar) {
         if (typeof scalar.value === 'number' && `${scalar.value}` !== scalar.source)

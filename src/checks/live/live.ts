@@ -9,7 +9,7 @@ import { observe, type Question } from '../observe.js'
 import type { Pair } from '../pair.js'
 import type { Route } from '../route.js'
 import { deadlineOf, errorResult, lagging } from '../settle.js'
-import { isAboutRow, type Patience, type Watched, watch } from './watch.js'
+import { isAboutRow, lookAt, type Patience, type Watched, watch } from './watch.js'
 
 type Names = Pick<CheckResult, 'check' | 'pair'>
 type Verdict = Omit<CheckResult, keyof Names>
@@ -94,7 +94,7 @@ async function judge(
 ): Promise<Verdict> {
   let watched: Watched | undefined
   const compare = async () => {
-    watched = await watch(pair, question, patience)
+    watched = await watch(lookAt(pair, question.aspect), question.keys, patience)
     return { ...watched, findings: sampleOf(watched.findings) }
   }
   const { committedAt, ...seen } = await observe(pair, { ...question, compare }, passage)

@@ -33,15 +33,19 @@ const tooMany = `More than ${showNumber(mostSuspects)} rows differ, which is too
 
 export const isAboutRow = ({ kind }: Finding): boolean => rowKinds.some((one) => one === kind)
 
-/** Compares tables that are being written: rows that differ are read again until they settle. It only reads. */
-export async function watch(
+/** One comparison, of these keys or of all, that reads the source before the target. */
+export type Look = (request: Pick<ComparisonRequest, 'keys' | 'limit'>) => Promise<Comparison>
+
+export function lookAt(
   { source, target, options }: Pick<Pair, 'source' | 'target' | 'options'>,
-  request: ComparisonRequest,
-  patience: Patience,
-): Promise<Watched> {
-  const look = (limit: number, keys = request.keys) =>
-    inTurn(() => compareTables(source, target, options, { aspect: request.aspect, keys, limit }))
-  const first = await look(mostSuspects)
+  aspect: ComparisonRequest['aspect'],
+): Look {
+  return (request) => inTurn(() => compareTables(source, target, options, { ...request, aspect }))
+}
+
+/** Compares tables that are being written: rows that differ are read again until they settle. It only reads. */
+export async function watch(look: Look, only: Row[] | undefined, patience: Patience): Promise<Watched> {
+  const first = await look({ limit: mostSuspects, keys: only })
   const started = Date.now()
   const rows = first.findings.filter(isAboutRow)
   if (rows.length === 0) return { ...first, pending: 0, unsettled: 0 }
@@ -62,8 +66,8 @@ export async function watch(
     const keys = [...watched.map(({ finding }) => finding), ...(witnesses ?? [])].flatMap(({ key }) =>
       key ? [key] : [],
     )
-    const isNarrow = !isWide && !request.keys && findsRows(keys, first.sourceSchema)
-    const again = await look(5 * mostSuspects, isNarrow ? keys : request.keys)
+    const isNarrow = !isWide && !only && findsRows(keys, first.sourceSchema)
+    const again = await look({ limit: 5 * mostSuspects, keys: isNarrow ? keys : only })
     if (!isWhole(again)) {
       // The table went or changed its shape, or the list of its differences is cut short.
       if (!isNarrow && isWide && findsRows(keys, first.sourceSchema)) witnesses = []
@@ -124,7 +128,7 @@ type Counts = Pick<DiffMetrics, (typeof rowKinds)[number]>
 
 const total = (counts: Counts) => rowKinds.reduce((sum, kind) => sum + counts[kind], 0)
 
-function countsOf(findings: Finding[]): Counts {
+export function countsOf(findings: Finding[]): Counts {
   const counts = { missing: 0, extra: 0, changed: 0, duplicate: 0 }
   for (const { kind, count } of findings.filter(isAboutRow)) {
     // Without a key, one finding stands for all the surplus copies of a row.

@@ -3,10 +3,10 @@ import type { Column } from '../../model/schema.js'
 import { exactJson, type Value } from '../../model/values.js'
 import { liveSql } from '../../stores/aggregates/live.js'
 import { allRows, outputOf, type Session } from '../../stores/aggregates/session.js'
+import { isInDatabase } from '../../stores/aggregates/with-session.js'
 import { timeColumn } from '../data/newest.js'
 import type { Probe } from '../probe.js'
-
-const turn = 2 ** 32
+import { keyOrder, turn } from './key-order.js'
 
 export interface SampleRequest {
   key: Column[]
@@ -37,15 +37,7 @@ export function drawSample(probe: Probe, { key, size, recent, cursor }: SampleRe
     }
     if (recent >= size) return { keys: [...keys.values()] }
 
-    const live = liveSql(session, probe.deleted)
-    const outputs = key.map((column) => outputOf(session, column))
-    const hash = `(${session.dialect.hash(outputs.map(({ sql }) => sql))} & ${turn - 1})`
-    const distance = `((${hash} + ${turn - cursor}) & ${turn - 1})`
-    const walked = await allRows(session, {
-      outputs: [{ sql: distance, type: { kind: 'integer', bits: 64 } }, ...outputs],
-      reads: [...key.map(({ name }) => name), ...live.columns],
-      clauses: `WHERE ${live.sql} ORDER BY 1 LIMIT ${size + 1}`,
-    })
+    const walked = await walkFrom(session, probe, key, { cursor, count: size + 1 })
     let gone = 0
     for (const [at, ...values] of walked) {
       // The next walk starts at the first key that is left out, which may share its hash with the last one taken.
@@ -55,6 +47,32 @@ export function drawSample(probe: Probe, { key, size, recent, cursor }: SampleRe
     }
     return { keys: [...keys.values()], cursor: (cursor + Math.max(gone, 1)) % turn }
   })
+}
+
+/** The next keys, each after its distance from the cursor. */
+async function walkFrom(
+  session: Session,
+  probe: Probe,
+  key: Column[],
+  { cursor, count }: { cursor: number; count: number },
+): Promise<Value[][]> {
+  const live = liveSql(session, probe.deleted)
+  const isIndexed = isInDatabase(probe.table) && probe.schema.key[0] === key[0]?.name
+  const { hash, next } = await keyOrder(session, key, isIndexed)
+  const distance = `((${hash} + ${turn - cursor}) & ${turn - 1})`
+  const among = (condition: string) =>
+    allRows(session, {
+      outputs: [
+        { sql: distance, type: { kind: 'integer', bits: 64 } },
+        ...key.map((column) => outputOf(session, column)),
+      ],
+      reads: [...key.map(({ name }) => name), ...live.columns],
+      clauses: `WHERE ${live.sql} AND ${condition} ORDER BY 1 LIMIT ${count}`,
+    })
+  // A counter has gaps. Where they are too many for this, the table is scanned after all.
+  const likely = next?.(cursor, Math.min(10 * count, count + 5000))
+  const found = likely ? await among(likely) : []
+  return found.length === count ? found : among('true')
 }
 
 /** An integer key counts up. Other keys say nothing of age, so a time column does where there is one. */

@@ -6,8 +6,9 @@ import { exactJson, type Row, type Value } from '../../model/values.js'
 import { counted, showNumber } from '../../report/wording.js'
 import { narrowedTo } from '../../stores/aggregates/lookup.js'
 import { inFlight, sampleOf } from '../live/live.js'
-import { isAboutRow, watch } from '../live/watch.js'
+import { isAboutRow, lookAt, watch } from '../live/watch.js'
 import { rounded, skipped, type Verdict } from '../probe.js'
+import { lookInMemory } from './look-in-memory.js'
 import { knownNames, type Probes, plannedColumns, type Shared, sharedColumns } from './probes.js'
 import { anywhere, drawSample } from './sample.js'
 
@@ -25,7 +26,8 @@ export async function sampledChecksum(probes: Probes, options: Options, walk: Wa
   const names = keyNames(probes, options.key)
   if (names.length === 0) return skipped('neither table has a key: set `key`')
   const key = sharedColumns(probes, names)
-  const declared = comparedAs(probes, key, options)
+  const values = valueColumns(probes, key, options)
+  const declared = comparedAs(probes, key, values)
   const recent = { recent: size, mixed: Math.floor(size / 2), spread: 0 }[strategy]
 
   async function compareFrom(side: SideName) {
@@ -45,10 +47,15 @@ export async function sampledChecksum(probes: Probes, options: Options, walk: Wa
           return { column: column[to], from: column[side].type, values }
         }),
       )
-    const pair = { source: narrowed('source'), target: narrowed('target'), options: declared }
+    const isWhole = side === 'source'
+    const look =
+      lookInMemory(probes, { key, values: isWhole ? values : [], keys: drawn.keys, from: side }) ??
+      lookAt(
+        { source: narrowed('source'), target: narrowed('target'), options: declared },
+        isWhole ? 'rows' : 'keys',
+      )
     const keys = drawn.keys.map((values) => sourceKey(key, values, side))
-    const aspect = side === 'source' ? 'rows' : 'keys'
-    return { ...(await watch(pair, { aspect, keys }, { ms: recheck_seconds * 1000 })), cursor: drawn.cursor }
+    return { ...(await watch(look, keys, { ms: recheck_seconds * 1000 })), cursor: drawn.cursor }
   }
 
   const [ours, theirs] = await Promise.all([compareFrom('source'), compareFrom('target')])
@@ -95,6 +102,9 @@ export async function sampledChecksum(probes: Probes, options: Options, walk: Wa
   const isOver = percent > (options.max_mismatch_pct ?? 0)
   const undecided = ours.undecided ?? theirs.undecided
   if (undecided && !isOver) return { status: 'lagging', message: `${undecided} ${flight}`, metrics }
+  if (!isOver && values.length === 0 && plannedColumns(probes).some(({ target }) => !target)) {
+    return skipped('the tables have only their key in common')
+  }
   // A sample that failed is drawn again, so that a fault does not pass for mended when the walk moves on.
   Object.assign(walk, isOver ? {} : { source: ours.cursor, target: theirs.cursor })
   return {
@@ -116,7 +126,7 @@ export function keyNames(probes: Probes, option: Options['key'] = 'auto'): strin
   return names.length === key.length ? names : []
 }
 
-function comparedAs(probes: Probes, key: Shared[], options: Options): DiffOptions {
+function valueColumns(probes: Probes, key: Shared[], options: Options): Shared[] {
   const ignored = knownNames(probes.source.schema.columns, options.ignore_columns)
   const values = sharedColumns(probes, options.columns).filter(({ name }) => {
     return !ignored.includes(name) && !key.some((column) => column.name === name)
@@ -127,13 +137,16 @@ function comparedAs(probes: Probes, key: Shared[], options: Options): DiffOption
     const isNumber = kinds.every((kind) => ['float', 'decimal', 'integer'].includes(kind))
     return isNumber && kinds.includes('float') && !options.transform && !options.masked
   }
-  const declare = (column: Shared, tolerance?: number) => {
-    return [column.name, { tolerance, ...column.options, target: column.target.name }] as const
-  }
-  const columns = Object.fromEntries([
-    ...key.map((column) => declare(column)),
-    ...values.map((column) => declare(column, (isFloat(column) && float_tolerance) || undefined)),
-  ])
+  return values.map((column) => {
+    if (!(isFloat(column) && float_tolerance > 0)) return column
+    return { ...column, options: { tolerance: float_tolerance, ...column.options } }
+  })
+}
+
+function comparedAs(probes: Probes, key: Shared[], values: Shared[]): DiffOptions {
+  const columns = Object.fromEntries(
+    [...key, ...values].map(({ name, target, options }) => [name, { ...options, target: target.name }]),
+  )
   const others = plannedColumns(probes).filter(({ name, source }) => source && !Object.hasOwn(columns, name))
   const ignoreColumns = [...(probes.options.ignoreColumns ?? []), ...others.map(({ name }) => name)]
   return { ...probes.options, key: key.map(({ name }) => name), columns, ignoreColumns }

@@ -7,11 +7,12 @@ import { openCatalog } from '../../stores/open.js'
 import { parsePostgresUrl } from '../../stores/postgres/url.js'
 import type { Catalog } from '../../stores/store.js'
 
-const usualTimeout = 60
+/** In seconds. A table's one scan may take as long as all of its checks would one by one. */
+const usualTimeouts = { connect: 60, query: 900 }
 const tlsFiles = ['sslrootcert', 'sslcert', 'sslkey'] as const
 
-export function timeoutOf(connection: Connection): number {
-  return 1000 * (('timeout_s' in connection && connection.timeout_s) || usualTimeout)
+export function timeoutOf(connection: Connection, to: keyof typeof usualTimeouts): number {
+  return 1000 * (('timeout_s' in connection && connection.timeout_s) || usualTimeouts[to])
 }
 
 /** The tables of `schema` or, without one, of the connection's own. Relative paths start from `root`. */
@@ -51,7 +52,7 @@ export function openConnection(
     sslmode:
       connection.sslmode ??
       (isVerified ? 'verify-ca' : (type === 'postgres' && process.env.PGSSLMODE) || 'prefer'),
-    connect_timeout: String(Math.ceil(timeoutOf(connection) / 1000)),
+    connect_timeout: String(Math.ceil(timeoutOf(connection, 'connect') / 1000)),
     ...Object.fromEntries(tlsFiles.map((name) => [name, path(connection[name])])),
     ...(isSocket && { host, sslmode: 'disable' }),
   }

@@ -42,7 +42,7 @@ export function newsOf(
         if (isNews) alert.problems.push(result)
         else alert.ongoing++
         incidents.push(isNews ? { ...incident, told: [...incident.told, status] } : incident)
-      } else if (known && status === 'ok') alert.recovered.push(known)
+      } else if (known) (status === 'ok' ? alert.recovered : incidents).push(known)
     }
     // What was not looked at has not recovered.
     if (results.some(({ check }) => check === 'connection')) incidents.push(...open.values())

@@ -47,6 +47,10 @@ export async function runMonitor(
   const outcome: Outcome = new Map(await Promise.all(checked))
   Object.assign(report, { results: [...outcome.values()].flat(), finishedAt: new Date() })
 
+  if (report.results.every(({ status }) => status === 'skipped')) {
+    report.problems.push({ message: 'Nothing was checked: every check is skipped or turned off.' })
+  }
+
   let hasAlerted = false
   async function alertFrom(state: State): Promise<void> {
     const webhook = monitor.alerts?.slack_webhook?.trim()

@@ -39,7 +39,7 @@ export async function checkPair(pair: MonitoredPair, run: PairRun): Promise<RunR
     if (!connection) throw new CdcError(`There is no connection ${pair[side].connection}.`)
     const catalog = await openConnection(connection, pair[side].schema, run.monitor.root)
     opened.push(catalog)
-    return { catalog, timeoutMs: timeoutOf(connection) }
+    return { catalog, timeoutMs: timeoutOf(connection, 'query') }
   }
   try {
     const context = { ...run, pair, source: await open('source'), target: await open('target') }

@@ -25,6 +25,11 @@ export function keyCondition(dialect: Dialect, lists: KeyList[]): string | undef
   return conditions.join(' AND ') || undefined
 }
 
+/** Whether a search for the values can be narrowed by their column. */
+export function narrows({ column, from, values }: KeyList): boolean {
+  return values.every((value) => spellings(value, from, column.type) !== undefined)
+}
+
 const uuid = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i
 const moment = /^(?!0000)\d{4}-(?!00)\d\d-(?!00)\d\d(T[\d:.]+Z?)?$/
 
