@@ -23,7 +23,7 @@ export function addInit(program: Command): void {
         throw new CdcError('--discover, --source and --target go together. Give all three, or none.')
       }
       const { discovered, example } = await import('../run/monitor/starter.js')
-      const schema = join(relative(dirname(output), '.'), 'node_modules/vitest-cdc/monitor.schema.json')
+      const schema = join(relative(dirname(output), '.'), 'node_modules/vitest-cdc/schemas/monitor.json')
       const header = `# yaml-language-server: $schema=${schema}`
       const own = source && target ? discovered({ source, target }, header) : undefined
       await writeFile(output, own?.text ?? `${header}\n${example}`, { flag: 'wx' }).catch(

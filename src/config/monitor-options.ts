@@ -111,19 +111,3 @@ export type Declared = Pick<PairOptions, keyof typeof declared>
 
 /** Top-level keys that only hold YAML anchors. */
 export const anchorKey = /^(x-|[_.])/
-
-/** For editors. */
-export function monitorJsonSchema(): object {
-  const variable = { type: 'string', pattern: '^env:' }
-  const schema = z.toJSONSchema(monitorSchema, {
-    io: 'input',
-    target: 'draft-7',
-    override({ jsonSchema }) {
-      if (jsonSchema.type !== 'number' && jsonSchema.type !== 'integer' && !jsonSchema.enum) return
-      const { description, ...own } = jsonSchema
-      for (const name of Object.keys(own)) delete jsonSchema[name]
-      Object.assign(jsonSchema, { anyOf: [own, variable] })
-    },
-  })
-  return { title: 'vitest-cdc check', ...schema, patternProperties: { [anchorKey.source]: {} } }
-}

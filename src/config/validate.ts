@@ -39,7 +39,11 @@ export function withEnvironment(source: Source): Source {
       )
     }
     const name = typeof value === 'string' ? /^env:\s*(\S+)\s*$/.exec(value)?.[1] : undefined
-    if (name === undefined) return value
+    if (name === undefined) {
+      if (typeof value === 'string' && value.startsWith('env:'))
+        mistakes.push({ path, problem: 'expected env:NAME' })
+      return value
+    }
     if (process.env[name] === undefined) {
       mistakes.push({ path, problem: `the environment variable ${name} is not set` })
     }
