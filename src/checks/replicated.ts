@@ -9,7 +9,7 @@ import { settle } from './settle.js'
 
 function describe(comparison: Comparison): string {
   const { source_rows, extra } = comparison.metrics
-  const how = comparison.engine === 'checksum' ? ', by checksums' : ''
+  const how = { join: '', checksum: ', by checksums', spark: ', on Spark' }[comparison.engine ?? 'join']
   if (comparison.equal) return `${counted(source_rows, 'row')}, equal in every column${how}.`
   return describeDifferences(comparison, source_rows + extra, 'row')
 }

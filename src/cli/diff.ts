@@ -1,5 +1,5 @@
-import type { Command } from 'commander'
-import type { ColumnOptions, ComparisonOptions } from '../model/comparison.js'
+import { type Command, InvalidArgumentError, Option } from 'commander'
+import { type ColumnOptions, type ComparisonOptions, engines } from '../model/comparison.js'
 import { CdcError } from '../model/errors.js'
 import { redactResult } from '../report/redact.js'
 import { names, wholeNumber } from './arguments.js'
@@ -18,6 +18,9 @@ interface Flags
   deleted?: string | false
   column?: string[]
   exact?: true
+  engine?: ComparisonOptions['engine']
+  master?: string
+  sparkConf?: Record<string, string>
   json?: true
 }
 
@@ -51,7 +54,10 @@ export function addDiff(program: Command): void {
     )
     .option('--timeout <ms>', 'compare again until equal, for this long', wholeNumber(1))
     .option('--live', 'the source is being written: give each row that differs --timeout (30000) to settle')
-    .option('--exact', 'fetch and compare every value, and use no checksums')
+    .addOption(new Option('--exact', 'fetch and compare every value: --engine join').conflicts('engine'))
+    .addOption(new Option('--engine <engine>', 'default: auto').choices(engines))
+    .option('--master <url>', "Spark's, for --engine spark")
+    .option('--spark-conf <name=value>', 'a setting for Spark; may be repeated', settings)
     .option('--connections <count>', 'the most to open to each database (default: 2)', wholeNumber(1))
     .addOption(configOption)
     .addOption(jsonOption)
@@ -73,15 +79,34 @@ export function addDiff(program: Command): void {
 
 async function comparisonOf(flags: Flags): Promise<ComparisonOptions> {
   const { parseComparison } = await import('../config/load.js')
-  const { key, ignoreColumns, where, ignoreCase, live, timeout, connections } = flags
-  const engine = flags.exact && 'join'
+  const { key, ignoreColumns, where, ignoreCase, live, timeout, connections, master, sparkConf } = flags
+  const engine = flags.exact ? 'join' : flags.engine
   const [, column, value] = /^([^=]+)=(.*)$/s.exec(flags.deleted || '') ?? []
   const deleted = column ? { column, value } : flags.deleted
   const columns = flags.column && columnsOf(flags.column)
   return parseComparison(
-    { key, ignoreColumns, where, ignoreCase, live, timeout, deleted, columns, engine, connections },
+    {
+      key,
+      ignoreColumns,
+      where,
+      ignoreCase,
+      live,
+      timeout,
+      deleted,
+      columns,
+      engine,
+      connections,
+      master,
+      sparkConf,
+    },
     'The flags',
   )
+}
+
+function settings(text: string, earlier: Record<string, string> = {}): Record<string, string> {
+  const [, name, value = ''] = /^([^=]+)=(.*)$/s.exec(text) ?? []
+  if (!name) throw new InvalidArgumentError('Expected name=value, as in spark.executor.memory=4g.')
+  return { ...earlier, [name]: value }
 }
 
 function columnsOf(settings: string[]): Record<string, Partial<Record<keyof ColumnOptions, unknown>>> {

@@ -1,6 +1,7 @@
-import { constants, type Stats } from 'node:fs'
+import { constants, createReadStream, type Stats } from 'node:fs'
 import { copyFile, link, readdir, readFile, realpath, stat } from 'node:fs/promises'
 import { join, posix } from 'node:path'
+import { buffer } from 'node:stream/consumers'
 import { CdcError, messageOf } from '../model/errors.js'
 import { fileCache } from './object-store-cache.js'
 import type { ObjectStore, StoredObject } from './object-store-types.js'
@@ -48,6 +49,11 @@ export function openFolderStore(root: string): ObjectStore {
     list,
     children,
     read: (path) => ifThere(join(root, path), (file) => readFile(file)),
+    tail: (object, length) =>
+      ifThere(join(root, object.path), async (path) => {
+        const bytes = await buffer(createReadStream(path, { start: Math.max(object.size - length, 0) }))
+        return etagOf(await stat(path)) === object.etag ? bytes : undefined
+      }),
     localFile: cache.localFile,
     close: cache.clear,
   }

@@ -43,6 +43,8 @@ export function subStore(store: ObjectStore, folder: string): ObjectStore {
       return { objects: objects.map(relative), folders }
     },
     read: (path) => store.read(joinPath(folder, path)),
+    s3: store.s3,
+    tail: (object, length) => store.tail({ ...object, path: joinPath(folder, object.path) }, length),
     localFile: (object) => store.localFile({ ...object, path: joinPath(folder, object.path) }),
     close: async () => {},
   }

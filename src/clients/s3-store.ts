@@ -3,7 +3,7 @@ import type { Readable } from 'node:stream'
 import { pipeline } from 'node:stream/promises'
 import { fileCache } from './object-store-cache.js'
 import type { ObjectStore, S3Settings, StoredObject } from './object-store-types.js'
-import { connectS3, errorName, explainS3Error, type S3Connection } from './s3.js'
+import { connectS3, errorName, explainS3Error, type S3Connection, withEnvironment } from './s3.js'
 import { diskFull } from './scratch.js'
 
 export function openS3Store(bucket: string, root: string, settings: S3Settings): ObjectStore {
@@ -52,15 +52,19 @@ export function openS3Store(bucket: string, root: string, settings: S3Settings):
     return fetched ?? false
   })
 
+  const bytesOf = (path: string, part: { IfMatch?: string; Range?: string } = {}) =>
+    request(path, async ({ client }) => {
+      const { Body } = await client.getObject({ Bucket: bucket, Key: rootPrefix + path, ...part })
+      return Buffer.from((await Body?.transformToByteArray()) ?? [])
+    })
+
   return {
     address,
     list: async (folder) => (await listing(folder)).objects,
     children: (folder) => listing(folder, '/'),
-    read: (path) =>
-      request(path, async ({ client }) => {
-        const { Body } = await client.getObject({ Bucket: bucket, Key: rootPrefix + path })
-        return Buffer.from((await Body?.transformToByteArray()) ?? [])
-      }),
+    s3: () => withEnvironment(settings),
+    read: (path) => bytesOf(path),
+    tail: ({ path, etag }, length) => bytesOf(path, { IfMatch: etag, Range: `bytes=-${length}` }),
     localFile: cache.localFile,
     async close() {
       await cache.clear()

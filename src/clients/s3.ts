@@ -11,6 +11,23 @@ function endpointOf(settings: S3Settings): string | undefined {
   return settings.endpoint || process.env.AWS_ENDPOINT_URL_S3 || process.env.AWS_ENDPOINT_URL || undefined
 }
 
+const regionOf = (settings: S3Settings) =>
+  settings.region || process.env.AWS_REGION || process.env.AWS_DEFAULT_REGION || undefined
+
+/** The settings, with what the standard variables add to them. */
+export function withEnvironment(settings: S3Settings): S3Settings & { sessionToken?: string } {
+  const { AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY, AWS_SESSION_TOKEN } = process.env
+  const keys = [
+    { accessKeyId: settings.accessKeyId, secretAccessKey: settings.secretAccessKey },
+    {
+      accessKeyId: AWS_ACCESS_KEY_ID,
+      secretAccessKey: AWS_SECRET_ACCESS_KEY,
+      sessionToken: AWS_SESSION_TOKEN || undefined,
+    },
+  ].find(({ accessKeyId, secretAccessKey }) => accessKeyId && secretAccessKey)
+  return { endpoint: endpointOf(settings), region: regionOf(settings), ...keys }
+}
+
 export async function connectS3(settings: S3Settings): Promise<S3Connection> {
   // The SDK's notice about Node 20 concerns its later releases, which package.json excludes.
   process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true'
@@ -20,7 +37,7 @@ export async function connectS3(settings: S3Settings): Promise<S3Connection> {
   const client = new sdk.S3({
     endpoint,
     forcePathStyle: endpoint !== undefined,
-    region: settings.region || process.env.AWS_REGION || process.env.AWS_DEFAULT_REGION || 'us-east-1',
+    region: regionOf(settings) ?? 'us-east-1',
     followRegionRedirects: true,
     credentials: accessKeyId && secretAccessKey ? { accessKeyId, secretAccessKey } : undefined,
     // Stores other than Amazon's differ in the checksums that they take and give.

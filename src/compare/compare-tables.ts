@@ -1,6 +1,6 @@
 import type { DiffOptions, Progress } from '../model/comparison.js'
 import { CdcError, TableNotFoundError } from '../model/errors.js'
-import type { DiffMetrics, Finding } from '../model/results.js'
+import type { CheckResult, DiffMetrics, Finding } from '../model/results.js'
 import type { TableSchema } from '../model/schema.js'
 import type { Row } from '../model/values.js'
 import { liveCondition } from '../stores/duckdb/live-rows.js'
@@ -9,10 +9,11 @@ import { literalSnapshot, untypedColumn } from '../stores/literal/literal-table.
 import { type Snapshot, type Table, withSnapshot } from '../stores/store.js'
 import { byChecksums } from './checksums/checksums.js'
 import { createEngine, type Engine } from './engine.js'
-import { type Difference, joinDiff } from './join.js'
+import { type Difference, findingsPerKind, joinDiff } from './join.js'
 import { findUnmasked, withoutValuesOf } from './masking.js'
 import { type Snapshots, schemaFinding } from './pairs.js'
 import { hasUniqueKey, isCompared, type Plan, type PlannedColumn, planColumns } from './plan.js'
+import type { Remainder } from './remainder.js'
 import { type Selection, type SelectionRequest, select } from './selection.js'
 
 export interface ComparisonRequest {
@@ -27,7 +28,7 @@ export interface ComparisonRequest {
 
 interface Outcome extends Difference {
   /** What compared the rows, if any were. */
-  engine?: 'join' | 'checksum'
+  engine?: CheckResult['engine']
 }
 
 export interface Comparison extends Outcome {
@@ -88,6 +89,8 @@ async function compareSnapshots(
   request: ComparisonRequest,
 ): Promise<Outcome> {
   const { aspect, keys, progress } = request
+  if ((declared.master ?? declared.sparkConf) && (declared.engine ?? 'auto') === 'auto')
+    throw new CdcError("'master' and 'sparkConf' are for Spark. Set `engine: 'spark'`, or --engine spark.")
   const { snapshots, options } =
     aspect === 'schema' ? { snapshots: given, options: declared } : withColumns(given, declared)
   const plan = planColumns(snapshots.source.schema, snapshots.target.schema, options)
@@ -108,28 +111,46 @@ async function compareSnapshots(
   })
 }
 
-async function compareRows(engine: Engine, request: SelectionRequest, limit?: number): Promise<Outcome> {
-  const { plan, options, masked, progress } = request
+async function compareRows(
+  engine: Engine,
+  request: SelectionRequest,
+  limit = findingsPerKind,
+): Promise<Outcome> {
+  const { plan, masked, progress } = request
   const canJoin = request.compared.length > 0
-  const rest = canJoin && options.engine !== 'join' ? await byChecksums(engine, request) : undefined
-  const withEqualRows = (metrics: DiffMetrics) => ({
-    ...metrics,
-    source_rows: metrics.source_rows + (rest?.equalRows ?? 0),
-    target_rows: metrics.target_rows + (rest?.equalRows ?? 0),
-  })
+  const rest = await remainderOf(engine, request, limit)
   const snapshots = rest ? rest.snapshots : request.snapshots
-  if (!snapshots) return { metrics: withEqualRows(noRows), findings: [], engine: 'checksum' }
+  const selection = snapshots && (await select(engine, { ...request, snapshots }))
+  const metrics = { ...noRows, ...rest?.counts }
+  let findings: Finding[] = []
 
-  const selection = await select(engine, { ...request, snapshots })
-  progress?.('Comparing')
-  const key = { names: plan.key.map(({ name }) => name), isUnique: hasUniqueKey(snapshots.source, plan) }
-  const rows = canJoin ? await joinDiff(engine, selection, key, limit) : await countRows(engine, selection)
-  return {
-    metrics: withEqualRows(rows.metrics),
-    findings: await withLeaks(engine, selection, { plan, masked, target: snapshots.target }, rows.findings),
-    engine: rest ? 'checksum' : canJoin ? 'join' : undefined,
+  if (selection) {
+    progress?.('Comparing')
+    const key = { names: plan.key.map(({ name }) => name), isUnique: hasUniqueKey(snapshots.source, plan) }
+    const rows = canJoin ? await joinDiff(engine, selection, key, limit) : await countRows(engine, selection)
+    for (const name of Object.keys(metrics) as (keyof DiffMetrics)[]) metrics[name] += rows.metrics[name]
+    findings = await withLeaks(engine, selection, { plan, masked, target: snapshots.target }, rows.findings)
   }
+  const count = { source: metrics.source_rows, target: metrics.target_rows }
+  if (!canJoin && count.source !== count.target)
+    findings.unshift({ kind: 'row_count', key: null, cause: 'unexplained', count })
+  return { metrics, findings, engine: rest?.engine ?? (canJoin ? 'join' : undefined) }
 }
+
+/** Undefined when the join is to have every row. */
+async function remainderOf(
+  engine: Engine,
+  request: SelectionRequest,
+  limit: number,
+): Promise<Remainder | undefined> {
+  const { options, snapshots, keys, compared } = request
+  // A few keys are looked up, and Spark has nothing to read of literal rows or a table not yet written.
+  if (keys || options.engine === 'join' || Object.values(snapshots).some(isUnwritten)) return undefined
+  if (options.engine === 'spark') return (await import('./spark/spark.js')).onSpark(engine, request, limit)
+  return compared.length > 0 ? byChecksums(engine, request) : undefined
+}
+
+const isUnwritten = ({ version }: Snapshot) => version === 'empty' || version === 'literal'
 
 async function withLeaks(
   engine: Engine,
@@ -205,10 +226,8 @@ async function countRows(engine: Engine, { source, target }: Selection): Promise
   const [row] = await engine.all(
     `SELECT (SELECT count(*) FROM ${source}) AS source, (SELECT count(*) FROM ${target}) AS target`,
   )
-  const count = { source: Number(row?.source), target: Number(row?.target) }
   return {
-    metrics: { ...noRows, source_rows: count.source, target_rows: count.target },
-    findings:
-      count.source === count.target ? [] : [{ kind: 'row_count', key: null, cause: 'unexplained', count }],
+    metrics: { ...noRows, source_rows: Number(row?.source), target_rows: Number(row?.target) },
+    findings: [],
   }
 }

@@ -3,9 +3,11 @@ import type { Field, Pair } from './fields.js'
 import { defaultEncoding } from './values/encodings.js'
 
 /** The years 1 to 9999, in days since 1970. Debezium's stand-ins for the infinities lie outside them. */
-const days = { first: -719_162n, last: 2_932_896n }
-const ticksPerDay: Record<string, bigint> = {
+export const usualDays = { first: -719_162n, last: 2_932_896n }
+/** How many a day has, by encoding. */
+export const ticksIn: Record<string, bigint> = {
   'epoch-days': 1n,
+  'epoch-seconds': 86_400n,
   'epoch-millis': 86_400_000n,
   'epoch-micros': 86_400_000_000n,
 }
@@ -25,9 +27,9 @@ export function ticksSql({ sql, held, postgresText, reading }: Field): string | 
     return `CASE WHEN regexp_full_match(${sql}, '${isoInstant}') THEN epoch_us(TRY_CAST(${sql} AS TIMESTAMP)) END`
   }
   if (held.kind === 'integer') {
-    const perDay = ticksPerDay[defaultEncoding(type) ?? '']
+    const perDay = ticksIn[defaultEncoding(type) ?? '']
     if (!perDay) return undefined
-    const { first, last } = type.kind === 'time' ? { first: 0n, last: 0n } : days
+    const { first, last } = type.kind === 'time' ? { first: 0n, last: 0n } : usualDays
     const factor = type.kind === 'date' ? 1n : 86_400_000_000n / perDay
     return `CASE WHEN ${sql} BETWEEN ${first * perDay} AND ${(last + 1n) * perDay - 1n} THEN ${sql}::BIGINT * ${factor} END`
   }

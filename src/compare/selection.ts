@@ -68,7 +68,14 @@ export async function select(engine: Engine, request: SelectionRequest): Promise
       ...readingFor(request, 'Reading the source'),
       label: 'source',
       columns: sourceColumns.filter((column) => readsAll || read.includes(column.name)),
-      keys: keys && hint(keys, keyed, 'source'),
+      // A lake's text may spell a uuid or a number otherwise than a key that came from the other side.
+      keys:
+        keys &&
+        hint(
+          keys,
+          snapshots.source.representation === 'typed' ? keyed.filter(isSpeltAlike) : keyed,
+          'source',
+        ),
       deleted: options.deleted === false ? false : undefined,
     }),
     target: await scanSide(engine, snapshots.target, {

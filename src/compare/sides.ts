@@ -2,7 +2,7 @@ import type { DiffOptions, Progress } from '../model/comparison.js'
 import type { Column, TableSchema } from '../model/schema.js'
 import { quoteName } from '../model/sql.js'
 import type { Row } from '../model/values.js'
-import { liveCondition } from '../stores/duckdb/live-rows.js'
+import { type Dialect, liveCondition } from '../stores/duckdb/live-rows.js'
 import type { Reading, Snapshot } from '../stores/store.js'
 import type { Engine } from './engine.js'
 import type { Stored } from './fields.js'
@@ -66,8 +66,9 @@ export function readingFor(
 export function liveRowsOf(
   schema: TableSchema,
   { deleted, ignoreCase }: Pick<DiffOptions, 'deleted' | 'ignoreCase'>,
+  dialect?: Dialect,
 ): { columns: string[]; sql: string } {
-  if (!ignoreCase) return liveCondition(schema, deleted)
+  if (!ignoreCase) return liveCondition(schema, deleted, dialect)
   // DuckDB finds a column by its name in any letter case, so only the scan needs the real one.
   const columns = schema.columns.map((column) => ({ ...column, name: column.name.toLowerCase() }))
   const marker =
@@ -76,7 +77,7 @@ export function liveRowsOf(
       : typeof deleted === 'string'
         ? deleted.toLowerCase()
         : deleted
-  const live = liveCondition({ columns, key: [] }, marker)
+  const live = liveCondition({ columns, key: [] }, marker, dialect)
   const names = schema.columns.map(({ name }) => name)
   return { ...live, columns: names.filter((name) => live.columns.includes(name.toLowerCase())) }
 }

@@ -33,6 +33,10 @@ export const comparisonSchema = z.strictObject({
   ignoreCase: z.boolean().optional(),
   columns: z.record(z.string(), columnSchema).optional(),
   engine: z.enum(engines).optional(),
+  master: z.string().min(1).optional(),
+  sparkConf: z
+    .record(z.string(), z.union([z.string(), z.number(), z.boolean()]).transform(String))
+    .optional(),
   connections: z.int().positive().optional(),
   timeout: milliseconds.optional(),
   within: milliseconds.optional(),

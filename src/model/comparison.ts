@@ -18,7 +18,7 @@ export const encodings = [
 
 export type Encoding = (typeof encodings)[number]
 
-export const engines = ['auto', 'join', 'checksum'] as const
+export const engines = ['auto', 'join', 'checksum', 'spark'] as const
 
 /** Told when a step of a comparison begins. It returns what is told of the step's rows, a lot at a time. */
 export type Progress = (step: string) => (rows: number) => void
@@ -55,9 +55,13 @@ export interface DiffOptions {
   columns?: Record<string, ColumnOptions>
   /**
    * `join` fetches and compares every value. `checksum` compares hashes first where it can, and joins the
-   * rest. Default: `auto`, which takes checksums where they pay.
+   * rest. `spark` runs on a cluster. Default: `auto`, which takes checksums where they pay.
    */
   engine?: (typeof engines)[number]
+  /** For `engine: 'spark'`, such as `spark://host:7077` or `yarn`. Default: that of Spark's own settings. */
+  master?: string
+  /** For `engine: 'spark'`: what `spark-submit` takes with `--conf`. */
+  sparkConf?: Record<string, string>
   /** The most connections on which one comparison reads a database. Default: 2. */
   connections?: number
 }

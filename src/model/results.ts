@@ -81,5 +81,5 @@ export interface CheckResult {
   evidence: 'barrier' | 'polled'
   stages?: StageReport[]
   /** What compared the rows, where any were. */
-  engine?: 'join' | 'checksum'
+  engine?: 'join' | 'checksum' | 'spark'
 }

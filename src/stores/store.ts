@@ -2,6 +2,7 @@ import { SnapshotExpiredError } from '../model/errors.js'
 import type { TableSchema } from '../model/schema.js'
 import type { Row } from '../model/values.js'
 import type { Workspace } from './duckdb/workspace.js'
+import type { Remote } from './remote.js'
 import type { Server } from './server.js'
 
 /** A database schema or a lake. Making one connects to nothing. */
@@ -53,6 +54,7 @@ export interface Snapshot {
    */
   readonly representation: 'typed' | 'postgres-text'
   readonly server?: Server
+  remote?(request: ScanRequest): Promise<Remote>
   /** Puts the rows in the workspace, those marked deleted too, and returns a quoted name to select from. */
   scan(workspace: Workspace, request: ScanRequest): Promise<string>
   readonly provenance?: Provenance

@@ -16,9 +16,9 @@ export function scratchFolder() {
   return folder
 }
 
-/** One of the stack's services on its own. */
-export async function startAlone(describe) {
-  const folder = scratchFolder()
+/** One of the stack's services on its own. Its data lasts only in a `kept` folder. */
+export async function startAlone(describe, kept?: string) {
+  const folder = kept ?? scratchFolder()
   const context = { folder, progress: console.error, signal: new AbortController().signal }
   const runtime = createProcessRuntime(context, () => pinnedVersions)
   const service = await describe(runtime.site, { versions: pinnedVersions }, secrets)
@@ -33,18 +33,18 @@ export async function startAlone(describe) {
     async stop() {
       process.off('exit', running.stop)
       await running.stop()
-      rmSync(folder, { recursive: true, force: true })
+      if (!kept) rmSync(folder, { recursive: true, force: true })
     },
   }
 }
 
-export async function startPostgres() {
-  const { address, stop } = await startAlone(postgresService)
+export async function startPostgres(kept?: string) {
+  const { address, stop } = await startAlone(postgresService, kept)
   return { url: postgresUrl(address, secrets.postgres, 'postgres'), stop }
 }
 
-export async function startMinio() {
-  const { address, stop } = await startAlone(minioService)
+export async function startMinio(kept?: string) {
+  const { address, stop } = await startAlone(minioService, kept)
   const s3 = s3Settings(address, secrets)
   await createBucket(s3, 'lake')
   return { s3, bucket: 'lake', stop }

@@ -51,6 +51,9 @@ function references({ table, deleted }: Probe, names: string[]): Table {
       const live = liveCondition(snapshot.schema, deleted)
       return {
         ...snapshot,
+        // These would read the table itself.
+        server: undefined,
+        remote: undefined,
         schema: { columns: snapshot.schema.columns.filter(({ name }) => names.includes(name)), key: names },
         async scan(workspace, { columns }) {
           const all = await snapshot.scan(workspace, { columns: [...new Set([...columns, ...live.columns])] })

@@ -6,18 +6,11 @@ import type { Snapshot } from '../../stores/store.js'
 import type { Engine } from '../engine.js'
 import { readingsOf, type Snapshots } from '../pairs.js'
 import { hasUniqueKey, type PlannedColumn } from '../plan.js'
+import type { Remainder } from '../remainder.js'
 import type { SelectionRequest } from '../selection.js'
 import { liveRowsOf, readingFor } from '../sides.js'
 import { inLake, onServer } from './sides.js'
 import { lakeTerm, serverForm } from './terms.js'
-
-/** What is left for the join. */
-export interface Remainder {
-  /** The rows of each side that the checksums showed to be equal. */
-  equalRows: number
-  /** The other rows. Undefined when there are none. */
-  snapshots?: Snapshots
-}
 
 /** Below this the join is as quick, and exact. */
 const fewestRows = 100_000
@@ -88,7 +81,8 @@ export async function byChecksums(engine: Engine, request: SelectionRequest): Pr
     count(*) FILTER (NOT equal) AS differing, count(*) AS buckets FROM ${verdicts}`)
   const equalRows = Number(counts?.equal_rows)
   const differing = Number(counts?.differing)
-  if (differing === 0) return { equalRows }
+  const settled = { engine: 'checksum', counts: { source_rows: equalRows, target_rows: equalRows } } as const
+  if (differing === 0) return settled
   if (!forced && (differing > Number(counts?.buckets) / 2 || differing > 2 ** bucketBits.most))
     return undefined
 
@@ -97,7 +91,7 @@ export async function byChecksums(engine: Engine, request: SelectionRequest): Pr
     ...snapshots[side],
     scan: (_, scan) => sides[side].scan(scan, wanted),
   })
-  return { equalRows, snapshots: { source: rest('source'), target: rest('target') } }
+  return { ...settled, snapshots: { source: rest('source'), target: rest('target') } }
 }
 
 /** Every row of the source is compared as it is. A key that it had twice would sum alike on both sides. */

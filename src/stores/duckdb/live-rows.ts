@@ -10,14 +10,24 @@ import { withWorkspace } from './workspace.js'
 const defaultFlags = ['__deleted', '_hoodie_is_deleted']
 const defaultMarkers = [...defaultFlags, '_ab_cdc_deleted_at']
 
+/** How an engine's SQL gives a column's value as text, and a text of ours. */
+export interface Dialect {
+  text(column: Column): string
+  literal(text: string): string
+}
+
+// Going through text makes one condition serve typed scans and Postgres's text alike.
+const duckdb: Dialect = { text: (column) => `CAST(${quoteName(column.name)} AS VARCHAR)`, literal: quoteText }
+
 /** The delete markers to scan, and a condition that is true on live rows and false (never NULL) on the rest. */
 export function liveCondition(
   schema: TableSchema,
   deleted: DiffOptions['deleted'],
+  dialect = duckdb,
 ): { columns: string[]; sql: string } {
   const markers = markerColumns(schema, deleted)
   const tests = markers.map((column) =>
-    typeof deleted === 'object' ? hasValue(column, deleted.value) : isMarked(column),
+    typeof deleted === 'object' ? hasValue(column, deleted.value, dialect) : isMarked(column, dialect),
   )
   return {
     columns: markers.map((column) => column.name),
@@ -36,10 +46,7 @@ function markerColumns({ columns }: TableSchema, deleted: DiffOptions['deleted']
   throw new CdcError(`The delete marker '${name}' is not a column. Set 'deleted' to one of: ${names}.`)
 }
 
-// Going through text makes one condition serve typed scans and Postgres's text alike.
-const asText = (column: Column) => `CAST(${quoteName(column.name)} AS VARCHAR)`
-
-function isMarked(column: Column): string {
+function isMarked(column: Column, { text: asText }: Dialect): string {
   const text = `lower(${asText(column)})`
   if (column.type.kind === 'boolean' || defaultFlags.includes(column.name)) {
     return `${text} IN ('true', 't', '1')`
@@ -48,8 +55,12 @@ function isMarked(column: Column): string {
   return `${text} NOT IN ('false', 'f', '0')`
 }
 
-function hasValue(column: Column, value: string | number | boolean): string {
-  const text = quoteText(String(value))
+function hasValue(
+  column: Column,
+  value: string | number | boolean,
+  { text: asText, literal }: Dialect,
+): string {
+  const text = literal(String(value))
   if (column.type.kind === 'boolean' || typeof value === 'boolean') {
     return `TRY_CAST(${asText(column)} AS BOOLEAN) = CAST(${text} AS BOOLEAN)`
   }

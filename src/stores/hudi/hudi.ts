@@ -2,6 +2,7 @@ import type { ObjectStore, StoredObject } from '../../clients/object-store.js'
 import { SnapshotExpiredError } from '../../model/errors.js'
 import { fileGone } from '../lake/files.js'
 import { type LakeFormat, unsupported } from '../lake/format.js'
+import { remoteLake } from '../remote.js'
 import type { Snapshot } from '../store.js'
 import { fileSlices } from './file-slices.js'
 import { type HudiMetadata, hudiMetadata } from './metadata.js'
@@ -59,7 +60,9 @@ async function takeSnapshot(store: ObjectStore, metadata: HudiMetadata): Promise
     committedAt: last?.object.modifiedAt,
     partitionedBy: properties.partitions,
     representation: 'typed',
-    scan: (workspace, { columns }) => scanHudi(workspace, view, columns),
+    scan: (workspace, request) => scanHudi(workspace, view, request),
+    remote: async () =>
+      remoteLake(store, 'hudi', [''], { 'as.of.instant': timeline.writes.at(-1)?.time ?? '' }),
     provenance: provenanceOf(view),
     close: async () => {},
   }

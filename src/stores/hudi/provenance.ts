@@ -19,6 +19,6 @@ export function provenanceOf(view: HudiView): Provenance {
     ordering,
     partitions,
     columns: meta,
-    scan: (workspace, { columns }) => scanHudi(workspace, { ...view, schema }, columns),
+    scan: (workspace, request) => scanHudi(workspace, { ...view, schema }, request),
   }
 }

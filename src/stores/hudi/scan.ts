@@ -4,9 +4,12 @@ import type { Workspace } from '../duckdb/workspace.js'
 import { columnsNamed } from '../lake/columns.js'
 import { fetchFile } from '../lake/files.js'
 import { unsupported } from '../lake/format.js'
+import { type Lookup, lookupSql, lookupsOf } from '../lake/lookups.js'
 import { fileColumn, fileLayouts } from '../parquet/layouts.js'
 import { partitionValue } from '../parquet/partitions.js'
+import { mayHold } from '../parquet/ranges.js'
 import { createView, fileFacts, type Part, selectParts, withFileValues } from '../parquet/select.js'
+import type { ScanRequest } from '../store.js'
 import type { FileSlice } from './file-slices.js'
 import { withoutCompactedLogs } from './history.js'
 import { forcedColumn, loadLogs } from './load-logs.js'
@@ -22,9 +25,10 @@ interface Source {
   blocks: { file: string; slice: FileSlice; onlyColumns?: string[] }[]
 }
 
-export async function scanHudi(workspace: Workspace, view: HudiView, names: string[]): Promise<string> {
-  const columns = columnsNamed(view.schema.columns, names)
-  const slices = await withoutCompactedLogs(workspace, view)
+export async function scanHudi(workspace: Workspace, view: HudiView, request: ScanRequest): Promise<string> {
+  const columns = columnsNamed(view.schema.columns, request.columns)
+  const lookups = lookupsOf(columns, request.keys)
+  const slices = await holding(workspace, view, await withoutCompactedLogs(workspace, view), lookups)
   const files = slices.flatMap(({ base, logs }) => (base ? [base, ...logs] : logs))
   await refuseRenamedColumns(view, files)
   // All at once, where the steps below would ask for them in turn.
@@ -33,8 +37,20 @@ export async function scanHudi(workspace: Workspace, view: HudiView, names: stri
   const logged = slices.filter(({ logs }) => logs.length > 0)
   const plain = slices.filter(({ logs }) => logs.length === 0)
   const queries = [select(view, await baseFiles(workspace, view, plain), columns)]
-  if (logged.length > 0) queries.push(await merged(workspace, view, logged, columns))
-  return createView(workspace, view.store.address, queries, columns)
+  if (logged.length > 0) queries.push(await merged(workspace, view, logged, columns, lookups))
+  return createView(workspace, view.store.address, queries, columns, lookups)
+}
+
+/** A log can bring any key, so only a slice without one can be ruled out by its footer. */
+async function holding(workspace: Workspace, view: HudiView, slices: FileSlice[], lookups: Lookup[]) {
+  const asked = lookups.filter(({ name }) => !view.properties.droppedPartitions.includes(name))
+  const wanted = await Promise.all(
+    slices.map(
+      ({ base, logs }) =>
+        !base || logs.length > 0 || mayHold(workspace, view.store, view.objectAt(base.path), asked),
+    ),
+  )
+  return slices.filter((_, at) => wanted[at])
 }
 
 async function baseFiles(workspace: Workspace, view: HudiView, slices: FileSlice[]): Promise<Source> {
@@ -45,7 +61,13 @@ async function baseFiles(workspace: Workspace, view: HudiView, slices: FileSlice
   return { parts: (await fileLayouts(workspace, blocks)).map(hudiPart), blocks }
 }
 
-async function merged(workspace: Workspace, view: HudiView, slices: FileSlice[], wanted: Column[]) {
+async function merged(
+  workspace: Workspace,
+  view: HudiView,
+  slices: FileSlice[],
+  wanted: Column[],
+  lookups: Lookup[],
+) {
   const rules = mergeRules(view)
   const needed = [...wanted, rules.key, ...rules.ordering, ...rules.markers.map(({ column }) => column)]
   const columns = [...new Map(needed.map((column) => [column.name, column])).values(), forcedColumn]
@@ -61,7 +83,9 @@ async function merged(workspace: Workspace, view: HudiView, slices: FileSlice[],
     )
     return `(${select(view, source, columns)}) JOIN ${facts} USING (${fileColumn})`
   }
-  const base = withFacts(await baseFiles(workspace, view, slices))
+  // Every version of a record has its key's values, so the other records need no merging.
+  const byKey = lookupSql(lookups.filter(({ name }) => view.schema.key.includes(name)))
+  const base = `(FROM ${withFacts(await baseFiles(workspace, view, slices))} WHERE ${byKey})`
   const logs = withFacts(await loadLogs(workspace, view, { slices, columns, rules }))
   return mergeQuery({ base, logs }, wanted, rules)
 }

@@ -6,6 +6,7 @@ import type { Workspace } from '../duckdb/workspace.js'
 import { columnsNamed, lakeColumn, textColumn } from '../lake/columns.js'
 import { fetchFile, type LocalFile } from '../lake/files.js'
 import { unsupported } from '../lake/format.js'
+import { lookupsOf } from '../lake/lookups.js'
 import { type FileLayout, fileColumn, fileLayouts, rowColumn } from '../parquet/layouts.js'
 import {
   createView,
@@ -15,6 +16,7 @@ import {
   selectParts,
   withFileValues,
 } from '../parquet/select.js'
+import type { ScanRequest } from '../store.js'
 import type { ManifestEntry } from './manifests.js'
 import type { IcebergMetadata } from './metadata.js'
 import { project, withMappedIds } from './projection.js'
@@ -38,12 +40,16 @@ type Fetched = TableFile & LocalFile
 const facts = { uri: 'vitest_cdc_uri', sequence: 'vitest_cdc_sequence', partition: 'vitest_cdc_partition' }
 const sequenceOf = (alias: string) => `CAST(${alias}.${facts.sequence} AS BIGINT)`
 
-export async function scanIceberg(workspace: Workspace, view: IcebergView, names: string[]): Promise<string> {
+export async function scanIceberg(
+  workspace: Workspace,
+  view: IcebergView,
+  request: ScanRequest,
+): Promise<string> {
   const files = await Promise.all(
     view.files.map(async (file) => ({ ...file, ...(await fetchFile(view.store, file.object)) })),
   )
   const holding = (content: TableFile['content']) => files.filter((file) => file.content === content)
-  const columns = columnsNamed(view.metadata.fields, names)
+  const columns = columnsNamed(view.metadata.fields, request.columns)
   const fields = new Map(columns.map((field) => [field.name, field]))
   const deletes: string[] = []
 
@@ -59,7 +65,13 @@ export async function scanIceberg(workspace: Workspace, view: IcebergView, names
 
   const rows = await selectById(workspace, view, holding('data'), [...fields.values()])
   const kept = deletes.map((query) => `NOT EXISTS (${query})`).join(' AND ') || 'true'
-  return createView(workspace, view.store.address, [`FROM (${rows}) data WHERE ${kept}`], columns)
+  return createView(
+    workspace,
+    view.store.address,
+    [`FROM (${rows}) data WHERE ${kept}`],
+    columns,
+    lookupsOf(columns, request.keys),
+  )
 }
 
 /** A position delete reaches the rows of its own commit too. */

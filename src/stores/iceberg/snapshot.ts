@@ -1,6 +1,7 @@
 import type { ObjectStore, StoredObject } from '../../clients/object-store.js'
 import { cachedParser, fileDamaged, fileGone } from '../lake/files.js'
 import { unsupported } from '../lake/format.js'
+import { remoteLake } from '../remote.js'
 import type { Snapshot } from '../store.js'
 import { parseManifest, parseManifestList } from './manifests.js'
 import { currentMetadata, type IcebergMetadata } from './metadata.js'
@@ -58,7 +59,8 @@ export function icebergSnapshots(store: ObjectStore): () => Promise<Snapshot> {
       version: metadata.snapshot?.['snapshot-id'] ?? 'empty',
       committedAt: metadata.snapshot?.['timestamp-ms'],
       representation: 'typed',
-      scan: (workspace, { columns }) => scanIceberg(workspace, view, columns),
+      scan: (workspace, request) => scanIceberg(workspace, view, request),
+      remote: async () => remoteLake(store, 'iceberg', [metadata.object.path]),
       close: async () => {},
     }
   }

@@ -6,6 +6,8 @@ import { withWorkspace } from '../duckdb/workspace.js'
 import { columnsNamed, lakeColumn, textColumn } from '../lake/columns.js'
 import { fetchFile } from '../lake/files.js'
 import { type LakeFormat, unsupported } from '../lake/format.js'
+import { lookupsOf } from '../lake/lookups.js'
+import { hadoopPath, remoteLake } from '../remote.js'
 import type { Snapshot } from '../store.js'
 import { commonFields } from './common-type.js'
 import { fileLayouts } from './layouts.js'
@@ -99,8 +101,21 @@ async function takeSnapshot(store: ObjectStore, objects: StoredObject[], version
       const parts = (await fileLayouts(workspace, files)).map((layout) =>
         withFileValues(partByName(layout), names, values),
       )
-      return createView(workspace, store.address, [selectParts(parts, chosen)], chosen)
+      return createView(
+        workspace,
+        store.address,
+        [selectParts(parts, chosen)],
+        chosen,
+        lookupsOf(chosen, request.keys),
+      )
     },
+    remote: async () =>
+      remoteLake(
+        store,
+        'parquet',
+        objects.map(({ path }) => path),
+        { basePath: hadoopPath(store), mergeSchema: 'true' },
+      ),
     close: async () => {},
   }
 }

@@ -4,6 +4,7 @@ import { quoteName, quoteText } from '../../model/sql.js'
 import type { Workspace } from '../duckdb/workspace.js'
 import { sqlType } from '../lake/columns.js'
 import { firstLine } from '../lake/files.js'
+import { type Lookup, lookupSql } from '../lake/lookups.js'
 import { fileColumn, rowColumn } from './layouts.js'
 
 /** Rows in one schema. */
@@ -64,10 +65,11 @@ export async function createView(
   address: string,
   queries: string[],
   columns: Column[],
+  lookups: Lookup[],
 ): Promise<string> {
   const view = workspace.name()
   const names = columns.map(({ name }) => quoteName(name)).join(', ') || `NULL AS ${fileColumn}`
-  const selects = queries.map((query) => `SELECT ${names} FROM (${query})`)
+  const selects = queries.map((query) => `SELECT ${names} FROM (${query}) WHERE ${lookupSql(lookups)}`)
   const query = selects.join(' UNION ALL ')
   // Each file may be whole, and yet hold a type that the table's schema does not allow.
   workspace.onFailure(async () => {

@@ -1,9 +1,8 @@
+import { readFile } from 'node:fs/promises'
 import type { Column } from '../../model/schema.js'
 import { quoteName, quoteText } from '../../model/sql.js'
 import { hashOfValues } from '../duckdb/row-hash.js'
-import type { Workspace } from '../duckdb/workspace.js'
 import type { Checksums, Recipe, Term } from '../server.js'
-import type { Reading } from '../store.js'
 import { copiedSql, copyRows, copyView, keyCondition, type ReadTable } from './copy.js'
 import { slicesOf } from './slices.js'
 import { fromPostgresText } from './text.js'
@@ -62,8 +61,6 @@ const summing = ['enable_sort = off', 'jit = off', `work_mem = '64MB'`, 'max_par
 export function checksumsOf(table: ReadTable, refuse: (error: unknown) => Promise<never>): Checksums {
   const { sqlName, schema, storage, readers } = table
   const query = (sql: string) => readers.first.queryText(sql).catch(refuse)
-  const copy = (workspace: Workspace, selected: string[], queries: string[], reading: Reading) =>
-    copyRows(workspace, readers, { selected, queries, before: summing }, reading).catch(refuse)
   const rowHash = ({ key, values, seed }: Recipe) => hashSql(schema.columns, [...key, ...values], seed)
   const firstKey = ({ key }: Recipe) => quoteName(key[0]?.column ?? '')
   function bucketSql(recipe: Recipe): string {
@@ -92,10 +89,12 @@ export function checksumsOf(table: ReadTable, refuse: (error: unknown) => Promis
       const queries = slicesOf(storage, reading.connections ?? 1).map(
         (slice) => `FROM ${sqlName} WHERE ${slice} GROUP BY 2`,
       )
-      const copied = await copy(workspace, selected, queries, {
-        connections: reading.connections,
-        onRows: () => reading.onRows?.(Math.round(storage.estimatedRows / queries.length)),
-      })
+      const standsFor = async (file: string) =>
+        (await readFile(file, 'latin1'))
+          .split('\n')
+          .reduce((rows, line) => rows + Number(line.split(',')[2] ?? 0), 0)
+      const copy = { selected, queries, before: summing, standsFor }
+      const copied = await copyRows(workspace, readers, copy, reading).catch(refuse)
       const parts = copiedSql(copied, ['bucket', 'rows', 'total'])
       return `(SELECT bucket::BIGINT AS bucket, rows::BIGINT AS rows, total::HUGEINT AS total FROM (${parts}))`
     },
@@ -117,7 +116,8 @@ export function checksumsOf(table: ReadTable, refuse: (error: unknown) => Promis
           (slice) => `FROM ${sqlName} WHERE ${slice} AND ${bucketSql(recipe)} = ANY ('{${buckets}}'::int8[])`,
         )
       }
-      const copied = await copy(workspace, request.columns.map(quoteName), queries, request)
+      const copy = { selected: request.columns.map(quoteName), queries, before: summing }
+      const copied = await copyRows(workspace, readers, copy, request).catch(refuse)
       return copyView(workspace, copied, request.columns)
     },
 

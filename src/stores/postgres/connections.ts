@@ -26,6 +26,8 @@ export interface Connection extends PostgresClient {
 }
 
 export interface Connections {
+  /** Those of the address. */
+  readonly parameters: URLSearchParams
   take(): Promise<Connection>
   close(): Promise<void>
 }
@@ -69,6 +71,7 @@ export function createConnections({ connectionUrl, schema, address }: PostgresAd
   }
 
   return {
+    parameters: connectionUrl.searchParams,
     async take() {
       try {
         return wrap(await connect(), types, setUp)

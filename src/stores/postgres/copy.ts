@@ -50,11 +50,19 @@ export async function copyInto(
   return copyView(workspace, copied, columns)
 }
 
-/** Each query is what follows the `selected` list, whose first item is the second column. */
+interface Copy {
+  selected: string[]
+  /** Each is what follows the `selected` list, whose first item is the second column. */
+  queries: string[]
+  before?: string
+  /** How many of the table's rows a query's file stands for. Default: its own. */
+  standsFor?(file: string): Promise<number>
+}
+
 export async function copyRows(
   workspace: Workspace,
   readers: Readers,
-  { selected, queries, before }: { selected: string[]; queries: string[]; before?: string },
+  { selected, queries, before, standsFor }: Copy,
   { connections = 1, onRows }: Reading,
 ): Promise<Copied> {
   const all: Copied = { files: [], rows: 0, longestRow: 0 }
@@ -66,7 +74,7 @@ export async function copyRows(
     const { rows, longestRow } = await copyToFile(connection, select, file)
     all.rows += rows
     all.longestRow = Math.max(all.longestRow, longestRow)
-    onRows?.(rows)
+    onRows?.((await standsFor?.(file)) ?? rows)
   })
   await inParallel(readers, connections, jobs)
   return all

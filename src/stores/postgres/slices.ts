@@ -64,6 +64,11 @@ export interface Readers {
   join(snapshot: string): Promise<Connection | undefined>
 }
 
+export async function exportSnapshot(connection: Connection): Promise<string> {
+  const [row] = await connection.queryText('SELECT pg_export_snapshot() AS id')
+  return String(row?.id)
+}
+
 /** Runs every job, on up to `connections` connections that see the same rows. */
 export async function inParallel(
   { first, join }: Readers,
@@ -81,9 +86,9 @@ export async function inParallel(
   const helpers = Math.min(connections, jobs.length) - 1
   if (helpers < 1) return work(first)
 
-  const [exported] = await first.queryText('SELECT pg_export_snapshot() AS id')
+  const snapshot = await exportSnapshot(first)
   async function help() {
-    const connection = await join(quoteText(String(exported?.id)))
+    const connection = await join(quoteText(snapshot))
     if (connection) await work(connection).finally(connection.release)
   }
   const outcomes = await Promise.allSettled([work(first), ...Array.from({ length: helpers }, help)])

@@ -7,6 +7,7 @@ import { checksumsOf } from './checksums.js'
 import { type Connection, type Connections, textSettings } from './connections.js'
 import { copyInto } from './copy.js'
 import { describeTable, noSuchTable, type TableName } from './describe.js'
+import { remoteTable } from './remote.js'
 import { storageOf } from './slices.js'
 import { fromPostgresText } from './text.js'
 
@@ -41,6 +42,8 @@ export async function openSnapshot(connections: Connections, table: SqlTable): P
         checksums: storage.canHash ? checksumsOf(read, refuse) : undefined,
       },
       scan: (workspace, request) => copyInto(workspace, read, request).catch(refuse),
+      remote: (request) =>
+        remoteTable(read, { begin, parameters: connections.parameters }, request).catch(refuse),
       close: connection.release,
     }
   } catch (error) {

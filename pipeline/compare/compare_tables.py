@@ -1,0 +1,111 @@
+"""Compares two tables on a cluster, and sends back counts and a few rows. No Python runs on the workers.
+
+Usage: spark-submit compare_tables.py JOB_FILE ANSWER_FILE
+"""
+
+import json
+import re
+import sys
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from pyspark import StorageLevel
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as sql
+
+from job_file import Job, read_job
+from rows_read import report_rows
+from sides import read, s3_settings
+from verdicts import COUNTS, KINDS, key_names, verdicts
+
+# The verdicts rest on these, so they win over the cluster's.
+SETTINGS = {
+    "spark.sql.session.timeZone": "UTC",
+    # Otherwise a small decimal's text has an exponent.
+    "spark.sql.ansi.enabled": "true",
+    "spark.sql.caseSensitive": "false",
+    "spark.sql.parser.escapedStringLiterals": "false",
+    "spark.sql.variable.substitute": "false",
+    "spark.sql.files.ignoreMissingFiles": "false",
+    "spark.sql.files.ignoreCorruptFiles": "false",
+    "spark.sql.sources.partitionColumnTypeInference.enabled": "false",
+    "spark.sql.parquet.datetimeRebaseModeInRead": "CORRECTED",
+    "spark.sql.parquet.int96RebaseModeInRead": "CORRECTED",
+    # A second copy of a task would be a connection over the cap.
+    "spark.speculation": "false",
+    "spark.ui.showConsoleProgress": "false",
+    "spark.hadoop.fs.s3.impl": "org.apache.hadoop.fs.s3a.S3AFileSystem",
+}
+ROWS_PER_TASK = 500_000
+
+
+def compare(spark: SparkSession, job: Job) -> dict[str, Any]:
+    source, target = (read(spark, side, job["connections"]) for side in (job["source"], job["target"]))
+    if not key_names(job):
+        return {"counts": {"source_rows": source.count(), "target_rows": target.count()}, "longest": 0}
+
+    # A lake's size is not known, so Spark's own setting has to do.
+    by_size = int(job["estimated_rows"] / ROWS_PER_TASK) + 1
+    usual = int(spark.conf.get("spark.sql.shuffle.partitions") or 1)
+    partitions = max(by_size, spark.sparkContext.defaultParallelism) if job["estimated_rows"] else usual
+    keys = verdicts(job, source, target, partitions).persist(StorageLevel.DISK_ONLY)
+    sums = (f"coalesce(sum(CAST({name} AS BIGINT)), 0) AS {name}" for name in [*COUNTS, "unsettled"])
+    counts = keys.selectExpr(*sums).collect()[0].asDict()
+    if counts["unsettled"] > job["most_unsettled"]:
+        return {"unsettled": columns_in_doubt(job, keys)}
+
+    order = [sql.col(name).asc_nulls_last() for name in key_names(job)]
+    sent = ["id", "source", "target", *COUNTS]
+    firsts = (
+        keys.where(f"{kind} > 0").orderBy(*order).limit(job["limit"]).select(sent).collect()
+        for kind in KINDS
+        if counts[kind]
+    )
+    unsettled = keys.where("unsettled").select(sent).toLocalIterator() if counts.pop("unsettled") else []
+    seen: set[str] = set()
+    longest = 0
+    with open(job["source"]["file"], "wb") as sources, open(job["target"]["file"], "wb") as targets:
+        for row in chain(*firsts, unsettled):
+            # A key can be both missing and there twice.
+            if row["id"] in seen:
+                continue
+            seen.add(row["id"])
+            for name in COUNTS:
+                counts[name] -= row[name]
+            for file, text in ((sources, row["source"]), (targets, row["target"])):
+                if text is not None:
+                    longest = max(longest, file.write(f"{text}\n".encode()))
+    return {"counts": counts, "longest": longest}
+
+
+def columns_in_doubt(job: Job, keys: DataFrame) -> list[str]:
+    doubts = keys.where("unsettled").select(sql.posexplode("same")).where("col IS NULL")
+    places = sorted(row["pos"] for row in doubts.select("pos").distinct().collect())
+    return [f"'{job['values'][at]['name']}'" for at in places]
+
+
+def cause_of(error: Exception) -> str:
+    """Java's error and its deepest cause, without their stacks."""
+    lines = [line.strip() for line in str(error).splitlines() if line.strip()]
+    causes = [line for line in lines if re.match(r"(: |Caused by: )", line)] or lines[:1]
+    ends = dict.fromkeys(re.sub(r"^(: |Caused by: )", "", line)[:500] for line in causes[:1] + causes[-1:])
+    return ": ".join(ends) or type(error).__name__
+
+
+def main(job_file: str, answer_file: str) -> None:
+    try:
+        job = read_job(job_file)
+        settings: dict[str, Any] = {"spark.sql.warehouse.dir": f"{job['scratch']}/warehouse"}
+        settings |= s3_settings(job["source"]["remote"]) | s3_settings(job["target"]["remote"])
+        with SparkSession.builder.config(map=settings | job["conf"] | SETTINGS).getOrCreate() as spark:
+            spark.sparkContext.setLogLevel("WARN")
+            report_rows(spark)
+            answer = compare(spark, job)
+    except Exception as error:
+        answer = {"error": cause_of(error)}
+    Path(answer_file).write_text(json.dumps(answer), encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

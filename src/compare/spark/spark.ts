@@ -1,0 +1,145 @@
+import { CdcError } from '../../model/errors.js'
+import type { Column } from '../../model/schema.js'
+import { quoteName, quoteText } from '../../model/sql.js'
+import type { Snapshot } from '../../stores/store.js'
+import type { Engine } from '../engine.js'
+import type { Field, Pair } from '../fields.js'
+import { readingsOf } from '../pairs.js'
+import type { Remainder } from '../remainder.js'
+import type { SelectionRequest } from '../selection.js'
+import { liveRowsOf, readingFor } from '../sides.js'
+import { formsOf, sameSql } from './forms.js'
+import { submit } from './submit.js'
+import { asText, transitOf } from './transit.js'
+
+type SideName = 'source' | 'target'
+
+/** The most rows that may come back for the join to judge. */
+const mostUnsettled = 100_000
+const locally = "Leave out `engine: 'spark'`"
+
+/**
+ * Has Spark pair the rows and count the differences. It sends back the first `limit` keys of each kind, and
+ * the rows that it could not settle, for the join to make its findings of.
+ */
+export async function onSpark(engine: Engine, request: SelectionRequest, limit: number): Promise<Remainder> {
+  const { snapshots, plan, compared } = request
+  refuseDeclared(request)
+  const [source, target] = [await sideOf(engine, request, 'source'), await sideOf(engine, request, 'target')]
+  const pairs = compared.flatMap(({ name, options, ...columns }): Pair[] => {
+    if (!columns.source || !columns.target) return []
+    const { tolerance, ...readings } = readingsOf(snapshots, columns.source, columns.target, options)
+    const ours = { ...source.stored(columns.source), reading: readings.source }
+    return [
+      {
+        name,
+        tolerance,
+        source: ours,
+        target: { ...target.stored(columns.target), reading: readings.target },
+      },
+    ]
+  })
+  const hasKey = plan.key.length > 0
+  const key = hasKey ? plan.key.flatMap(({ name }) => pairs.filter((pair) => pair.name === name)) : pairs
+  const keys = key.map((pair) => keyOf(pair, hasKey))
+  const values = pairs.filter((pair) => !key.includes(pair))
+
+  const { counts, longest, unsettled } = await submit(engine.workspace, request, {
+    source: { ...source.job, key: keys.map(([ours]) => ours) },
+    target: { ...target.job, key: keys.map(([, theirs]) => theirs) },
+    values: values.map((pair) => ({ name: pair.name, same: sameSql(pair) })),
+    has_key: hasKey,
+    limit,
+    most_unsettled: mostUnsettled,
+    connections: readingFor({ options: request.options }, '').connections,
+    estimated_rows: snapshots.source.server?.estimatedRows ?? 0,
+  })
+  if (unsettled) {
+    throw new CdcError(
+      `Spark cannot tell whether ${unsettled.join(', ') || 'the keys'} are equal in over ${mostUnsettled.toLocaleString('en')} rows, which is too many to send back. ${locally}, or list those columns in ignoreColumns.`,
+    )
+  }
+  const returned = { source: source.returned(longest), target: target.returned(longest) }
+  return { engine: 'spark', counts, snapshots: pairs.length > 0 ? returned : undefined }
+}
+
+/** These need DuckDB's SQL, JavaScript, or a look at the whole column. */
+function refuseDeclared({ options, compared, masked }: SelectionRequest): void {
+  const declared = [...compared, ...masked].flatMap((column) =>
+    (['masked', 'transform', 'precision'] as const)
+      .filter((option) => column.options[option] !== undefined && column.options[option] !== false)
+      .map((option) => `'${option}' of '${column.name}'`),
+  )
+  if (options.where !== undefined) declared.push("'where'")
+  if (declared.length > 0) throw new CdcError(`Spark cannot apply ${declared.join(', ')}. ${locally}.`)
+}
+
+function keyOf(pair: Pair, hasKey: boolean) {
+  const forms = formsOf(pair)
+  if (forms?.every(({ isKey }) => isKey))
+    return [pair.source, pair.target].map((field, at) => ({ column: field.sql, form: forms[at]?.sql }))
+  const why = hasKey ? 'which is in the key' : 'and the table has no key'
+  throw new CdcError(
+    `Spark cannot pair rows by the values of '${pair.name}', ${why}. Set 'key' to other columns. ${locally} otherwise.`,
+  )
+}
+
+async function sideOf(engine: Engine, { snapshots, options, compared }: SelectionRequest, side: SideName) {
+  const snapshot = snapshots[side]
+  const { schema } = snapshot
+  if (!snapshot.remote)
+    throw new CdcError(
+      `Spark reads Postgres, Hudi, Iceberg and Parquet, and the ${side} is none of them. ${locally}.`,
+    )
+  const marking =
+    side === 'target' ? options : { deleted: options.deleted === false ? (false as const) : undefined }
+  const markers = liveRowsOf(schema, marking).columns
+  const wanted = schema.columns.filter(
+    ({ name }) => markers.includes(name) || compared.some((column) => column[side]?.name === name),
+  )
+  // Even a count needs a column to read.
+  const columns = wanted.length > 0 ? wanted : schema.columns.slice(0, 1)
+  const postgresText = snapshot.representation === 'postgres-text'
+  const transits = columns.map((column) => (postgresText ? asText : transitOf(column)))
+  const placeOf = (name: string) => columns.findIndex((column) => column.name === name)
+  const live = liveRowsOf(schema, marking, {
+    text: ({ name }) => {
+      const marker = markers.find((other) => other === name || other.toLowerCase() === name) ?? name
+      return `CAST(${side}${placeOf(marker)} AS STRING)`
+    },
+    literal: (text) => `CAST(X'${Buffer.from(text).toString('hex')}' AS STRING)`,
+  })
+  const { connections } = readingFor({ options }, '')
+  const file = engine.workspace.file()
+
+  return {
+    job: {
+      remote: await snapshot.remote({ columns: columns.map(({ name }) => name), connections }),
+      columns: columns.map(({ name }, at) => ({
+        name,
+        alias: `${side}${at}`,
+        family: transits[at]?.family,
+        sent: transits[at]?.send(`${side}${at}`),
+      })),
+      live: live.sql,
+      file,
+    },
+    stored: ({ name, type }: Column): Omit<Field, 'reading'> => ({
+      sql: `${side}${placeOf(name)}`,
+      held: type,
+      postgresText,
+    }),
+    /** The rows in `file`, each as many times as its key was there. `longest` is a line's length in bytes. */
+    returned: (longest: number): Snapshot => ({
+      ...snapshot,
+      scan(_, request) {
+        const types = transits.map(({ sent }, at) => `c${at}: ${quoteText(sent)}`)
+        const values = request.columns.map(
+          (name) => `${transits[placeOf(name)]?.receive(`c${placeOf(name)}`)} AS ${quoteName(name)}`,
+        )
+        return engine.keep(`SELECT ${values} FROM read_json(${quoteText(file)}, format = 'newline_delimited',
+          columns = {times: 'BIGINT', ${types}}, maximum_object_size = ${Math.max(longest, 2 ** 20)}), range(times)`)
+      },
+    }),
+  }
+}
