@@ -26,6 +26,10 @@ export async function readYamlFile(
   const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true, stringKeys: true })
   const place = (offset: number) => `${path}:${lineCounter.linePos(offset).line}`
 
+  // Text that is copied from a web page has them, and YAML takes them for letters.
+  const hardSpace = text.search(/^[ -]*([\w.]+: ?)?\u00a0/m)
+  if (hardSpace >= 0)
+    throw new CdcError(`${place(hardSpace)}: this line has a no-break space. Type a plain one.`)
   const [problem] = [...document.errors, ...document.warnings]
   if (problem) {
     const reason = reasons[problem.code] ?? problem.message

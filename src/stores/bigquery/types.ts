@@ -53,6 +53,9 @@ export function columnOf(field: TableField): Column {
 /** Postgres's text for a cell. */
 export function postgresText({ v }: Cell, type: ColumnType): string | null {
   if (v === null) return null
+  if (Array.isArray(v) && type.kind === 'array') {
+    return `{${v.map((item) => arrayItem(postgresText(item, type.element)))}}`
+  }
   if (typeof v !== 'string') return toPostgresText(nested({ v }, type), type)
   switch (type.kind) {
     case 'boolean':
@@ -67,6 +70,12 @@ export function postgresText({ v }: Cell, type: ColumnType): string | null {
     default:
       return v
   }
+}
+
+/** In quotes only where Postgres puts them, as the texts of two arrays are compared. */
+function arrayItem(text: string | null): string {
+  if (text === null) return 'NULL'
+  return /^$|^null$|[{}",\\ \t\n\r\v\f]/i.test(text) ? `"${text.replace(/["\\]/g, '\\$&')}"` : text
 }
 
 function nested(cell: Cell, type: ColumnType): Value {

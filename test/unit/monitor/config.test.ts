@@ -79,6 +79,8 @@ test.for([
   ['0.5', '5%', /^f:23: .*tolerance_pct: expected a number/],
   ['"!tmp_*"', '!tmp_*', /^f:20: not valid YAML/],
   ['    host: db', '\thost: db', /^f:4: not valid YAML/],
+  ['host: db', 'host:\u00a0db', 'f:4: this line has a no-break space. Type a plain one.'],
+  ['    host: db', '\u00a0 \u00a0 host: db', /^f:4: this line has a no-break space/],
   ['    database: shop', '    host: again', 'f:5: not valid YAML: this key is given twice.'],
   ['SOURCE_PASSWORD', 'UNSET', /^f:7: .*CDCANARY_UNSET is not set/],
   ['env:CDCANARY_SOURCE_PASSWORD', '"env:"', /^f:7: .*expected env:NAME/],
