@@ -31,6 +31,13 @@ const kinds: Record<FindingKind, string> = {
   period: 'with a wrong validity period or active flag',
 }
 
+/** `sampled_checksum` has names of its own for its counts. */
+const sampleMetrics: Partial<Record<FindingKind, string>> = {
+  missing: 'missing_rows',
+  extra: 'extra_rows',
+  changed: 'differing_rows',
+}
+
 /** Totals first, and then the largest group. */
 export function groupFindings({ findings, metrics }: CheckResult): Group[] {
   const groups = new Map<string, [Finding, ...Finding[]]>()
@@ -41,7 +48,10 @@ export function groupFindings({ findings, metrics }: CheckResult): Group[] {
     else groups.set(name, [finding])
   }
   const isSampled = (kind: FindingKind) => {
-    return Number(metrics[kind] ?? 0) > sizeOf(findings.filter((finding) => finding.kind === kind))
+    return (
+      Number(metrics[kind] ?? metrics[sampleMetrics[kind] ?? kind] ?? 0) >
+      sizeOf(findings.filter((finding) => finding.kind === kind))
+    )
   }
   return [...groups.values()]
     .sort((a, b) => Number(b[0].kind === 'total') - Number(a[0].kind === 'total') || sizeOf(b) - sizeOf(a))

@@ -1,3 +1,4 @@
+import { exactJson } from '../model/values.js'
 import { formatResult } from './result-text.js'
 import type { RunReport, RunResult } from './run.js'
 import { origin, replayCommand, runFacts, statusWord, summarize } from './summary.js'
@@ -40,7 +41,9 @@ export function textReport(report: RunReport): string {
 }
 
 function checkLines(result: RunResult): string[] {
-  const metrics = Object.entries(result.metrics).map(([name, value]) => `${name}=${value}`)
+  const metrics = Object.entries(result.metrics).map(([name, value]) => {
+    return `${name}=${typeof value === 'object' ? exactJson(value) : value}`
+  })
   return [
     ...field('Check', result.check),
     ...field('Status', statusWord(result)),

@@ -88,7 +88,9 @@ describe('types', async () => {
   const { findings } = await compare(source, copy)
 
   test.for(matrix.map(([, value], at) => [value, `c${at}`]))('%s', ([, column]) => {
-    const own = findings.filter(({ columns }) => columns.some(({ name }) => name === column))
+    const isAbout = ({ name, target }) => name === column && target !== 'STRUCT<n INT64>'
+    // A struct cannot hold every JSON value, which is a finding of its own.
+    const own = findings.filter(({ columns }) => columns.some(isAbout))
     expect(own.map(({ kind, key }) => [kind, key?.id])).toEqual([['changed', 2]])
   })
 })

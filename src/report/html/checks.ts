@@ -1,11 +1,11 @@
 import type { Cell, Finding } from '../../model/results.js'
-import { exactJson } from '../../model/values.js'
 import { type Group, groupFindings, headlineOf, showCount } from '../groups.js'
 import { type Markup, markup } from '../markup.js'
 import { isAboutSchema } from '../redact.js'
 import type { RunResult } from '../run.js'
 import { hasPassed, origin, statusWord } from '../summary.js'
 import { counted, type Excerpt, excerpts, showDuration, showKey, showNumber } from '../wording.js'
+import { metricsView } from './metrics.js'
 
 const findingsPerGroup = 20
 const cellsPerFinding = 20
@@ -19,15 +19,12 @@ export function checkCard(result: RunResult): Markup {
     `evidence: ${result.evidence}`,
     result.ms !== undefined && showDuration(result.ms),
   ]
-  const metrics = Object.entries(result.metrics).map(([name, value]) => {
-    return markup`<div><dt>${name}</dt><dd>${typeof value === 'number' ? showNumber(value) : exactJson(value)}</dd></div>`
-  })
   const stall = result.stages?.find(({ passed }) => !passed)
   return markup`<details class="card check"${!passed && ' open'}>
 <summary><span class="badge ${passed ? 'good' : 'bad'}">${statusWord(result)}</span> <b>${result.check}</b> <span class="quiet">${result.pair}</span></summary>
 <p class="message">${result.message}</p>
 ${stall && markup`<p class="bad note">✗ <b>${stall.stage}</b> ${stall.detail}</p>`}
-<dl class="metrics">${metrics}</dl>
+${metricsView(result.metrics)}
 ${groupFindings(result).map(groupSection)}
 <p class="quiet">${about.filter(Boolean).join(' · ')}</p>
 </details>

@@ -50,7 +50,14 @@ test('scan finds the five drifts, and writes the reports', async () => {
     },
     'shop.users schema_drift': { missing_in_target: ['phone'], extra_in_target: [], type_changed: {} },
   })
-  expect(read('reports/latest/index.html')).toContain('the target lacks phone')
+  for (const part of [
+    'the target lacks phone',
+    '20+ rows: missing',
+    'sale_status</code></th><td>0</td><td>6.667</td>',
+  ]) {
+    expect(read('reports/latest/index.html')).toContain(part)
+  }
+  expect(read('reports/latest/report.txt')).toContain('sale_status={"source_null_pct":0,')
   expect(read('metrics/cdc.prom').split('\n')).toEqual(
     expect.arrayContaining([
       'vitest_cdc_exit_code 2',
