@@ -1,11 +1,10 @@
 import type { Comparison } from '../compare/compare-tables.js'
-import { CdcError } from '../model/errors.js'
+import type { CheckResult } from '../model/results.js'
 import { counted, showNumber } from '../report/wording.js'
 import { observe } from './observe.js'
 import { namesOf, type TableCheck } from './pair.js'
+import { sameKeys } from './same-keys.js'
 import { settle } from './settle.js'
-
-const uncountable = 'A count cannot tell rows in flight from lost ones. With `live`, use toHaveSameKeysAs.'
 
 function describe({ equal, metrics }: Comparison): string {
   const rows = counted(metrics.source_rows, 'row')
@@ -14,10 +13,20 @@ function describe({ equal, metrics }: Comparison): string {
     : `The source has ${rows}, and the target ${showNumber(metrics.target_rows)}.`
 }
 
-export const sameRowCount: TableCheck = (pair) =>
-  settle(namesOf('row_count', pair), pair.wait, async (passage) => {
-    if (pair.options.live) throw new CdcError(uncountable)
+export const sameRowCount: TableCheck = async (pair) => {
+  const names = namesOf('row_count', pair)
+  // A count cannot tell rows in flight from lost ones.
+  if (pair.options.live) {
+    const { metrics, ...result } = await sameKeys(pair)
+    return { ...result, ...names, metrics: { ...metrics, ...countsIn(metrics) } }
+  }
+  return settle(names, pair.wait, async (passage) => {
     const seen = await observe(pair, { aspect: 'count', describe }, passage)
-    const { source_rows, target_rows } = seen.metrics
-    return { ...seen, metrics: { source_rows, target_rows, pg_count: source_rows, s3_count: target_rows } }
+    return { ...seen, metrics: countsIn(seen.metrics) }
   })
+}
+
+function countsIn({ source_rows, target_rows }: CheckResult['metrics']): CheckResult['metrics'] {
+  if (source_rows === undefined || target_rows === undefined) return {}
+  return { source_rows, target_rows, pg_count: source_rows, s3_count: target_rows }
+}

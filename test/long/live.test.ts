@@ -1,7 +1,9 @@
 // `diff --live` with a role that may only read, on the reference pipeline, while its tables are being written.
 import { readFileSync } from 'node:fs'
+import { join } from 'node:path'
 import pLimit from 'p-limit'
 import { afterAll, beforeAll, expect, test } from 'vitest'
+import { packageFolder } from '../../src/stack/package-files.js'
 import { openPostgres } from '../../src/stores/postgres/catalog.js'
 import { createProject } from '../support/project.js'
 import { loseUpdate, writeSteadily } from '../support/traffic.js'
@@ -20,13 +22,17 @@ const project = createProject({
 })
 let db
 let diff
+let env
 
 beforeAll(async () => {
   const { stdout, all } = await project.cli(['up', '--json'])
   expect(stdout, all).toContain('"up":true')
   const { endpoints, lake } = JSON.parse(readFileSync(JSON.parse(stdout).file, 'utf8'))
   db = openPostgres(endpoints.postgres)
-  const env = {
+  const { hostname, port, pathname } = new URL(endpoints.postgres)
+  env = {
+    ...{ SOURCE_HOST: hostname, SOURCE_PORT: port, SOURCE_DATABASE: pathname.slice(1), LAKE_URL: lake },
+    ...{ SOURCE_USER: 'reader', SOURCE_PASSWORD: 'reader-secret' },
     AWS_ENDPOINT_URL: endpoints.s3.endpoint,
     AWS_REGION: 'us-east-1',
     AWS_ACCESS_KEY_ID: endpoints.s3.accessKeyId,
@@ -43,6 +49,13 @@ beforeAll(async () => {
 afterAll(async () => {
   await db?.close()
   await project.remove()
+})
+
+test("the monitor's example finds the pipeline and its slot in good health", async () => {
+  project.write({ 'cdcanary.yml': readFileSync(join(packageFolder, 'examples/monitoring/cdcanary.yml')) })
+  const { exitCode, all } = await project.cli(['check', '--no-alert', '--state', 'state.json'], { env })
+  expect(exitCode, all).toBe(0)
+  expect(all).toMatch(/ok .*500 rows sampled[\s\S]*ok .*1 slot in good health/)
 })
 
 test(`${runs} runs raise no false alarm, and each finds its lost update`, { timeout: 1_800_000 }, async ({

@@ -29,7 +29,7 @@ export function parseMysqlUrl(text: string): MysqlAddress {
         host: url.hostname.replace(/^\[|\]$/g, ''),
         port: Number(url.port || 3306),
         user: decodeURIComponent(url.username),
-        password: decodeURIComponent(url.password),
+        password: decodeURIComponent(url.password) || (process.env.MYSQL_PWD ?? ''),
         connectTimeout: 1000 * (Number(url.searchParams.get('connect_timeout')) || 10),
       },
       schema: decodeURIComponent(schema),

@@ -115,6 +115,24 @@ test('init --discover writes no password, and check runs what it wrote', async (
   ])
 })
 
+test('passwords may come from the environment, off the command line', async () => {
+  const bare = addresses.map((text) => text.replace(/:\w+-secret@/, '@'))
+  const env = { MYSQL_PWD: 'mysql-secret', PGPASSWORD: 'postgres-secret' }
+  expect((await cli(['scan', ...bare, '-t', 'orders'], env)).exitCode).toBe(0)
+})
+
+test('a connection holds its server to its TLS options', async () => {
+  const { connections, pair, run } = monitorOf(source, target)
+  async function message(side, tls) {
+    const pairs = [await pair('orders', 'raw.orders', { row_delta: {} })]
+    const changed = { ...connections, [side]: { ...connections[side], ...tls } }
+    return (await run({ connections: changed, pairs })).results[0].message
+  }
+  expect(await message('source', { sslrootcert: mysql.certificateAuthority })).toContain('agree')
+  expect(await message('source', { sslmode: 'verify-ca' })).toMatch(/self.signed/)
+  expect(await message('target', { sslmode: 'require' })).toMatch(/SSL|TLS/)
+})
+
 test('check exits 2 when nothing was checked', async () => {
   const { connections, pair } = monitorOf(source, target)
   writeFileSync(

@@ -2,6 +2,7 @@ import { afterAll, describe, expect, test } from 'vitest'
 import { lookInMemory } from '../../../src/checks/monitor/look-in-memory.js'
 import { sharedColumns } from '../../../src/checks/monitor/probes.js'
 import { drawSample } from '../../../src/checks/monitor/sample.js'
+import { sampledChecksum } from '../../../src/checks/monitor/sampled-checksum.js'
 import { openProbe } from '../../../src/checks/probe.js'
 import { openMysql } from '../../../src/stores/mysql/catalog.js'
 import { startMysql } from '../../support/mysql.js'
@@ -55,6 +56,25 @@ describe('a walk over a counter', () => {
   test('whose low bits are all alike still meets every key', async () => {
     const ids = counter(0n, 12, 2 ** 32)
     expect(new Set((await walk(db, db.query, ids)).met)).toEqual(new Set(ids))
+  })
+})
+
+test('a sampled row that arrives while it is rechecked is pending, not missing', async () => {
+  const source = await openProbe(await table('id int primary key', '(1), (2)'))
+  const target = await openProbe(await table('id int', '(1)'))
+  let hasArrived = false
+  const arriving = (session) =>
+    async function* (query) {
+      yield* session.select(query)
+      if (hasArrived || !query.clauses.includes('IN (2, 1)')) return
+      hasArrived = true
+      await db.query(`INSERT INTO ${target.table.name} VALUES (2)`)
+    }
+  const query = (use) => target.query((session) => use({ ...session, select: arriving(session) }))
+  expect(await sampledChecksum({ source, target: { ...target, query }, options: {} }, {}, {})).toMatchObject({
+    status: 'ok',
+    message: '2 rows sampled: all equal. 1 row was in flight.',
+    metrics: { missing_rows: 0, pending: 1 },
   })
 })
 
