@@ -1,3 +1,4 @@
+import pLimit from 'p-limit'
 import { knownNames, type Probes } from '../../checks/monitor/probes.js'
 import { slotHealth } from '../../checks/monitor/slot-health.js'
 import { openProbe, type Probe, type Verdict } from '../../checks/probe.js'
@@ -69,6 +70,8 @@ async function checkSchemas(context: Context): Promise<RunResult[]> {
   const presence = (label: string, status: 'warn' | 'fail', message: string) =>
     resultOf('table_presence', label, async () => ({ status, message, metrics: {} }))
 
+  // Enough that their rechecks overlap, and few enough that memory does not grow with the schema.
+  const limit = pLimit(32)
   const results = ours
     .filter(({ name }) => isChosen(pair, name))
     .map(async (table) => {
@@ -78,7 +81,8 @@ async function checkSchemas(context: Context): Promise<RunResult[]> {
         ...rules
       } = rulesFor(pair, table.name)
       const copy = findColumn(theirs, rules.targetTable, rules.ignore_case)
-      if (copy) return checkTable(context, label, { source: table, target: copy }, { ...rules, checks })
+      if (copy)
+        return limit(checkTable, context, label, { source: table, target: copy }, { ...rules, checks })
       const alike = theirs.find(({ name }) => name.toLowerCase() === rules.targetTable.toLowerCase())
       const hint = alike ? `. It has ${alike.name}: set \`ignore_case\` if that is meant` : ''
       return [await presence(label, 'fail', `the target has no table ${rules.targetTable}${hint}`)]
