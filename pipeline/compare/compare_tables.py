@@ -52,6 +52,8 @@ def compare(spark: SparkSession, job: Job) -> dict[str, Any]:
     keys = verdicts(job, source, target, partitions).persist(StorageLevel.DISK_ONLY)
     sums = (f"coalesce(sum(CAST({name} AS BIGINT)), 0) AS {name}" for name in [*COUNTS, "unsettled"])
     counts = keys.selectExpr(*sums).collect()[0].asDict()
+    if job["has_twins"] and counts["unsettled"] and not keys.where("odd IS NOT NULL").isEmpty():
+        return {"unpaired": True}
     if counts["unsettled"] > job["most_unsettled"]:
         return {"unsettled": columns_in_doubt(job, keys)}
 

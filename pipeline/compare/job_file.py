@@ -44,6 +44,7 @@ class Job(TypedDict):
     target: Side
     values: list[Value]
     has_key: bool
+    has_twins: bool
     limit: int
     most_unsettled: int
     connections: int

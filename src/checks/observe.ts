@@ -1,12 +1,10 @@
 import { type Comparison, type ComparisonRequest, compareTables } from '../compare/compare-tables.js'
 import { nameCauses } from '../diagnose/causes.js'
-import { firstWrongHops } from '../diagnose/trace/trace.js'
 import type { DiffMetrics, Finding } from '../model/results.js'
 import { qualified } from '../model/table-id.js'
 import { isAboutSchema } from '../report/redact.js'
 import { counted, showNumber } from '../report/wording.js'
 import { hasRecords, type Passage } from '../sync/barrier.js'
-import { withJourneys } from './journeys.js'
 import type { Pair } from './pair.js'
 import { hasRows, type Route } from './route.js'
 import type { Observation } from './settle.js'
@@ -38,9 +36,9 @@ export async function observe(pair: Pair, question: Question, passage?: Passage)
     return { status: 'fail', message: gap, metrics, findings: isAbsent || equal ? [uncaptured] : findings }
   }
   if (!isAbsent) {
-    const traced =
-      passage && !equal ? await withJourneys(pair, { ...comparison, findings }, passage) : findings
-    const message = [question.describe(comparison), firstWrongHops(traced)].filter(Boolean).join(' ')
+    const { traced = findings, hops } =
+      passage && !equal ? await trace(pair, { ...comparison, findings }, passage) : {}
+    const message = [question.describe(comparison), hops].filter(Boolean).join(' ')
     const status = equal ? 'ok' : 'fail'
     return { status, message, metrics, findings: traced, committedAt, ...(engine && { engine }) }
   }
@@ -57,6 +55,16 @@ export async function observe(pair: Pair, question: Question, passage?: Passage)
     metrics,
     findings: [],
   }
+}
+
+/** Loaded only when needed, as it brings the readers of Kafka with it. */
+async function trace(pair: Pair, comparison: Comparison, passage: Passage) {
+  const [{ withJourneys }, { firstWrongHops }] = await Promise.all([
+    import('./journeys.js'),
+    import('../diagnose/trace/trace.js'),
+  ])
+  const traced = await withJourneys(pair, comparison, passage)
+  return { traced, hops: firstWrongHops(traced) }
 }
 
 /** Why a table's changes do not reach the target. Equal rows prove nothing then. */

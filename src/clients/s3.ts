@@ -1,3 +1,4 @@
+import { createRequire } from 'node:module'
 import type * as sdk from '@aws-sdk/client-s3'
 import { CdcError, messageOf } from '../model/errors.js'
 import type { S3Settings } from './object-store-types.js'
@@ -31,7 +32,8 @@ export function withEnvironment(settings: S3Settings): S3Settings & { sessionTok
 export async function connectS3(settings: S3Settings): Promise<S3Connection> {
   // The SDK's notice about Node 20 concerns its later releases, which package.json excludes.
   process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true'
-  const sdk = await import('@aws-sdk/client-s3')
+  // An `import` takes twice as long, to search it for its exports.
+  const sdk: S3Connection['sdk'] = createRequire(import.meta.url)('@aws-sdk/client-s3')
   const { accessKeyId, secretAccessKey } = settings
   const endpoint = endpointOf(settings)
   const client = new sdk.S3({

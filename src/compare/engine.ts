@@ -2,6 +2,7 @@ import { availableParallelism, totalmem } from 'node:os'
 import { diskFull } from '../clients/scratch.js'
 import { messageOf } from '../model/errors.js'
 import type { Row, Value } from '../model/values.js'
+import { duckdb } from '../stores/duckdb/library.js'
 import { queryRows, toValue } from '../stores/duckdb/values.js'
 import type { Workspace } from '../stores/duckdb/workspace.js'
 
@@ -19,7 +20,7 @@ const leastMemory = 448 * 2 ** 20
 const memoryPerCore = 128 * 2 ** 20
 
 export async function createEngine(workspace: Workspace): Promise<Engine> {
-  const { ANY, DuckDBScalarFunction, VARCHAR } = await import('@duckdb/node-api')
+  const { ANY, DuckDBScalarFunction, VARCHAR } = duckdb()
   let memory = Math.max(leastMemory, memoryPerCore * availableParallelism())
   const limit = () => workspace.connection.run(`SET memory_limit = '${memory}B'`)
   await limit()

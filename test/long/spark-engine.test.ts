@@ -167,6 +167,11 @@ describe('rows', () => {
     ])
   })
 
+  test('whose key has a number in an odd spelling are refused, not miscounted', async () => {
+    const [source, target] = [table('id int primary key', '(100)'), parquetOf(`SELECT '1e2' AS id`)]
+    await expect(compare(source, target, cluster.options)).rejects.toThrow("cannot pair rows by 'id'")
+  })
+
   test('that Spark cannot settle are not sent back without end', async () => {
     const documents = (text) =>
       table('id int primary key, doc json', `SELECT n, '${text}' ${series(1, 100_001)}`)
@@ -180,7 +185,11 @@ describe('tables that Spark wrote', () => {
   const folder = scratchFolder()
   const lake = (name) => tableAt(join(folder, 'work', name))
   beforeAll(() =>
-    runSpark(join(import.meta.dirname, '../spark/write_tables.py'), [folder, 'types_avro_log', 'iceberg_types', 'plain_parquet'], { jars: [iceberg] }),
+    runSpark(
+      join(import.meta.dirname, '../spark/write_tables.py'),
+      [folder, 'types_avro_log', 'iceberg_types', 'plain_parquet'],
+      { jars: [iceberg] },
+    ),
   )
   afterAll(() => rmSync(folder, { recursive: true, force: true }))
 

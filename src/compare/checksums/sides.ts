@@ -47,7 +47,7 @@ export async function inLake(
   const columns = [...new Set([...[...key, ...values].map(({ target }) => target.name), ...live.columns])]
   const relation = await snapshot.scan(workspace, { columns })
   const start = `'${seed}'::BIGINT`
-  const keyHash = await rowHashSql(workspace, start, key)
+  const keyHash = rowHashSql(workspace, start, key)
   const bucket =
     'shift' in buckets
       ? `${key[0]?.sql}::BIGINT >> ${buckets.shift}`
@@ -62,7 +62,7 @@ export async function inLake(
     async sample(rows) {
       const cells = key.map(({ target }, at) => `${quoteName(target.name)} AS k${at}`)
       const found = await engine.all(
-        `SELECT ${await rowHash()} AS hash, ${cells} FROM (FROM ${relation} WHERE ${live.sql} LIMIT ${rows})`,
+        `SELECT ${rowHash()} AS hash, ${cells} FROM (FROM ${relation} WHERE ${live.sql} LIMIT ${rows})`,
       )
       return found.map((row) => ({
         key: Object.fromEntries(key.map(({ name }, at) => [name, row[`k${at}`] ?? null])),
@@ -72,7 +72,7 @@ export async function inLake(
     // A NULL key has a bucket too, so that its row is fetched.
     sums: async ({ onRows }) =>
       engine.keep(`SELECT bucket, count(*) AS rows, sum(hash) AS total FROM (
-        SELECT coalesce(${bucket}, 0) AS bucket, ${await rowHash(onRows)} AS hash FROM ${relation} WHERE ${live.sql}
+        SELECT coalesce(${bucket}, 0) AS bucket, ${rowHash(onRows)} AS hash FROM ${relation} WHERE ${live.sql}
       ) GROUP BY bucket`),
     scan: (_, wanted) => engine.keep(`FROM ${relation} WHERE coalesce(${bucket}, 0) IN (FROM ${wanted})`),
   }

@@ -12,8 +12,10 @@ import { defaultEncoding } from '../values/encodings.js'
 /** Two values of a column are equal just when their forms are. An odd value's form is NULL. */
 export interface Form {
   sql: string
-  /** Rows can be paired and ordered by it: no odd value equals a usual one. */
+  /** Rows can be paired by it, and it orders them as the join does. */
   isKey: boolean
+  /** An odd value may equal a usual one, as the text 1e2 does 100. */
+  hasTwins?: boolean
 }
 
 const matches = (text: string, pattern: string) => `${text} RLIKE r'^(?:${pattern})\\z'`
@@ -33,7 +35,7 @@ function formOf(field: Field, other: Field): Form | undefined {
   const key = (form: string) => ({ sql: form, isKey: true })
   if (type.kind === 'date' || type.kind === 'time' || type.kind === 'timestamp') {
     const ticks = ticksOf(field)
-    return ticks ? { sql: ticks, isKey: held.kind !== 'text' } : undefined
+    return ticks ? { ...key(ticks), hasTwins: held.kind === 'text' } : undefined
   }
   if (reading.encoding) return undefined
   switch (type.kind) {
@@ -51,7 +53,7 @@ function formOf(field: Field, other: Field): Form | undefined {
       const text = held.kind === 'money' ? `translate(${sql}, '$,', '')` : `CAST(${sql} AS STRING)`
       const bare = `IF(contains(${text}, '.'), trim(TRAILING '.' FROM trim(TRAILING '0' FROM ${text})), ${text})`
       const isPlain = matches(text, String.raw`-?[1-9]\d*(\.\d+)?|0(\.\d+)?|-0\.0*[1-9]\d*`)
-      return { sql: when(isPlain, bare), isKey: held.kind !== 'text' }
+      return { ...key(when(isPlain, bare)), hasTwins: held.kind === 'text' }
     }
     case 'float': {
       if (held.kind !== 'float') return undefined

@@ -44,16 +44,23 @@ export async function onSpark(engine: Engine, request: SelectionRequest, limit: 
   const keys = key.map((pair) => keyOf(pair, hasKey))
   const values = pairs.filter((pair) => !key.includes(pair))
 
-  const { counts, longest, unsettled } = await submit(engine.workspace, request, {
+  const { counts, longest, unsettled, unpaired } = await submit(engine.workspace, request, {
     source: { ...source.job, key: keys.map(([ours]) => ours) },
     target: { ...target.job, key: keys.map(([, theirs]) => theirs) },
     values: values.map((pair) => ({ name: pair.name, same: sameSql(pair) })),
     has_key: hasKey,
+    has_twins: key.some((pair) => formsOf(pair)?.some(({ hasTwins }) => hasTwins)),
     limit,
     most_unsettled: mostUnsettled,
     connections: readingFor({ options: request.options }, '').connections,
     estimated_rows: snapshots.source.server?.estimatedRows ?? 0,
   })
+  if (unpaired) {
+    const names = key.map(({ name }) => `'${name}'`).join(', ')
+    throw new CdcError(
+      `Spark cannot pair rows by ${names}: a number or time that is held as text is not in its plainest spelling. Set 'key' to other columns. ${locally} otherwise.`,
+    )
+  }
   if (unsettled) {
     throw new CdcError(
       `Spark cannot tell whether ${unsettled.join(', ') || 'the keys'} are equal in over ${mostUnsettled.toLocaleString('en')} rows, which is too many to send back. ${locally}, or list those columns in ignoreColumns.`,

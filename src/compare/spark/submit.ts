@@ -14,6 +14,8 @@ interface Answer {
   longest: number
   /** The columns for which too many rows would have come back. */
   unsettled?: string[]
+  /** A key has a value that may be another's in an odd spelling. */
+  unpaired?: boolean
   error?: string
 }
 

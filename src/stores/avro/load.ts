@@ -1,5 +1,6 @@
 import type { Column } from '../../model/schema.js'
 import { quoteName } from '../../model/sql.js'
+import { duckdb } from '../duckdb/library.js'
 import type { Workspace } from '../duckdb/workspace.js'
 import { sqlType } from '../lake/columns.js'
 import { fileColumn, rowColumn } from '../parquet/layouts.js'
@@ -14,7 +15,7 @@ export interface RecordTable {
 }
 
 export async function createRecordTable(workspace: Workspace, columns: Column[]): Promise<RecordTable> {
-  const api = await import('@duckdb/node-api')
+  const api = duckdb()
   const relation = workspace.name()
   const definitions = columns.map((column) => `, ${quoteName(column.name)} ${sqlType(column)}`).join('')
   await workspace.connection.run(

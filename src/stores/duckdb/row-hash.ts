@@ -1,6 +1,6 @@
-import { createRequire } from 'node:module'
 import type * as Bindings from '@duckdb/node-bindings'
 import type { Form } from '../server.js'
+import { duckdb, duckdbBindings } from './library.js'
 import { hashBytes } from './lookup3.js'
 import type { Workspace } from './workspace.js'
 
@@ -101,17 +101,14 @@ function addNumbers(hashes: Int32Array, { data, valid, rows }: Cells, form: Form
 }
 
 /** SQL for the BIGINT that Postgres computes from the same terms. `seed` is SQL too, so hashes can be chained. */
-export async function rowHashSql(
+export function rowHashSql(
   workspace: Workspace,
   seed: string,
   terms: { sql: string; form: Form }[],
   onRows?: (rows: number) => void,
-): Promise<string> {
-  const { BIGINT, DOUBLE, DuckDBScalarFunction, VARCHAR } = await import('@duckdb/node-api')
-  // The very copy that the API has loaded, which alone gives a vector's bytes.
-  const bindings: typeof Bindings = createRequire(createRequire(import.meta.url).resolve('@duckdb/node-api'))(
-    '@duckdb/node-bindings',
-  )
+): string {
+  const { BIGINT, DOUBLE, DuckDBScalarFunction, VARCHAR } = duckdb()
+  const bindings = duckdbBindings()
   const types = terms.map(({ form }) => (form === 'word' ? BIGINT : form === 'float' ? DOUBLE : VARCHAR))
   const name = workspace.name()
   const definition = DuckDBScalarFunction.create({

@@ -3,6 +3,7 @@ import type { DuckDBConnection } from '@duckdb/node-api'
 import { diskFull, scratchFolder } from '../../clients/scratch.js'
 import { CdcError } from '../../model/errors.js'
 import { keepByteOrderMarks } from './byte-order-mark.js'
+import { duckdb } from './library.js'
 
 /** A DuckDB database and a scratch folder that last for one read or comparison. */
 export interface Workspace {
@@ -21,7 +22,7 @@ export interface Workspace {
 }
 
 export async function withWorkspace<T>(use: (workspace: Workspace) => Promise<T>): Promise<T> {
-  const { DuckDBInstance } = await import('@duckdb/node-api')
+  const { DuckDBInstance } = duckdb()
   keepByteOrderMarks()
   const folder = scratchFolder('scratch')
   const instance = await DuckDBInstance.create(':memory:', {
