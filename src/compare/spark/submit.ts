@@ -74,7 +74,7 @@ export async function submit(
         if (rows !== '0') onRows?.(Number(rows))
       } else if (line.includes('has not accepted any resources'))
         progress?.('Waiting for a Spark worker with room')
-      else if (/^\S.*(error|exception|not found|not set)/i.test(line)) complaint = line
+      else if (/^(?!\s).*(error|exception|not found|not set)/i.test(line)) complaint = line
     }
   } catch {
     // It did not start, which is reported below.
