@@ -19,19 +19,26 @@ ARCHIVE = {
 }
 MERGE_ON_READ = {"hoodie.datasource.write.table.type": "MERGE_ON_READ"}
 PARTITIONED = {"hoodie.datasource.write.partitionpath.field": "part"}
-EVENT_TIME = {"hoodie.record.merge.mode": "EVENT_TIME_ORDERING", "hoodie.datasource.write.precombine.field": "ts"}
+EVENT_TIME = {
+    "hoodie.record.merge.mode": "EVENT_TIME_ORDERING",
+    "hoodie.datasource.write.precombine.field": "ts",
+}
 
 
 class Table:
     def __init__(self, spark, folder, name, version, options):
         self.spark, self.folder, self.name = spark, folder, name
         self.path = f"{folder}/work/{name}"
-        self.options = QUICK | {
-            "hoodie.table.name": name,
-            "hoodie.write.table.version": str(version),
-            "hoodie.write.auto.upgrade": "false",
-            "hoodie.datasource.write.recordkey.field": "id",
-        } | options
+        self.options = (
+            QUICK
+            | {
+                "hoodie.table.name": name,
+                "hoodie.write.table.version": str(version),
+                "hoodie.write.auto.upgrade": "false",
+                "hoodie.datasource.write.recordkey.field": "id",
+            }
+            | options
+        )
 
     def write(self, query, options=None):
         frame = self.spark.sql(query).coalesce(1)
@@ -71,7 +78,9 @@ def compaction(version, spark, folder, name):
     table.keep("_pending")
     hot_only = {
         "hoodie.compact.inline": "true",
-        "hoodie.compaction.strategy": "org.apache.hudi.table.action.compact.strategy.PartitionRegexBasedCompactionStrategy",
+        "hoodie.compaction.strategy": (
+            "org.apache.hudi.table.action.compact.strategy.PartitionRegexBasedCompactionStrategy"
+        ),
         "hoodie.compaction.partition.path.regex": "a",
     }
     for n in range(3, 6):
@@ -100,7 +109,9 @@ def evolution(options, spark, folder, name):
     spark.conf.set("spark.sql.parquet.enableVectorizedReader", "false")
     table = Table(spark, folder, name, 9, PARTITIONED | options)
     old = "{} id, '{}' part, 7 grows, 0.1F widens, 12 spelled, named_struct('a', 1, 'f', array(0.1F)) nested"
-    table.write(" UNION ALL ".join(f"SELECT {old.format(*row)}" for row in [(1, "old"), (2, "new"), (3, "new")]))
+    table.write(
+        " UNION ALL ".join(f"SELECT {old.format(*row)}" for row in [(1, "old"), (2, "new"), (3, "new")])
+    )
     table.write(f"SELECT {old.format(2, 'new')}")
     table.write("""SELECT 3 id, 'new' part, 9000000000L grows, 0.1D widens, 'twelve' spelled,
         named_struct('a', 1, 'f', array(0.1D), 'b', nullif('b', '')) nested, nullif('here', '') added""")
@@ -116,7 +127,10 @@ def dropped_partitions(version, options, spark, folder, name):
     }
     table = Table(spark, folder, name, version, options)
     rows = partial(values, "id, n, city, floor")
-    table.write(rows("(1, 0, 'São Paulo', 1)", "(2, 0, 'a/b=50%+', 2)", "(3, 0, NULL, 3)", "(4, 0, NULL, 3)"), operation("insert"))
+    table.write(
+        rows("(1, 0, 'São Paulo', 1)", "(2, 0, 'a/b=50%+', 2)", "(3, 0, NULL, 3)", "(4, 0, NULL, 3)"),
+        operation("insert"),
+    )
     table.write(rows("(4, 0, nullif('', ''), 3)"), operation("delete"))
     table.keep()
 
@@ -141,8 +155,13 @@ def partial_update(spark, folder, name):
     """MERGE INTO logs only the columns that it sets."""
     table = sql_table(spark, folder, name, "id int, ts int, a string, b string", "preCombineField = 'ts'")
     spark.sql("SET hoodie.merge.small.file.group.candidates.limit=0")
-    spark.sql(f"INSERT INTO {name} VALUES (1, 2, 'a', 'b'), (2, 2, 'a', 'b'), (3, 2, 'a', 'b'), (4, 2, 'a', 'b')")
-    for column, rows in [("a", "(1, 3, 'new'), (2, 1, 'late'), (3, 3, NULL)"), ("b", "(1, 4, 'new'), (2, 2, 'new')")]:
+    spark.sql(
+        f"INSERT INTO {name} VALUES (1, 2, 'a', 'b'), (2, 2, 'a', 'b'), (3, 2, 'a', 'b'), (4, 2, 'a', 'b')"
+    )
+    for column, rows in [
+        ("a", "(1, 3, 'new'), (2, 1, 'late'), (3, 3, NULL)"),
+        ("b", "(1, 4, 'new'), (2, 2, 'new')"),
+    ]:
         spark.sql(f"""MERGE INTO {name} t USING ({values("id, ts, v", rows)}) s ON t.id = s.id
             WHEN MATCHED THEN UPDATE SET t.ts = s.ts, t.{column} = s.v""")
     table.keep()
@@ -161,7 +180,10 @@ def renamed(spark, folder, name):
 
 
 def payload(name):
-    return {"hoodie.datasource.write.payload.class": f"{PAYLOADS}.{name}", "hoodie.datasource.write.precombine.field": "ts"}
+    return {
+        "hoodie.datasource.write.payload.class": f"{PAYLOADS}.{name}",
+        "hoodie.datasource.write.precombine.field": "ts",
+    }
 
 
 HIVE_STYLE = {"hoodie.datasource.write.hive_style_partitioning": "true"}
@@ -173,7 +195,9 @@ RECIPES = {
     "event_time_v6": partial(ordering, 6, payload("DefaultHoodieRecordPayload")),
     "commit_time_v6": partial(ordering, 6, payload("OverwriteWithLatestAvroPayload")),
     "event_time_v8": partial(ordering, 8, EVENT_TIME),
-    "two_orderings_v9": partial(ordering, 9, EVENT_TIME | {"hoodie.datasource.write.precombine.field": "ts,tie"}),
+    "two_orderings_v9": partial(
+        ordering, 9, EVENT_TIME | {"hoodie.datasource.write.precombine.field": "ts,tie"}
+    ),
     "log_only_v9": partial(ordering, 9, EVENT_TIME | {"hoodie.index.type": "INMEMORY"}),
     "evolution_cow": partial(evolution, {}),
     "evolution_mor": partial(evolution, MERGE_ON_READ),

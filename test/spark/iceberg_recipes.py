@@ -49,7 +49,9 @@ class Table:
             writer.close()
             return writer
 
-        delta = table.newRowDelta().addDeletes(written(factory.newEqDeleteWriter, keys, deletes).toDeleteFile())
+        delta = table.newRowDelta().addDeletes(
+            written(factory.newEqDeleteWriter, keys, deletes).toDeleteFile()
+        )
         if inserts:
             delta.addRows(written(factory.newDataWriter, table.schema(), inserts).toDataFile())
         delta.commit()
@@ -59,7 +61,9 @@ class Table:
 
 
 def types(spark, folder, name):
-    table = Table(spark, folder, name, f"USING iceberg TBLPROPERTIES ('format-version' = 1) AS {every_type(1)}")
+    table = Table(
+        spark, folder, name, f"USING iceberg TBLPROPERTIES ('format-version' = 1) AS {every_type(1)}"
+    )
     table.sql(f"INSERT INTO @ {every_type(2, 'NULL')}")
     table.keep()
 
@@ -84,8 +88,12 @@ def position_deletes(spark, folder, name):
 
 
 def equality_deletes(spark, folder, name):
-    table = Table(spark, folder, name, "(id int, part string, tag string) USING iceberg PARTITIONED BY (part)")
-    table.sql("INSERT INTO @ VALUES (1, 'a', 'x'), (2, 'a', 'x'), (3, 'a', NULL), (1, 'b', 'x'), (4, 'b', 'y')")
+    table = Table(
+        spark, folder, name, "(id int, part string, tag string) USING iceberg PARTITIONED BY (part)"
+    )
+    table.sql(
+        "INSERT INTO @ VALUES (1, 'a', 'x'), (2, 'a', 'x'), (3, 'a', NULL), (1, 'b', 'x'), (4, 'b', 'y')"
+    )
     table.upsert([{"id": 1}, {"id": 2}], [{"id": 2, "part": "a", "tag": "again"}], {"part": "a"})
     table.upsert([{"id": 3, "tag": None}, {"id": 2, "tag": "other"}], partition={"part": "a"})
     table.sql("INSERT INTO @ VALUES (1, 'a', 'back')")
@@ -99,15 +107,20 @@ def equality_deletes(spark, folder, name):
 
 def evolution(spark, folder, name):
     columns = """id int, a string, b string, gone string, price decimal(5,2), ratio float,
-        nested struct<x: int, y: int>, items array<struct<x: int, y: int>>, lookup map<string, struct<x: int>>"""
+        nested struct<x: int, y: int>, items array<struct<x: int, y: int>>,
+        lookup map<string, struct<x: int>>"""
     table = Table(spark, folder, name, f"({columns}) USING iceberg")
     table.sql(
-        """INSERT INTO @ VALUES (1, 'a', 'b', 'gone', 1.5, 0.1, (1, 2), array((3, 4), NULL), map('k', struct(5))),
+        """INSERT INTO @ VALUES
+            (1, 'a', 'b', 'gone', 1.5, 0.1, (1, 2), array((3, 4), NULL), map('k', struct(5))),
             (2, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL)""",
         *(f"ALTER TABLE @ RENAME COLUMN {old} TO {new}" for old, new in ["at", "ba", "tb"]),
         "ALTER TABLE @ DROP COLUMNS gone, nested.y",
         "ALTER TABLE @ ADD COLUMNS gone string, nested.y int",
-        *(f"ALTER TABLE @ RENAME COLUMN {parent}.x TO z" for parent in ["nested", "items.element", "lookup.value"]),
+        *(
+            f"ALTER TABLE @ RENAME COLUMN {parent}.x TO z"
+            for parent in ["nested", "items.element", "lookup.value"]
+        ),
         "ALTER TABLE @ ALTER COLUMN price TYPE decimal(20,2)",
         "ALTER TABLE @ ALTER COLUMN ratio TYPE double",
         "INSERT INTO @ VALUES (3, 'b', 'a', 2.5, 0.1, (6, 7), array((8, 9)), map('k', struct(0)), 'new')",
@@ -118,10 +131,15 @@ def evolution(spark, folder, name):
 def imported(spark, folder, name):
     """Files from before Iceberg have no field ids, and no partition columns."""
     table = Table(spark, folder, name, "(id int, a string, day date) USING iceberg PARTITIONED BY (day)")
-    spark.sql("SELECT 1 id, 'a' a, DATE'2020-02-29' day").write.partitionBy("day").parquet(f"{table.path}/old")
+    spark.sql("SELECT 1 id, 'a' a, DATE'2020-02-29' day").write.partitionBy("day").parquet(
+        f"{table.path}/old"
+    )
     catalyst = spark._jvm.org.apache.spark.sql.catalyst
     table.iceberg.spark.SparkTableUtil.importSparkTable(
-        spark._jsparkSession, catalyst.TableIdentifier(hive_table(spark, table)), table.java(), f"{table.path}/metadata"
+        spark._jsparkSession,
+        catalyst.TableIdentifier(hive_table(spark, table)),
+        table.java(),
+        f"{table.path}/metadata",
     )
     mapping = table.iceberg.mapping
     names = mapping.NameMappingParser.toJson(mapping.MappingUtil.create(table.java().schema()))
@@ -139,7 +157,9 @@ def hive_table(spark, table):
 
 def refused(spark, folder, name):
     for suffix, setting in [("v3", "'format-version' = 3"), ("avro", "'write.format.default' = 'avro'")]:
-        table = Table(spark, folder, f"{name}_{suffix}", f"USING iceberg TBLPROPERTIES ({setting}) AS SELECT 1 id")
+        table = Table(
+            spark, folder, f"{name}_{suffix}", f"USING iceberg TBLPROPERTIES ({setting}) AS SELECT 1 id"
+        )
         keep(None, table.path, folder, table.name)
 
 

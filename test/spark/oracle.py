@@ -35,7 +35,9 @@ def keep(frame, path, folder, name):
     shutil.copytree(path, f"{folder}/lake/{name}")
     if frame is None:
         return
-    meta = [column for column in frame.columns if column.startswith("_hoodie_") and column != "_hoodie_is_deleted"]
+    meta = [
+        column for column in frame.columns if column.startswith("_hoodie_") and column != "_hoodie_is_deleted"
+    ]
     frame = frame.drop(*meta)
     with open(f"{folder}/{name}.json", "w") as file:
         json.dump([plain(row, frame.schema) for row in frame.collect()], file)

@@ -28,7 +28,9 @@ query = (
     .option("startingOffsets", "earliest")
     .load()
     .where("value IS NOT NULL")
-    .select(sql.from_json(sql.col("value").cast("string"), Path("orders.ddl").read_text()).alias("r"), "offset")
+    .select(
+        sql.from_json(sql.col("value").cast("string"), Path("orders.ddl").read_text()).alias("r"), "offset"
+    )
     .selectExpr("r.id", "r.name", "offset", "r.__deleted = 'true' AS _hoodie_is_deleted")
     .writeStream.foreachBatch(upsert)
     .trigger(processingTime="200 milliseconds")
