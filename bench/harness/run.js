@@ -3,17 +3,21 @@ import { readFileSync, symlinkSync } from 'node:fs'
 import { availableParallelism, cpus } from 'node:os'
 import { join } from 'node:path'
 import { createJiti } from 'jiti'
-import { packageFolder } from '../../dist/stack/package-files.js'
+import { packageFolder, pinnedVersions } from '../../dist/stack/package-files.js'
+import { toolsFor } from '../../dist/stack/processes/packages.js'
 
 const { createProject, vitestConfig } = await createJiti(import.meta.url).import(
   '../../test/support/project.ts',
 )
 const read = (file) => readFileSync(join(packageFolder, file), 'utf8')
+const { JAVA_HOME } = toolsFor({ program: 'kafka', jars: [] }, pinnedVersions).env
 const runs = Number(process.argv[2] ?? 3)
 
 // Java applies this variable after a command's own options. Hudi's timeline server stays off: it listens everywhere.
 const untuned = {
-  env: { _JAVA_OPTIONS: '-XX:TieredStopAtLevel=4 -XX:-UseSerialGC -XX:+UseG1GC -XX:+UsePerfData' },
+  env: {
+    _JAVA_OPTIONS: `-XX:TieredStopAtLevel=4 -XX:-UseSerialGC -XX:+UseG1GC -XX:+UsePerfData -XX:SharedArchiveFile=${JAVA_HOME}/lib/server/classes.jsa`,
+  },
   hudi: {
     'hoodie.metadata.enable': true,
     'hoodie.combine.before.upsert': true,

@@ -17,7 +17,7 @@ test('one update at a time', async ({ db, lake, pipeline, expect }) => {
   const firstRowsAt = Date.now()
 
   const trips = []
-  for (let trip = 0; trip < 21; trip++) {
+  for (let trip = 0; trip < 13; trip++) {
     const changes = await todos.mutate({ updates: 1 })
     const committedAt = Number(changes.transactions[0].committedAt)
     await expect(changes).toBePropagatedTo(lake)

@@ -1,3 +1,4 @@
+import { debuglog } from 'node:util'
 import { byDeadline } from '../clients/poll.js'
 import type { Comparison } from '../compare/compare-tables.js'
 import { traceFindings } from '../diagnose/trace/trace.js'
@@ -35,6 +36,6 @@ export async function withJourneys(
     targetRows: metrics.target_rows,
   })
   // Records that we cannot read, such as Avro without its registry, leave the findings as they are.
-  const traced = tracing.catch(() => undefined)
+  const traced = tracing.catch((error: unknown) => void debuglog('vitest-cdc')('no trace: %O', error))
   return (await byDeadline(traced, Math.min(Date.now() + tracedWithin, latest))) ?? findings
 }

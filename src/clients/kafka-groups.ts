@@ -1,5 +1,6 @@
 import type { Cluster } from 'kafkajs'
 import { type KafkaAddress, kafkaFor } from './kafka.js'
+import { poll } from './poll.js'
 
 /** What kafkajs's types leave out of a broker. */
 interface Coordinator {
@@ -51,4 +52,12 @@ export async function rewindGroup(address: KafkaAddress, groupId: string): Promi
   } finally {
     await admin.disconnect()
   }
+}
+
+/** A new broker starts its coordinator on first use, and refuses that first consumer meanwhile. */
+export async function awaitCoordinator(address: KafkaAddress, deadline: number): Promise<void> {
+  const admin = (await kafkaFor(address)).admin()
+  await admin.connect()
+  const answers = () => admin.fetchOffsets({ groupId: 'vitest-cdc' }).catch(() => undefined)
+  await poll(answers, Boolean, { deadline }).finally(admin.disconnect)
 }

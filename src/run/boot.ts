@@ -1,5 +1,5 @@
 import { connectClient } from '../clients/connect.js'
-import { dismissConsumers } from '../clients/kafka-groups.js'
+import { awaitCoordinator, dismissConsumers } from '../clients/kafka-groups.js'
 import type { CdcOptions, ConnectSettings, InitFunction, Settings } from '../config/options.js'
 import { CdcError, messageOf } from '../model/errors.js'
 import { additionsTo, readConnector } from '../stack/connector.js'
@@ -92,7 +92,10 @@ export async function boot({
       ...routes.map(({ topic }) => topic),
       ...theirs.flatMap(({ streamer }) => streamer?.topic ?? []),
     ]
-    await createTopics(addresses.kafka, settings, topics)
+    await Promise.all([
+      createTopics(addresses.kafka, settings, topics),
+      awaitCoordinator(addresses.kafka, Date.now() + firstCommitWithin),
+    ])
     await control.startWriters('user')
     await barrier.firstCommits(
       routes.map(({ table }) => table),

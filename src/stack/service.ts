@@ -25,10 +25,17 @@ export interface Site {
   pipeline: string
   /** The folder of a profile of `pipeline/pom.xml`. */
   jarFolder(profile: JarProfile): string
+  classArchive?(program: Program): ClassArchive | undefined
   /** The file or folder for one of a service's `jars`. */
   jar(reference: string): string
   /** A folder or `s3a://` address for a writer's checkpoint, which this machine can read too. */
   checkpoint(writer: string): string
+}
+
+/** What makes a JVM start from its classes' archive. `classPath` must come first. */
+export interface ClassArchive {
+  options: string[]
+  classPath: string[]
 }
 
 export type JarProfile = 'kafka' | 'debezium' | 'spark'

@@ -188,7 +188,7 @@ export const setups = {
         '`skipped.operations=t`, the default',
         plain,
         [`TRUNCATE $t; ${fresh}`],
-        'Kafka',
+        'publication',
         'truncate_skipped',
         { quick: true },
       ),
@@ -217,7 +217,7 @@ export const setups = {
         'cut_text',
         '`column.truncate.to.8.chars`',
         plain,
-        ["UPDATE $t SET v = 'a longer text ' || id WHERE id < 4"],
+        ["UPDATE $t SET v = id || ' is a longer text' WHERE id < 4"],
         'Kafka',
         'text_truncated',
       ),
@@ -242,7 +242,7 @@ export const setups = {
   },
 
   source: {
-    options: { connector: { 'skipped.operations': 'd' } },
+    options: { connector: { 'skipped.operations': 'd', 'offset.mismatch.strategy': 'trust_slot' } },
     init: "CREATE PUBLICATION dbz_publication FOR TABLE skipped_delete, unpublished_update, new_slot WITH (publish = 'insert, delete')",
     faults: [
       fault('skipped_delete', '`skipped.operations=d`', plain, [remove], 'Kafka', 'operation_skipped'),
@@ -254,7 +254,14 @@ export const setups = {
         'publication',
         'not_published',
       ),
-      fault('new_slot', 'The slot is made anew', plain, [loseSlot, fresh], 'Kafka', 'never_reached_kafka'),
+      fault(
+        'new_slot',
+        'The slot is made anew, under `trust_slot`',
+        plain,
+        [loseSlot, fresh],
+        'Kafka',
+        'never_reached_kafka',
+      ),
     ],
   },
 

@@ -8,12 +8,12 @@ export const hopCauses = {
   operation_skipped: {
     headline: 'the connector drops this kind of change',
     remedy:
-      'Set skipped.operations=none, and delete.tombstone.handling.mode=rewrite on ExtractNewRecordState.',
+      'Set skipped.operations=none, and delete.tombstone.handling.mode=rewrite on ExtractNewRecordState. The publication must publish it too.',
   },
   truncate_skipped: {
     headline: 'a TRUNCATE never reached Kafka',
     remedy:
-      'Set skipped.operations=none, and have the writer apply it. ExtractNewRecordState always drops truncates: use DELETE there.',
+      'Set skipped.operations=none, publish truncates, and have the writer apply them. ExtractNewRecordState always drops truncates: use DELETE there.',
   },
   not_snapshotted: {
     headline: 'rows from before the capture began were never sent',

@@ -9,13 +9,19 @@ import { type Blame, holds, isLive, nameOf, type RowFinding } from './versions.j
 const lostOperation: Record<string, Operation> = { missing: 'insert', extra: 'delete', changed: 'update' }
 
 export function publicationBlame(
-  { publication, wasRewritten }: Evidence,
+  { publication, wasRewritten, connector }: Evidence,
   { kind, columns = [] }: RowFinding,
 ): Blame | undefined {
   if (!publication) return undefined
   const cause = 'not_published'
   const suspects = [lostOperation[kind], kind === 'extra' && wasRewritten && 'truncate']
   const withheld = publication.withheld.find((operation) => suspects.includes(operation))
+  // Debezium leaves what it skips out of a publication that it creates.
+  const setting = withheld && droppedOperations(connector)[withheld]
+  if (setting) {
+    const detail = `does not publish ${withheld}s, and they are dropped by ${setting}`
+    return { cause: withheld === 'truncate' ? 'truncate_skipped' : 'operation_skipped', detail }
+  }
   if (withheld) return { cause, detail: `does not publish ${withheld}s` }
   if (publication.rowFilter && kind === 'missing') return { cause, detail: 'has a row filter' }
   const unlisted = columns.find(({ name }) => publication.columns?.includes(name) === false)

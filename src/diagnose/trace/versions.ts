@@ -1,6 +1,6 @@
 import { canonical } from '../../compare/values/canonical.js'
 import type { Cell, Finding } from '../../model/results.js'
-import type { Row } from '../../model/values.js'
+import { exactJson, type Row } from '../../model/values.js'
 import { isPlaceholder } from '../../stores/logs/debezium.js'
 import type { KafkaEvent } from '../../stores/logs/log.js'
 import type { CauseName } from '../cause-catalog.js'
@@ -37,6 +37,6 @@ export function holds(
   if (text === canonical(cell[side], reading)) return true
   if (isPlaceholder(value)) return isPlaceholder(cell.target) ? false : undefined
   // Without a schema, a record does not say how it spells a decimal or bytes.
-  const isUnread = text === `?${JSON.stringify(value)}`
+  const isUnread = text === `?${exactJson(value)}`
   return isUnread || transform || tolerance !== undefined ? undefined : false
 }

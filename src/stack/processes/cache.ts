@@ -25,7 +25,7 @@ export interface Package {
   label: string
   folder: string
   /** Packages of one installer take turns, as they share its download folder. */
-  installer: 'conda' | 'maven'
+  installer: 'conda' | 'maven' | 'java'
   install(signal: AbortSignal): Promise<void>
 }
 

@@ -21,12 +21,15 @@ const installers = {
   },
 }
 
-function findInstaller(installer: Package['installer']): string | undefined {
+type Installer = keyof typeof installers
+type Download = Package & { installer: Installer }
+
+function findInstaller(installer: Installer): string | undefined {
   return installers[installer].programs.find((program) => which.sync(program, { nothrow: true }))
 }
 
 /** Names every missing installer at once, and only those that the cache makes necessary. */
-export function requireInstallers(packages: Package[]): void {
+export function requireInstallers(packages: Download[]): void {
   const needed = new Set(packages.filter((item) => !isInstalled(item)).map((item) => item.installer))
   const missing = [...needed].filter((installer) => !findInstaller(installer))
   if (missing.length === 0) return
@@ -34,13 +37,8 @@ export function requireInstallers(packages: Package[]): void {
   throw new CdcError(`To run the stack as local processes, put on PATH ${remedies}. Or start Docker.`)
 }
 
-function installable(
-  label: string,
-  folder: string,
-  installer: Package['installer'],
-  args: string[],
-): Package {
-  const item: Package = {
+function installable(label: string, folder: string, installer: Installer, args: string[]): Download {
+  const item: Download = {
     label,
     folder,
     installer,
@@ -56,20 +54,20 @@ function installable(
   return item
 }
 
-function conda(...specs: string[]): Package {
+function conda(...specs: string[]): Download {
   const label = specs.join(' ').replaceAll('=', ' ')
   const folder = packageFolder(label, [specs, process.platform, process.arch])
   const args = ['create', '--yes', '--quiet', '--prefix', folder, '--override-channels', '-c', 'conda-forge']
   return installable(label, folder, 'conda', [...args, ...specs])
 }
 
-function maven(label: string, args: string[]): Package {
+function maven(label: string, args: string[]): Download {
   const folder = packageFolder(label, [args, pipelineFile('pom.xml')])
   const common = ['--batch-mode', '--quiet', '--file', join(pipelineFolder, 'pom.xml')]
   return installable(label, folder, 'maven', [...common, `-DoutputDirectory=${folder}`, ...args])
 }
 
-export function profileJars(profile: JarProfile, versions: Versions): Package {
+export function profileJars(profile: JarProfile, versions: Versions): Download {
   const { kafka, debezium, spark, hudi } = versions
   const minor = spark.split('.').slice(0, 2).join('.')
   const [label, ...properties] = {
@@ -81,7 +79,7 @@ export function profileJars(profile: JarProfile, versions: Versions): Package {
 }
 
 /** One artifact, without its dependencies. */
-export function artifactJar(coordinate: string): Package & { file: string } {
+export function artifactJar(coordinate: string): Download & { file: string } {
   const { label, args, fileName } = mavenRecipe(coordinate)
   const item = maven(label, args)
   return { ...item, file: join(item.folder, fileName) }
@@ -91,10 +89,10 @@ export function artifactJar(coordinate: string): Package & { file: string } {
 export function toolsFor(
   { program, jars }: Pick<Service, 'program' | 'jars'>,
   versions: Versions,
-): { packages: Package[]; env: Record<string, string> } {
+): { packages: Download[]; env: Record<string, string> } {
   const java = conda(`openjdk=${versions.java}`)
   const spark = conda(`pyspark=${versions.spark}`, `python=${versions.python}`)
-  const packages: Package[] = {
+  const packages: Download[] = {
     postgres: [conda(`postgresql=${versions.postgres}`)],
     minio: [conda(`minio-server=${versions.minio}`)],
     kafka: [java, profileJars('kafka', versions)],

@@ -11,6 +11,7 @@ import { pipelineFolder } from '../package-files.js'
 import type { Port, Running, Runtime, RuntimeContext, Service } from '../service.js'
 import { isCoordinate } from '../service.js'
 import { cacheFolder, ensureInstalled, isRoot } from './cache.js'
+import { classArchive } from './class-archive.js'
 import { artifactJar, profileJars, requireInstallers, toolsFor } from './packages.js'
 
 const loopback = '127.0.0.1'
@@ -33,6 +34,7 @@ export function createProcessRuntime(context: RuntimeContext, versions: () => Ve
       folder,
       pipeline: pipelineFolder,
       jarFolder: (profile) => profileJars(profile, versions()).folder,
+      classArchive: (program) => classArchive(program, versions()),
       jar: (reference) => (isCoordinate(reference) ? artifactJar(reference).file : reference),
       checkpoint: (writer) => join(context.folder, 'checkpoints', writer),
     },
@@ -50,6 +52,8 @@ export function createProcessRuntime(context: RuntimeContext, versions: () => Ve
     async launch(service, log) {
       const { packages } = toolsFor(service, versions())
       await Promise.all(packages.map((item) => ensureInstalled(item, context)))
+      const archive = classArchive(service.program, versions())
+      if (archive) await ensureInstalled(archive, context)
       const home = folder(service.name)
       const isNew = !existsSync(home)
       const user = isRoot && service.program === 'postgres' ? nobody : undefined

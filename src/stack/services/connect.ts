@@ -38,7 +38,7 @@ export async function connectService(site: Site, { versions, connectPlugins }: S
     program: 'connect',
     versions: [versions.java, versions.kafka, versions.debezium],
     command: [
-      ...javaCommand(home, classPath),
+      ...javaCommand(home, classPath, site.classArchive?.('connect')),
       ...['org.apache.kafka.connect.cli.ConnectStandalone', `${home}/worker.properties`],
     ],
     env: {},

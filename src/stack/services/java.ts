@@ -1,13 +1,16 @@
 import type { Settings } from '../../config/options.js'
-import { isCoordinate, type Site } from '../service.js'
+import { type ClassArchive, isCoordinate, type Site } from '../service.js'
 
 /** A test run is too short for the optimising compiler or a parallel collector to pay. */
 export const quickJvm = ['-XX:TieredStopAtLevel=1', '-XX:+UseSerialGC', '-XX:-UsePerfData']
 
+export const noArchive: ClassArchive = { options: [], classPath: [] }
+
 /** `java` and its options, for a service whose folder holds `log4j2.properties`. */
-export function javaCommand(home: string, classPath: string[]): string[] {
+export function javaCommand(home: string, classPath: string[], archive = noArchive): string[] {
   const logging = `-Dlog4j2.configurationFile=${home}/log4j2.properties`
-  return ['java', ...quickJvm, '-Xmx1g', logging, '-cp', classPath.join(':')]
+  const path = [...archive.classPath, ...classPath].join(':')
+  return ['java', ...quickJvm, ...archive.options, '-Xmx1g', logging, '-cp', path]
 }
 
 /** A folder stands for its classes and for the jars in it. */

@@ -34,7 +34,7 @@ export async function kafkaService(site: Site, { versions }: StackPlan): Promise
     'advertised.listeners': `PLAINTEXT://${port.inside}`,
     'log.dirs': `${home}/data`,
   }
-  const java = javaCommand(home, [`${site.jarFolder('kafka')}/*`])
+  const java = javaCommand(home, [`${site.jarFolder('kafka')}/*`], site.classArchive?.('kafka'))
   const file = `${home}/server.properties`
   return {
     name: 'kafka',

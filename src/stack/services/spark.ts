@@ -1,7 +1,7 @@
 import type { Settings, Versions } from '../../config/options.js'
 import type { Service, Site } from '../service.js'
 import type { Endpoints } from './endpoints.js'
-import { classPathOf, loggingFile, propertiesFile, quickJvm } from './java.js'
+import { classPathOf, loggingFile, noArchive, propertiesFile, quickJvm } from './java.js'
 
 export interface SparkJob {
   name: string
@@ -18,12 +18,16 @@ const defaults = {
   'spark.sql.session.timeZone': 'UTC',
   'spark.driver.memory': '2g',
   'spark.ui.showConsoleProgress': 'false',
+  // Hudi 1.2 leaks connections when it reads its metadata table, and would hang at its tenth commit.
+  'spark.hadoop.fs.s3a.connection.maximum': '20000',
 }
 
 /** A local `spark-submit` with Hudi, Kafka and the stack's MinIO at hand. */
 export function sparkService(site: Site, versions: Versions, inside: Endpoints, job: SparkJob): Service {
   const home = site.folder(job.name)
-  const classPath = [...classPathOf(site, job.jars), `${site.jarFolder('spark')}/*`]
+  // The user's jars must win over ours, and an archive's would come before them.
+  const archive = (job.jars.length === 0 && site.classArchive?.('spark')) || noArchive
+  const classPath = [...archive.classPath, ...classPathOf(site, job.jars), `${site.jarFolder('spark')}/*`]
   // These win over the user's, which name their production systems.
   const addresses = {
     'spark.master': 'local[*]',
@@ -34,7 +38,11 @@ export function sparkService(site: Site, versions: Versions, inside: Endpoints, 
     'spark.sql.warehouse.dir': `${home}/warehouse`,
     'spark.sql.streaming.checkpointLocation': site.checkpoint(job.name),
     'spark.driver.extraClassPath': classPath.join(':'),
-    'spark.driver.defaultJavaOptions': [...quickJvm, '-Duser.timezone=UTC'].join(' '),
+    'spark.driver.defaultJavaOptions': [
+      ...quickJvm,
+      ...archive.options.map((option) => `"${option}"`),
+      '-Duser.timezone=UTC',
+    ].join(' '),
     'spark.hadoop.fs.s3.impl': 'org.apache.hadoop.fs.s3a.S3AFileSystem',
     'spark.hadoop.fs.s3a.endpoint': inside.s3.endpoint,
     'spark.hadoop.fs.s3a.endpoint.region': inside.s3.region,

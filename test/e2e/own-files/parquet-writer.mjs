@@ -38,8 +38,7 @@ async function publish(file) {
 
 const rows = new Map()
 async function write(messages) {
-  for (const { value } of messages.filter((message) => message.value)) {
-    const row = JSON.parse(value)
+  for (const row of messages.map(({ value }) => JSON.parse(value)).filter(Boolean)) {
     if (row.__deleted !== 'true') rows.set(row.id, row)
     else if (!values['lose-deletes']) rows.delete(row.id)
   }
