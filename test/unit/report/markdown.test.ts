@@ -19,8 +19,7 @@ test('a summary', () => {
     3 of 1,204 rows differ. The pipeline had caught up, so waiting will not help.
 
       1 row  only in the target
-         id=40  Postgres ✓ deleted
-                Kafka ✗ no delete event
+         id=40  Kafka ✗ no delete event
     \`\`\`
 
     <details><summary>1 check passed</summary>

@@ -17,8 +17,7 @@ test('a failure', () => {
          Postgres leaves an unchanged TOAST value out of an update. Set REPLICA IDENTITY FULL on the table,
          or have the writer keep the stored value.
       1 row   only in the target
-         id=40  Postgres ✓ deleted
-                Kafka ✗ no delete event
+         id=40  Kafka ✗ no delete event
 
     Postgres ✓ 0/1A2B3C8 (3 ms) → Debezium ✓ 41 ms → Kafka ✓ offset 93 (6 ms) → Hudi ✓ 2.1 s
     Replay: CDC_SEED=0   Report: reports/latest/index.html"

@@ -117,8 +117,7 @@ test('the text report', async () => {
     Details: 3 of 1,204 rows differ. The pipeline had caught up, so waiting will not help.
 
         1 row  only in the target
-           id=40  Postgres ✓ deleted
-                  Kafka ✗ no delete event
+           id=40  Kafka ✗ no delete event
 
       Postgres ✓ 0/1A2B3C8 (3 ms) → Debezium ✓ 41 ms → Kafka ✓ offset 93 (6 ms) → Hudi ✓ 2.1 s
     Evidence: barrier
