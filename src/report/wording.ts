@@ -20,7 +20,10 @@ export function plainText(text: string): string {
 }
 
 export function showNumber(value: number): string {
-  return value.toLocaleString('en-US')
+  // The first use of a locale takes 20 ms, which a small diff would notice.
+  return Number.isSafeInteger(value)
+    ? String(value).replace(/\B(?=(\d{3})+$)/g, ',')
+    : value.toLocaleString('en-US')
 }
 
 export function counted(count: number, noun: string): string {

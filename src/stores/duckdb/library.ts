@@ -7,6 +7,10 @@ const require = createRequire(import.meta.url)
 /** Loaded on first use. An `import` would first search its many files for their exports, and take three times as long. */
 export const duckdb = (): typeof Api => require('@duckdb/node-api')
 
+let bindings: typeof Bindings | undefined
+
 /** The very copy that the API has loaded, which alone gives a vector's bytes. */
-export const duckdbBindings = (): typeof Bindings =>
-  createRequire(require.resolve('@duckdb/node-api'))('@duckdb/node-bindings')
+export function duckdbBindings(): typeof Bindings {
+  bindings ??= createRequire(require.resolve('@duckdb/node-api'))('@duckdb/node-bindings') as typeof Bindings
+  return bindings
+}

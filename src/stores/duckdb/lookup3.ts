@@ -6,50 +6,39 @@
 
 const rotate = (word: number, bits: number) => (word << bits) | (word >>> (32 - bits))
 const golden = (0x9e3779b9 + 3923095) | 0
+export const blockSize = 12
+const state = new Int32Array(3) as Int32Array & Record<0 | 1 | 2, number>
 
-/** `hashtextextended`, of `length` bytes from `start`. With four bytes it is `hashint4extended`. */
-export function hashBytes(
-  hashes: Int32Array,
-  at: number,
-  bytes: DataView,
-  start: number,
-  length: number,
-): void {
+function begin(hashes: Int32Array, at: number, length: number): void {
   const low = hashes[at] as number
   const high = hashes[at + 1] as number
-  let a = (golden + length) | 0
-  let b = a
-  let c = a
-  const end = start + length
-  let next = start
-  // The seed, unless it is 0, is mixed in as a first block.
-  for (let seeding = (low | high) !== 0; seeding || end - next >= 12; seeding = false) {
-    if (seeding) {
-      a = (a + high) | 0
-      b = (b + low) | 0
-    } else {
-      a = (a + bytes.getInt32(next, true)) | 0
-      b = (b + bytes.getInt32(next + 4, true)) | 0
-      c = (c + bytes.getInt32(next + 8, true)) | 0
-      next += 12
-    }
-    a = (a - c) ^ rotate(c, 4)
-    c = (c + b) | 0
-    b = (b - a) ^ rotate(a, 6)
-    a = (a + c) | 0
-    c = (c - b) ^ rotate(b, 8)
-    b = (b + a) | 0
-    a = (a - c) ^ rotate(c, 16)
-    c = (c + b) | 0
-    b = (b - a) ^ rotate(a, 19)
-    a = (a + c) | 0
-    c = (c - b) ^ rotate(b, 4)
-    b = (b + a) | 0
-  }
+  state[0] = state[1] = state[2] = golden + length
+  if ((low | high) !== 0) mix(high, low, 0)
+}
 
-  a = (a + lastWord(bytes, next, end)) | 0
-  b = (b + lastWord(bytes, next + 4, end)) | 0
-  c = (c + (lastWord(bytes, next + 8, end) << 8)) | 0
+function mix(first: number, second: number, third: number): void {
+  let a = (state[0] + first) | 0
+  let b = (state[1] + second) | 0
+  let c = (state[2] + third) | 0
+  a = (a - c) ^ rotate(c, 4)
+  c = (c + b) | 0
+  b = (b - a) ^ rotate(a, 6)
+  a = (a + c) | 0
+  c = (c - b) ^ rotate(b, 8)
+  b = (b + a) | 0
+  a = (a - c) ^ rotate(c, 16)
+  c = (c + b) | 0
+  b = (b - a) ^ rotate(a, 19)
+  a = (a + c) | 0
+  state[0] = a
+  state[1] = b + a
+  state[2] = (c - b) ^ rotate(b, 4)
+}
+
+function end(hashes: Int32Array, at: number, first: number, second: number, third: number): void {
+  let a = (state[0] + first) | 0
+  let b = (state[1] + second) | 0
+  let c = (state[2] + (third << 8)) | 0
   c = ((c ^ b) - rotate(b, 14)) | 0
   a = ((a ^ c) - rotate(c, 11)) | 0
   b = ((b ^ a) - rotate(a, 25)) | 0
@@ -60,10 +49,38 @@ export function hashBytes(
   hashes[at + 1] = b
 }
 
-/** The word at `start`, with zeros for the bytes from `end` on. */
-function lastWord(bytes: DataView, start: number, end: number): number {
-  if (end - start >= 4) return bytes.getInt32(start, true)
+/** The hash of less than a block, given as words with zeros after its end. With four bytes it is `hashint4extended`. */
+export function hashWords(hashes: Int32Array, at: number, length: number, a: number, b = 0, c = 0): void {
+  begin(hashes, at, length)
+  end(hashes, at, a, b, c)
+}
+
+/** `hashtextextended`, of `length` bytes from `start`. */
+export function hashBytes(
+  hashes: Int32Array,
+  at: number,
+  bytes: DataView,
+  start: number,
+  length: number,
+): void {
+  const stop = start + length
+  let next = start
+  begin(hashes, at, length)
+  for (; stop - next >= blockSize; next += blockSize)
+    mix(bytes.getInt32(next, true), bytes.getInt32(next + 4, true), bytes.getInt32(next + 8, true))
+  end(
+    hashes,
+    at,
+    lastWord(bytes, next, stop),
+    lastWord(bytes, next + 4, stop),
+    lastWord(bytes, next + 8, stop),
+  )
+}
+
+/** The word at `start`, with zeros for the bytes from `stop` on. */
+function lastWord(bytes: DataView, start: number, stop: number): number {
+  if (stop - start >= 4) return bytes.getInt32(start, true)
   let word = 0
-  for (let at = end - 1; at >= start; at--) word = (word << 8) | bytes.getUint8(at)
+  for (let at = stop - 1; at >= start; at--) word = (word << 8) | bytes.getUint8(at)
   return word
 }

@@ -1,5 +1,3 @@
-import { createWriteStream } from 'node:fs'
-import { pipeline } from 'node:stream/promises'
 import { parseMoment } from '../../model/moments.js'
 import type { ColumnType, TableSchema } from '../../model/schema.js'
 import { quoteName, quoteText } from '../../model/sql.js'
@@ -7,13 +5,12 @@ import type { Row, Value } from '../../model/values.js'
 import type { Workspace } from '../duckdb/workspace.js'
 import type { Reading, ScanRequest } from '../store.js'
 import type { Connection } from './connections.js'
+import { copyToFile } from './copy-out.js'
 import { inParallel, type Readers, type Storage, slicesOf } from './slices.js'
 import { toPostgresText } from './text.js'
 
-// Each row starts with a field of its own. It shows where rows start, though values hold line ends,
-// and keeps a row of one NULL from being a blank line.
-const rowMark = '\x01'
-const rowStart = Buffer.from(`\n${rowMark},`)
+// Each row starts with a field of its own, which keeps a row of one NULL from being a blank line.
+const rowMark = 'NULL'
 /** DuckDB takes twice as long through buffers of a few rows' length. */
 const smallestBuffer = 4 * 2 ** 20
 
@@ -30,6 +27,8 @@ interface Copied {
   rows: number
   /** A number of bytes that no row exceeds, which DuckDB must be told beforehand. */
   longestRow: number
+  /** Within a value. DuckDB's threads guess where rows start, and can take such a line for one. */
+  hasLineEnds: boolean
 }
 
 /** Streams the rows to CSV files, and returns a view that gives each value as Postgres's text. */
@@ -65,13 +64,14 @@ export async function copyRows(
   { selected, queries, before, standsFor }: Copy,
   { connections = 1, onRows }: Reading,
 ): Promise<Copied> {
-  const all: Copied = { files: [], rows: 0, longestRow: 0 }
+  const all: Copied = { files: [], rows: 0, longestRow: 0, hasLineEnds: false }
   const jobs = queries.map((query) => async (connection: Connection) => {
     const file = workspace.file()
     all.files.push(file)
     if (before) await connection.queryText(before)
-    const select = `SELECT ${[quoteText(rowMark), ...selected].join(', ')} ${query}`
-    const { rows, longestRow } = await copyToFile(connection, select, file)
+    const select = `SELECT ${[rowMark, ...selected].join(', ')} ${query}`
+    const { rows, longestRow, hasLineEnds } = await copyToFile(connection, select, file)
+    all.hasLineEnds ||= hasLineEnds
     all.rows += rows
     all.longestRow = Math.max(all.longestRow, longestRow)
     onRows?.((await standsFor?.(file)) ?? rows)
@@ -81,14 +81,14 @@ export async function copyRows(
 }
 
 /** A query for what was copied, with these names for its columns. */
-export function copiedSql({ files, longestRow }: Copied, columns: string[]): string {
+export function copiedSql({ files, longestRow, hasLineEnds }: Copied, columns: string[]): string {
   const fields = ['mark', ...columns.map((_, at) => `c${at}`)].map((name) => `${name}: 'VARCHAR'`)
   const names = columns.map((name, at) => `c${at} AS ${quoteName(name)}`)
-  const lineSize = Math.max(longestRow, 2 ** 16)
+  const lineSize = Math.max(longestRow + 2, 2 ** 16)
   return `SELECT ${names.join(', ') || 'mark'} FROM read_csv([${files.map(quoteText)}],
     columns = {${fields.join(', ')}}, auto_detect = false, header = false, hive_partitioning = false,
     delim = ',', quote = '"', escape = '"', new_line = '\\n', allow_quoted_nulls = false,
-    max_line_size = ${lineSize}, buffer_size = ${Math.max(4 * lineSize, smallestBuffer)})`
+    parallel = ${!hasLineEnds}, max_line_size = ${lineSize}, buffer_size = ${Math.max(4 * lineSize, smallestBuffer)})`
 }
 
 export async function copyView(workspace: Workspace, copied: Copied, columns: string[]): Promise<string> {
@@ -96,31 +96,6 @@ export async function copyView(workspace: Workspace, copied: Copied, columns: st
   await workspace.connection.run(`CREATE VIEW ${relation} AS ${copiedSql(copied, columns)}`)
   workspace.rowCounts.set(relation, copied.rows)
   return relation
-}
-
-async function copyToFile({ driver }: Connection, select: string, file: string) {
-  const { to } = await import('pg-copy-streams')
-  let longest = 0
-  let sinceRowStart = 0
-  async function* measure(chunks: AsyncIterable<Buffer>) {
-    for await (const chunk of chunks) {
-      sinceRowStart += chunk.length
-      longest = Math.max(longest, sinceRowStart)
-      if (chunk.includes(rowStart)) sinceRowStart = chunk.length
-      yield chunk
-    }
-  }
-  try {
-    const copy = driver.query(to(`COPY (${select}) TO STDOUT (FORMAT csv)`))
-    await pipeline(copy, measure, createWriteStream(file, { highWaterMark: 2 ** 20 }))
-    // The count comes after the last row, and before the answer to the next query.
-    await driver.query('')
-    return { rows: copy.rowCount, longestRow: longest + rowStart.length }
-  } catch (error) {
-    // A COPY that nobody reads any more would block the connection for ever.
-    await driver.end()
-    throw error
-  }
 }
 
 /** A list for each column lets more rows through than the keys, as a hint may, and can use an index. */

@@ -117,6 +117,18 @@ test('no row is lost at the edge of a buffer', async () => {
   })
 })
 
+test('values that look like rows of CSV stay values', async () => {
+  const source = await table(
+    'id int primary key, v text',
+    `SELECT i, repeat(E',7,x\\n', 5000) FROM generate_series(1, 400) i`,
+  )
+  const target = typedTable(
+    'id int, v text',
+    `SELECT i, repeat(',7,x' || chr(10), 5000) FROM range(1, 401) r(i)`,
+  )
+  expect(await differences(source, target, { engine: 'join' })).toEqual([])
+})
+
 test('a write during the comparison is not seen', async () => {
   const source = await table('id int primary key, v text', `(1, 'a')`)
   const copy = typedTable('id int, v text', `(1, 'a')`)
