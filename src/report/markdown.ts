@@ -11,23 +11,23 @@ const maxSpan = 200
 /** A summary for a pull request. Users' text is always code, where it cannot link, mention or format. */
 export function markdownReport(report: RunReport): string {
   const { ok, verdict, passed } = summarize(report)
+  const failed = report.results.filter((result) => !hasPassed(result))
+  const unshown = report.problems.length + failed.length - maxFaults
   const faults = [
     ...report.problems.map((problem) => {
       return `### Problem${origin(problem) && ` in ${span(origin(problem))}`}\n\n${block(problem.message)}`
     }),
-    ...report.results
-      .filter((result) => !hasPassed(result))
-      .map((result) => {
-        const where = [result.pair, origin(result)].filter(Boolean).map(span).join(' · ')
-        return `### ${statusWord(result)} ${span(result.check)}\n\n${where}\n\n${block(formatResult(result))}`
-      }),
+    ...failed.slice(0, maxFaults).map((result) => {
+      const where = [result.pair, origin(result)].filter(Boolean).map(span).join(' · ')
+      return `### ${statusWord(result)} ${span(result.check)}\n\n${where}\n\n${block(formatResult(result))}`
+    }),
   ]
   const passes = report.results.filter(hasPassed).map(formatLine).join('\n')
   const replay = replayCommand(report)
   const parts = [
     `## ${ok ? '✅' : '❌'} CDC validation: ${verdict}`,
     ...faults.slice(0, maxFaults),
-    faults.length > maxFaults && `And ${faults.length - maxFaults} more, in the full report.`,
+    unshown > 0 && `And ${unshown} more, in the full report.`,
     passed > 0 &&
       `<details><summary>${counted(passed, 'check')} passed</summary>\n\n${block(passes)}\n\n</details>`,
     replay && `Replay: ${span(replay)}`,

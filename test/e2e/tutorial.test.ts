@@ -22,7 +22,7 @@ test("the tutorial's pipeline passes its own checks, and both of its faults are 
     /id=3\s+description [\s\S]*__debezium_unavailable_value[\s\S]*REPLICA IDENTITY FULL/,
   )
   expect(tests['NULL stays NULL'].message).toMatch(
-    /id=4\s+completed\s+source NULL\s+lake false[\s\S]*replace\.null\.with\.default/,
+    /id=4\s+completed\s+source NULL\s+target false[\s\S]*replace\.null\.with\.default/,
   )
   const { results, versions } = project.report()
   expect(results.map(({ evidence }) => evidence)).toEqual(Array(4).fill('barrier'))

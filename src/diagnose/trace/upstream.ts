@@ -2,6 +2,7 @@
 import { canonical } from '../../compare/values/canonical.js'
 import type { KafkaEvent } from '../../stores/logs/log.js'
 import type { Operation } from '../../sync/publication.js'
+import { unexplained } from '../cause-catalog.js'
 import { droppedOperations } from '../dropped.js'
 import type { Evidence } from './evidence.js'
 import { type Blame, holds, isLive, nameOf, type RowFinding } from './versions.js'
@@ -63,9 +64,8 @@ export function kafkaBlame(evidence: Evidence, finding: RowFinding, last: KafkaE
   }
   // Without transaction ids in the records, a lost update looks like an altered value.
   if (finding.kind === 'changed' && !last?.transaction && last?.op !== 'read') {
-    return {
-      detail: `${ends}, which differs from the source: a change was lost, or the connector altered a value`,
-    }
+    const doubt = finding.cause === unexplained ? ': a change was lost, or the connector altered a value' : ''
+    return { detail: `${ends}, which differs from the source${doubt}` }
   }
   return { cause: 'never_reached_kafka', detail: `${ends}, and the ${operation} never came` }
 }
