@@ -124,7 +124,15 @@ export function checksumsOf(table: ReadTable, refuse: (error: unknown) => Promis
     async sample(recipe, rows) {
       const key = recipe.key.flatMap(({ column }) => schema.columns.filter(({ name }) => name === column))
       const cells = key.map(({ name }, at) => `${quoteName(name)} AS k${at}`)
-      const found = await query(`SELECT ${rowHash(recipe)} AS hash, ${cells} FROM ${sqlName} LIMIT ${rows}`)
+      // From all over the table, as differences come in runs, such as the rows that are still on their way.
+      const places = Array.from(
+        { length: rows },
+        (_, at) => `"(${Math.floor((storage.pages * at) / rows)},1)"`,
+      )
+      const spread = storage.pages < rows ? 'true' : `ctid = ANY ('{${places}}'::tid[])`
+      const found = await query(
+        `SELECT ${rowHash(recipe)} AS hash, ${cells} FROM ${sqlName} WHERE ${spread} LIMIT ${rows}`,
+      )
       return found.map((row) => ({
         key: Object.fromEntries(
           key.map(({ name, type }, at) => [name, fromPostgresText(row[`k${at}`] ?? null, type)]),

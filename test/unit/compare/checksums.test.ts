@@ -193,10 +193,15 @@ describe('a large table', async () => {
     expect([fetched, metrics.changed]).toEqual([128, 1])
   })
 
+  test('keeps to checksums when a run of rows differs', async () => {
+    const { engine, metrics } = await compare(source, table(columns, rows('greatest(n, 101)')))
+    expect([engine, metrics.changed]).toEqual(['checksum', 100])
+  })
+
   test('goes straight to the join when many rows differ', async () => {
     const steps = []
     const progress = (step) => () => steps.push(step)
-    const { engine } = await compare(source, table(columns, rows('n + n % 3 / 2')), {}, { progress })
+    const { engine } = await compare(source, table(columns, rows('n + n % 7 / 5')), {}, { progress })
     expect(engine).toBe('join')
     expect(steps.join()).not.toContain('Summing')
   })
