@@ -6,7 +6,8 @@ ARG MAVEN_IMAGE=maven:3.9-eclipse-temurin-17
 
 FROM ${BASE_IMAGE} AS base
 USER root
-ENTRYPOINT []
+# It only runs the command. An empty list would too, but Docker's classic builder never caches that step.
+ENTRYPOINT ["/usr/bin/env"]
 ENV PATH=/opt/cdc/bin:$PATH CONDA_PKGS_DIRS=/tmp/packages
 # The service's own folder, for whichever user runs it.
 RUN mkdir -m 1777 /var/cdc

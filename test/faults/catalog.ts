@@ -274,7 +274,7 @@ export const setups = {
         'transforms.unwrap.delete.handling.mode': 'rewrite',
       },
       writer: {
-        command: [process.execPath, join(packageFolder, 'test/e2e/own-files/parquet-writer.mjs')],
+        command: [process.execPath, join(packageFolder, 'test/long/own-files/parquet-writer.mjs')],
         // biome-ignore lint/suspicious/noTemplateCurlyInString: the harness fills it in
         args: ['cdc.public.old_option', '${CDC_LAKE}/old_option'],
         progress: { consumerGroup: 'cdc.public.old_option-writer' },

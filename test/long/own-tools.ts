@@ -4,7 +4,7 @@ import { packageFolder, pinnedVersions } from '../../src/stack/package-files.js'
 import { ensureInstalled } from '../../src/stack/processes/cache.js'
 import { toolsFor } from '../../src/stack/processes/packages.js'
 
-export const ownFile = (name) => join(packageFolder, 'test/e2e/own-files', name)
+export const ownFile = (name) => join(packageFolder, 'test/long/own-files', name)
 
 /** Runs a program of the stack's own JDK. */
 export async function jdk(program, args, cwd) {
