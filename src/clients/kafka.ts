@@ -26,7 +26,8 @@ export async function kafkaFor({ brokers, tls, sasl }: KafkaAddress): Promise<Ka
     clientId: 'vitest-cdc',
     brokers,
     ssl: await readTls(tls),
-    sasl: sasl as SASLOptions | undefined,
+    // kafkajs adds a function to it, which holds the password.
+    sasl: sasl && ({ ...sasl } as SASLOptions),
     logLevel: logLevel.NOTHING,
     connectionTimeout: 10_000,
     retry: { initialRetryTime: 50, retries: 7 },

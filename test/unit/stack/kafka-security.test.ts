@@ -20,6 +20,7 @@ beforeAll(async () => {
     const { outside } = await site.port('kafka', 9093, 'secured')
     address = { brokers: [outside], tls: { ca: cert }, sasl }
     const secured = {
+      'listener.security.protocol.map': 'PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,SASL_SSL:SASL_SSL',
       'ssl.keystore.type': 'PEM',
       'ssl.keystore.key': readFileSync(key, 'utf8'),
       'ssl.keystore.certificate.chain': readFileSync(cert, 'utf8'),
