@@ -96,7 +96,7 @@ describe('the matchers in Vitest', () => {
     expect(readdirSync(join(folder, 'logs'))).toEqual(expect.arrayContaining(['connect.log', 'writer.log']))
     expect(project.report()).toMatchObject({ version: 1, ok: false, runtime: 'processes' })
     expect(project.report().results).toContainEqual(
-      expect.objectContaining({ test: 'stalled', status: 'lagging' }),
+      expect.objectContaining({ test: 'paused > stalled', status: 'lagging' }),
     )
     expect(project.read('reports/latest/report.txt')).toContain('change_propagation_validation_todos')
   })
