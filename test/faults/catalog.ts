@@ -217,7 +217,7 @@ export const setups = {
         'cut_text',
         '`column.truncate.to.8.chars`',
         plain,
-        ["UPDATE $t SET v = id || ' is a longer text' WHERE id < 4"],
+        ["UPDATE $t SET v = id || ' is longer' || repeat('!', id) WHERE id < 4"],
         'Kafka',
         'text_truncated',
       ),
