@@ -13,7 +13,7 @@ export async function dismissConsumers(address: KafkaAddress): Promise<void> {
   const admin = kafka.admin()
   // kafkajs shows its coordinators to an assigner alone.
   let cluster: Cluster | undefined
-  const { PartitionAssigners } = (await import('kafkajs')).default
+  const { PartitionAssigners } = (await import('./kafkajs.js')).default
   const consumer = kafka.consumer({
     groupId: 'vitest-cdc',
     partitionAssigners: [

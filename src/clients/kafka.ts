@@ -21,7 +21,7 @@ export interface KafkaClient {
 }
 
 export async function kafkaFor({ brokers, tls, sasl }: KafkaAddress): Promise<Kafka> {
-  const { Kafka, logLevel } = (await import('kafkajs')).default
+  const { Kafka, logLevel } = (await import('./kafkajs.js')).default
   return new Kafka({
     clientId: 'vitest-cdc',
     brokers,

@@ -27,9 +27,8 @@ export function cdc(options: CdcOptions = {}): Plugin {
       config.setupFiles = [beside('./setup.js'), ...config.setupFiles]
       config.globalSetup = [beside('./global-setup.js'), ...config.globalSetup]
       for (const limit of ['testTimeout', 'hookTimeout'] as const) {
-        const isUnset =
-          project.vite.config.test?.[limit] === undefined && config[limit] === vitestDefaults[limit]
-        if (isUnset) config[limit] = roomToWait
+        // Vitest 5 has filled in its defaults everywhere by now, so only the value tells.
+        if (config[limit] === vitestDefaults[limit]) config[limit] = roomToWait
       }
     },
   }

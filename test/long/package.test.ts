@@ -54,6 +54,7 @@ async function runExample(name, packages, env = {}) {
     output += all
   }
   expect(output).toMatch(/Tests +1 passed/)
+  expect(output).not.toMatch(/\(node:\d+\) \w*Warning/)
   return output
 }
 
