@@ -9,7 +9,7 @@ import type { Link } from './link.js'
 /** One attempt at a test or, without a `test`, a file's hooks. */
 export interface Scope extends Author {
   test?: RunnerTestCase
-  /** When a wait must end for its message to come before the test's timeout. */
+  /** When a wait must end for its message to come before the test's timeout. Hooks are not bound by that. */
   latest?: number
   /** The run's seed, once changes have been generated from it. */
   seed?: number
@@ -27,23 +27,36 @@ export function link(): Link | undefined {
   return inject('vitest-cdc')
 }
 
-function latestFor(test: RunnerTestCase | undefined, startedAt: number): number {
+function latestFor(test: RunnerTestCase | undefined, startedAt = Date.now()): number {
   const limit = test?.timeout || Number.POSITIVE_INFINITY
   return startedAt + limit - Math.min(2000, limit / 5)
 }
 
-/** Vitest's own clock starts after the `beforeEach` hooks, so this runs as the last of them. */
 function startClock(): void {
   const scope = scopes.getStore()
-  if (scope) scope.latest = latestFor(scope.test, Date.now())
+  if (scope) scope.latest = latestFor(scope.test)
 }
 
-function createScope(label: string, test?: RunnerTestCase, startedAt = Date.now()): Scope {
+function stopClock(): void {
+  const scope = scopes.getStore()
+  if (scope) scope.latest = undefined
+}
+
+/** Vitest's own clock runs from the last `beforeEach` hook to the first `afterEach`. */
+function addClock({ suite, file }: RunnerTestCase): void {
+  const { beforeEach, afterEach } = TestRunner.getSuiteHooks(suite ?? file)
+  if (beforeEach.includes(startClock)) return
+  beforeEach.push(startClock)
+  // Which end comes first depends on `sequence.hooks`.
+  afterEach.unshift(stopClock)
+  afterEach.push(stopClock)
+}
+
+function createScope(label: string, test?: RunnerTestCase): Scope {
   let calls = 0
   const scope: Scope = {
     test,
     owner: randomUUID(),
-    latest: latestFor(test, startedAt),
     open: new Set(),
     nextSeed() {
       ownSeed ??= runSeed()
@@ -60,8 +73,7 @@ export function enterFile(name: string): Scope {
 }
 
 export function inTest<T>(test: RunnerTestCase, owner: string, run: () => T): T {
-  const { beforeEach } = TestRunner.getSuiteHooks(test.suite ?? test.file)
-  if (!beforeEach.includes(startClock)) beforeEach.push(startClock)
+  addClock(test)
   return scopes.run(Object.assign(createScope(test.fullName, test), { owner }), run)
 }
 
@@ -73,7 +85,8 @@ export function currentScope(hint?: RunnerTestCase): Scope {
   if (test?.type !== 'test') return ofFile
   // A retry keeps the first attempt's start.
   const startedAt = test.result?.retryCount ? undefined : test.result?.startTime
-  const scope = (startedAt && unmanaged.get(test)) || createScope(test.fullName, test, startedAt)
+  const scope = (startedAt && unmanaged.get(test)) || createScope(test.fullName, test)
+  scope.latest = latestFor(test, startedAt)
   unmanaged.set(test, scope)
   return scope
 }

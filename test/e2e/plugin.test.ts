@@ -56,6 +56,13 @@ describe('the matchers in Vitest', () => {
           })
           test('stalled', { timeout: 4000 }, ({ lake, expect }) => expect(changes).toBePropagatedTo(lake))
         })
+        describe('hooks', () => {
+          const roundTrip = async ({ db, lake }) =>
+            globalExpect(await db.table('todos').mutate({ inserts: 1 })).toBePropagatedTo(lake)
+          test.beforeEach(roundTrip)
+          test.afterEach(roundTrip)
+          test('shorter than its hooks', { timeout: 500 }, () => {})
+        })
         test('after the stall', ({ db, lake, expect }) => expect(db).toBeReplicatedTo(lake))`,
     })
     run = await project.vitest(['--maxWorkers=2'])
@@ -63,8 +70,13 @@ describe('the matchers in Vitest', () => {
 
   test('`.not`, `soft` and `concurrent` work, and misuse fails', () => {
     const passed = Object.keys(run.tests).filter((title) => run.tests[title].status === 'passed')
-    expect(passed.sort(), run.output).toEqual(['after the stall', 'concurrent right', 'not, on a difference'])
-    expect(Object.keys(run.tests)).toHaveLength(11)
+    expect(passed.sort(), run.output).toEqual([
+      'after the stall',
+      'concurrent right',
+      'not, on a difference',
+      'shorter than its hooks',
+    ])
+    expect(Object.keys(run.tests)).toHaveLength(12)
     expect(run.exitCode).toBe(1)
     expect(run.tests.soft.message).toMatch(/toBeReplicatedTo\(rows\)[\s\S]*toHaveSameKeysAs\(rows\)/)
     expect(run.tests['forgotten await'].message).toContain('was not awaited')
