@@ -2,6 +2,7 @@ import type { Column } from '../../model/schema.js'
 import { quoteName } from '../../model/sql.js'
 import type { Row } from '../../model/values.js'
 import { rowHashSql } from '../../stores/duckdb/row-hash.js'
+import { linksOf } from '../../stores/hash-chain.js'
 import type { Checksums, Form, HashedRow, Recipe } from '../../stores/server.js'
 import type { Reading, ScanRequest, Snapshot } from '../../stores/store.js'
 import type { Engine } from '../engine.js'
@@ -46,8 +47,7 @@ export async function inLake(
   const { workspace } = engine
   const columns = [...new Set([...[...key, ...values].map(({ target }) => target.name), ...live.columns])]
   const relation = await snapshot.scan(workspace, { columns })
-  const start = `'${seed}'::BIGINT`
-  const keyHash = rowHashSql(workspace, start, key)
+  const keyHash = rowHashSql(workspace, { seed }, linksOf(key))
   const bucket =
     'shift' in buckets
       ? `${key[0]?.sql}::BIGINT >> ${buckets.shift}`
@@ -55,8 +55,8 @@ export async function inLake(
   // Where the key's hash is needed anyway, DuckDB works it out once for both.
   const rowHash = (onRows?: Reading['onRows']) =>
     'shift' in buckets
-      ? rowHashSql(workspace, start, [...key, ...values], onRows)
-      : rowHashSql(workspace, keyHash, values, onRows)
+      ? rowHashSql(workspace, { seed }, [key, values].flatMap(linksOf), onRows)
+      : rowHashSql(workspace, { seed, start: keyHash }, linksOf(values), onRows)
 
   return {
     async sample(rows) {

@@ -1,14 +1,15 @@
 import type * as Bindings from '@duckdb/node-bindings'
+import { type Link, nullsFor } from '../hash-chain.js'
 import type { Form } from '../server.js'
 import { duckdb, duckdbBindings } from './library.js'
-import { blockSize, hashBytes, hashWords } from './lookup3.js'
+import { hashBytes } from './lookup3.js'
 import type { Workspace } from './workspace.js'
 
 const viewOf = (bytes: ArrayBufferView) => new DataView(bytes.buffer, bytes.byteOffset, bytes.byteLength)
 
 /** A vector's bytes, and a bit for each row that is not NULL unless none is. */
 interface Cells {
-  data: ArrayBufferView
+  data: Uint8Array
   valid: Uint8Array | null
   rows: number
 }
@@ -16,28 +17,34 @@ interface Cells {
 const isValid = (valid: Cells['valid'], row: number) =>
   !valid || ((valid[row >> 3] as number) & (1 << (row & 7))) !== 0
 
-// Each of these adds one term of `hashSql` in postgres/checksums.ts to every row's hash.
+const bytesOf = (text: string) => viewOf(Buffer.from(text))
+const integers = viewOf(Int32Array.of(0, 1))
+/** Postgres knows one NaN. */
+const notANumber = viewOf(Uint32Array.of(0, 0x7ff80000))
 
-function addWords(hashes: Int32Array, { data, valid, rows }: Cells): void {
-  const cells = viewOf(data)
-  for (let row = 0, at = 0; row < rows; row++, at += 2) {
-    const isThere = isValid(valid, row)
-    if (isThere) {
-      hashes[at] = (hashes[at] as number) ^ cells.getInt32(8 * row, true)
-      hashes[at + 1] = (hashes[at + 1] as number) ^ cells.getInt32(8 * row + 4, true)
-    }
-    hashWords(hashes, at, 4, isThere ? 0 : 1)
+// These do to every row's hash what `hashSql` in postgres/checksums.ts does.
+
+function addWords(hashes: Int32Array, { data, valid, rows }: Cells, ofNull: bigint): void {
+  const cells = new Int32Array(data.buffer, data.byteOffset, 2 * rows)
+  const halves = new Int32Array(BigInt64Array.of(ofNull).buffer)
+  for (let at = 0; at < 2 * rows; at++) {
+    const half = isValid(valid, at >> 1) ? cells[at] : halves[at & 1]
+    hashes[at] = (hashes[at] as number) ^ (half as number)
   }
+}
+
+function addZeros(hashes: Int32Array): void {
+  for (let at = 0; at < hashes.length; at += 2) hashBytes(hashes, at, integers, 0, 4)
 }
 
 function addFloats(hashes: Int32Array, { data, valid, rows }: Cells): void {
   const cells = viewOf(data)
   for (let row = 0, at = 0; row < rows; row++, at += 2) {
     const isThere = isValid(valid, row)
-    hashWords(hashes, at, 4, isThere ? 0 : 1)
+    hashBytes(hashes, at, integers, isThere ? 0 : 4, 4)
     const value = isThere ? cells.getFloat64(8 * row, true) : 0
-    // Postgres gives the seed back for either zero, and knows one NaN.
-    if (Number.isNaN(value)) hashWords(hashes, at, 8, 0, 0x7ff80000)
+    // Postgres gives the seed back for either zero.
+    if (Number.isNaN(value)) hashBytes(hashes, at, notANumber, 0, 8)
     else if (value !== 0) hashBytes(hashes, at, cells, 8 * row, 8)
   }
 }
@@ -47,25 +54,15 @@ const textSize = 16
 const longestInline = 12
 const widestPadding = 8
 
-function addTexts(hashes: Int32Array, { data, valid, rows }: Cells): void {
+function addTexts(hashes: Int32Array, { data, valid, rows }: Cells, ofNull: DataView): void {
   const cells = viewOf(data)
+  const nullLength = ofNull.byteLength
   const long: number[] = []
   for (let row = 0, at = 0; row < rows; row++, at += 2) {
     const cell = row * textSize
-    const length = cells.getUint32(cell, true)
-    if (!isValid(valid, row)) {
-      hashes[at] = (hashes[at] as number) ^ 1
-      hashWords(hashes, at, 0, 0)
-    } else if (length < blockSize) {
-      hashWords(
-        hashes,
-        at,
-        length,
-        cells.getInt32(cell + 4, true),
-        cells.getInt32(cell + 8, true),
-        cells.getInt32(cell + 12, true),
-      )
-    } else if (length <= longestInline) hashBytes(hashes, at, cells, cell + 4, length)
+    const length = cells.getInt32(cell, true)
+    if (!isValid(valid, row)) hashBytes(hashes, at, ofNull, 0, nullLength)
+    else if (length <= longestInline) hashBytes(hashes, at, cells, cell + 4, length)
     else long.push(cell)
   }
   if (long.length > 0) addLongTexts(hashes, cells, long)
@@ -106,29 +103,19 @@ function addLongTexts(hashes: Int32Array, cells: DataView, long: number[]): void
   }
 }
 
-/** The hash of one row of words, floats and texts. */
-export function hashOfValues(seed: bigint, values: (bigint | number | string)[]): bigint {
-  const hash = BigInt64Array.of(seed)
-  const halves = new Int32Array(hash.buffer)
-  const row = { valid: null, rows: 1 }
-  for (const value of values) {
-    if (typeof value === 'bigint') addWords(halves, { ...row, data: BigInt64Array.of(value) })
-    else if (typeof value === 'number') addFloats(halves, { ...row, data: Float64Array.of(value) })
-    else hashBytes(halves, 0, viewOf(Buffer.from(value)), 0, Buffer.byteLength(value))
-  }
-  return hash[0] as bigint
-}
-
-/** SQL for the BIGINT that Postgres computes from the same terms. `seed` is SQL too, so hashes can be chained. */
+/** SQL for the BIGINT that Postgres computes from the same links. `start` is SQL too, so hashes can be chained. */
 export function rowHashSql(
   workspace: Workspace,
-  seed: string,
-  terms: { sql: string; form: Form }[],
+  { seed, start = `'${seed}'::BIGINT` }: { seed: bigint; start?: string },
+  links: Link<{ sql: string; form: Form }>[],
   onRows?: (rows: number) => void,
 ): string {
   const { BIGINT, DOUBLE, DuckDBScalarFunction, VARCHAR } = duckdb()
   const bindings = duckdbBindings()
+  const terms = links.flatMap(({ word, other }) => [word ?? [], other ?? []].flat())
   const types = terms.map(({ form }) => (form === 'word' ? BIGINT : form === 'float' ? DOUBLE : VARCHAR))
+  const nulls = nullsFor(seed)
+  const nullText = bytesOf(nulls.text)
   const name = workspace.name()
   const definition = DuckDBScalarFunction.create({
     name: name.slice(1, -1),
@@ -136,15 +123,18 @@ export function rowHashSql(
     returnType: BIGINT,
     specialHandling: true,
     mainFunction(_, { chunk, rowCount: rows }, output) {
-      function cellsOf(column: number, size: number) {
-        const vector = bindings.data_chunk_get_vector(chunk, column)
+      let column = 0
+      function next(size: number): Cells {
+        const vector = bindings.data_chunk_get_vector(chunk, column++)
         const valid = bindings.vector_get_validity(vector, 8 * Math.ceil(rows / 64))
         return { data: bindings.vector_get_data(vector, size * rows), valid, rows }
       }
-      const hashes = new Int32Array(new Uint8Array(cellsOf(0, 8).data).buffer)
-      for (const [at, { form }] of terms.entries()) {
-        if (types[at] === VARCHAR) addTexts(hashes, cellsOf(at + 1, textSize))
-        else (form === 'word' ? addWords : addFloats)(hashes, cellsOf(at + 1, 8))
+      const hashes = new Int32Array(new Uint8Array(next(8).data).buffer)
+      for (const { word, other } of links) {
+        if (word) addWords(hashes, next(8), nulls.word)
+        if (!other) addZeros(hashes)
+        else if (other.form === 'float') addFloats(hashes, next(8))
+        else addTexts(hashes, next(textSize), nullText)
       }
       const { vector } = output as unknown as { vector: Bindings.Vector }
       bindings.copy_data_to_vector(vector, 0, hashes.buffer, 0, hashes.byteLength)
@@ -156,5 +146,22 @@ export function rowHashSql(
   const values = terms.map(({ sql }, at) =>
     types[at] === VARCHAR ? `repeat(${sql}, 1)` : `CAST(${sql} AS ${types[at]})`,
   )
-  return `${name}(${[seed, ...values].join(', ')})`
+  return `${name}(${[start, ...values].join(', ')})`
+}
+
+/** The hash of one row, given as links of values. */
+export function hashOfValues(seed: bigint, links: { word: bigint; other: number | string }[]): bigint {
+  const hash = BigInt64Array.of(seed)
+  const halves = new Int32Array(hash.buffer)
+  const one = (value: ArrayBufferView): Cells => ({
+    data: new Uint8Array(value.buffer),
+    valid: null,
+    rows: 1,
+  })
+  for (const { word, other } of links) {
+    addWords(halves, one(BigInt64Array.of(word)), 0n)
+    if (typeof other === 'number') addFloats(halves, one(Float64Array.of(other)))
+    else hashBytes(halves, 0, bytesOf(other), 0, Buffer.byteLength(other))
+  }
+  return hash[0] as bigint
 }

@@ -1,0 +1,78 @@
+import type { Column } from '../../model/schema.js'
+import { quoteName, quoteText } from '../../model/sql.js'
+import { hashOfValues } from '../duckdb/row-hash.js'
+import { type Link, nullsFor } from '../hash-chain.js'
+import type { Form, Term } from '../server.js'
+
+const bigint = (value: bigint) => `'${value}'::int8`
+
+/** The column as a 64-bit integer. A day outside the years 1 to 9999 gives one that only the same day gives. */
+function wordSql({ name, type }: Column, seed: bigint): string {
+  const column = quoteName(name)
+  const usual = `WHEN ${column} >= '0001-01-01' AND ${column} < '10000-01-01'`
+  const otherwise = `ELSE hashtextextended(${column}::text, ${bigint(seed)})`
+  const micros = (seconds: string) => `(${seconds} * 1e6::float8)::int8`
+  switch (type.kind) {
+    case 'boolean':
+      return `${column}::bool::int`
+    case 'date':
+      return `CASE ${usual} THEN ${column} - date '1970-01-01' ${otherwise} END`
+    case 'time':
+      return micros(`date_part('epoch', ${column})`)
+    case 'timestamp': {
+      // A double holds the microseconds of these years. `date_part` takes four times as long, to parse its unit.
+      const seconds = `${type.zoned ? 'tstzrange_subdiff' : 'tsrange_subdiff'}(${column}, 'epoch')`
+      return `CASE WHEN ${column} > '1900-01-01' AND ${column} < '2100-01-01' THEN ${micros(seconds)}
+        ${usual} THEN (extract(epoch FROM ${column}) * 1000000)::int8 ${otherwise} END`
+    }
+    default:
+      return `${column}::int8`
+  }
+}
+
+function textSql({ name, type }: Column, form: Form): string {
+  const column = quoteName(name)
+  if (form === 'trimmed') return `trim_scale(${column})::text`
+  if (['text', 'decimal', 'uuid', 'enum', 'json'].includes(type.kind)) return `${column}::text`
+  // Other types' casts to text differ from their output, and a composite of NULLs `IS NULL`.
+  return `CASE WHEN num_nulls(${column}) = 0 THEN concat(${column}) END`
+}
+
+/**
+ * Chains the links, each hash the seed of the next, as `duckdb/row-hash.ts` does. Postgres's own hashes of
+ * wider types would not do: they drop a numeric's sign, and fold 64 bits to 32.
+ */
+export function hashSql(columns: Column[], links: Link<Term>[], seed: bigint): string {
+  const nulls = nullsFor(seed)
+  const columnOf = (term: Term) => columns.find(({ name }) => name === term.column) as Column
+  return links.reduce((before, { word, other }) => {
+    const hash = word
+      ? `${before} # coalesce(${wordSql(columnOf(word), seed)}, ${bigint(nulls.word)})`
+      : before
+    if (!other) return `hashint4extended(0, ${hash})`
+    const value = quoteName(other.column)
+    if (other.form === 'float')
+      return `hashfloat8extended(coalesce(${value}::float8, 0), hashint4extended((${value} IS NULL)::int, ${hash}))`
+    const text = `coalesce(${textSql(columnOf(other), other.form)}, ${quoteText(nulls.text)})`
+    return `hashtextextended(${text} COLLATE "C", ${hash})`
+  }, bigint(seed))
+}
+
+/** A query that is true where the server's functions give what ours do. */
+export function selfTestSql(seed: bigint): string {
+  const text = 'naïve ☃, and longer than two blocks'
+  const types = { a: 'integer', b: 'float', c: 'timestamp', d: 'text' }
+  const columns = Object.entries(types).map(
+    ([name, kind]) => ({ name, type: { kind, zoned: true } }) as Column,
+  )
+  const links: Link<Term>[] = [
+    { word: { column: 'a', form: 'word' }, other: { column: 'b', form: 'float' } },
+    { word: { column: 'c', form: 'word' }, other: { column: 'd', form: 'text' } },
+  ]
+  const ours = hashOfValues(seed, [
+    { word: -5_000_000_000n, other: 0.1 },
+    { word: 4_102_444_799_999_999n, other: text },
+  ])
+  return `SELECT ${hashSql(columns, links, seed)} = ${bigint(ours)} AS agrees
+    FROM (VALUES (-5000000000, 0.1, timestamptz '2099-12-31 23:59:59.999999Z', ${quoteText(text)})) t(a, b, c, d)`
+}
