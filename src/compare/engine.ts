@@ -10,13 +10,13 @@ import type { Workspace } from '../stores/duckdb/workspace.js'
 export interface Engine {
   readonly workspace: Workspace
   all(sql: string): Promise<Row[]>
-  /** Runs the query now, and returns the name of its result. */
-  keep(sql: string): Promise<string>
+  /** Runs the queries now, one at a time, and returns the name of all their rows. */
+  keep(...queries: string[]): Promise<string>
   /** SQL that calls `compute`, which is slow: keep it to the rows that SQL cannot settle. NULL gives NULL. */
   call(compute: (...values: Value[]) => string | null, ...args: string[]): string
 }
 
-const leastMemory = 448 * 2 ** 20
+const leastMemory = 384 * 2 ** 20
 const memoryPerCore = 128 * 2 ** 20
 
 export async function createEngine(workspace: Workspace): Promise<Engine> {
@@ -47,9 +47,12 @@ export async function createEngine(workspace: Workspace): Promise<Engine> {
         for await (const row of queryRows(workspace, sql)) rows.push(row)
         return rows
       }),
-    async keep(sql) {
+    async keep(...queries) {
       const name = workspace.name()
-      await withRoom(() => workspace.connection.run(`CREATE TABLE ${name} AS ${sql}`))
+      for (const [at, sql] of queries.entries()) {
+        const statement = at === 0 ? `CREATE TABLE ${name} AS` : `INSERT INTO ${name}`
+        await withRoom(() => workspace.connection.run(`${statement} ${sql}`))
+      }
       return name
     },
     call(compute, ...args) {

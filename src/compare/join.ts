@@ -4,7 +4,7 @@ import { comparableSql, sameSql } from './canonical-sql.js'
 import type { Engine } from './engine.js'
 import { type Pair, shownValue } from './fields.js'
 import { isUnparsable, narrowed } from './parsed.js'
-import type { Selection } from './selection.js'
+import type { Rows, Selection } from './selection.js'
 
 export const findingsPerKind = 20
 
@@ -14,9 +14,8 @@ export interface Difference {
 }
 
 /** Each side with its comparable key, in columns `k0`, `k1` and so on. */
-interface Keyed {
-  source: string
-  target: string
+interface Keyed extends Rows {
+  parts: Rows[]
   names: string[]
   /** How many keys of each kind to sample. */
   limit: number
@@ -58,13 +57,14 @@ export async function joinDiff(
 async function inOnePass(engine: Engine, join: Join, selection: Selection): Promise<Difference | undefined> {
   const { keyed, values } = join
   const { names } = keyed
-  const marked = (side: 'source' | 'target') => `(SELECT *, true AS in_${side} FROM ${keyed[side]})`
-  const differing = await engine.keep(`
+  const marked = (part: Rows, side: keyof Rows) => `(SELECT *, true AS in_${side} FROM ${part[side]})`
+  const differingIn = (part: Rows) => `
     SELECT ${names.map((name) => `coalesce(s.${name}, t.${name}) AS ${name}`)},
       ${selection.pairs.flatMap(({ source, target }) => [source.sql, target.sql])},
       (in_source IS NOT NULL)::BIGINT AS sources, (in_target IS NOT NULL)::BIGINT AS targets
-    FROM ${marked('source')} s FULL JOIN ${marked('target')} t ON ${sameKey(keyed, 's', 't')}
-    WHERE CASE WHEN in_source AND in_target THEN NOT (${values.map(({ same }) => same).join(' AND ') || 'true'}) ELSE true END`)
+    FROM ${marked(part, 'source')} s FULL JOIN ${marked(part, 'target')} t ON ${sameKey(keyed, 's', 't')}
+    WHERE CASE WHEN in_source AND in_target THEN NOT (${values.map(({ same }) => same).join(' AND ') || 'true'}) ELSE true END`
+  const differing = await engine.keep(...keyed.parts.map(differingIn))
 
   const kinds = { missing: 'targets = 0', extra: 'sources = 0', changed: 'sources = targets' }
   const rowsOf = (side: 'source' | 'target') =>
@@ -118,25 +118,19 @@ async function withFindings(
   metrics: DiffMetrics,
   samples: string,
 ): Promise<Difference> {
-  const { keyed, key, values, hasKey } = join
+  const { key, values, hasKey } = join
   if (metrics.missing + metrics.extra + metrics.changed + metrics.duplicate === 0)
     return { metrics, findings: [] }
-  const rows = await engine.all(
-    samplesSql(
-      keyed,
-      samples,
-      [...key, ...values],
-      values.map(({ same }) => same),
-    ),
-  )
+  const rows = await engine.all(samplesSql(join, samples))
   return { metrics, findings: rows.map((row) => toFinding(row, key, values, hasKey)) }
 }
 
-function withKey(engine: Engine, { source, target }: Selection, key: Pair[]): Omit<Keyed, 'limit'> {
+function withKey(engine: Engine, selection: Selection, key: Pair[]): Omit<Keyed, 'limit'> {
   const comparable = key.map((pair) => comparableSql(engine, pair))
   const side = (relation: string, index: 0 | 1) =>
     `(SELECT ${comparable.map((sql, at) => `${sql[index]} AS k${at}`).join(', ')}, * FROM ${relation})`
-  return { source: side(source, 0), target: side(target, 1), names: key.map((_, at) => `k${at}`) }
+  const keyed = ({ source, target }: Rows): Rows => ({ source: side(source, 0), target: side(target, 1) })
+  return { ...keyed(selection), parts: selection.parts.map(keyed), names: key.map((_, at) => `k${at}`) }
 }
 
 const sameKey = ({ names }: Keyed, a: string, b: string) =>
@@ -184,15 +178,20 @@ function changesSql(keyed: Keyed, sameValues: string[], hasDuplicates: boolean):
     WHERE NOT (${sameValues.join(' AND ') || 'true'})`
 }
 
-function samplesSql(keyed: Keyed, samples: string, pairs: Pair[], sameValues: string[]): string {
-  const rowsOf = (side: 'source' | 'target') => `(
-    SELECT DISTINCT ON (${keyed.names}) * FROM ${keyed[side]} r SEMI JOIN samples ON ${sameKey(keyed, 'r', 'samples')}
-    ORDER BY ALL)`
-  const cells = pairs.flatMap(({ source, target }, at) => [
+function samplesSql({ keyed, key, values }: Join, samples: string): string {
+  // Rows that share a key may spell it differently. Values are shown only where there is one row.
+  const picked = (side: keyof Rows) => [
+    ...key.map(({ [side]: { sql } }) => `min(${sql}) AS ${sql}`),
+    ...values.map(({ [side]: { sql } }) => `first(${sql}) AS ${sql}`),
+  ]
+  const rowsOf = (side: keyof Rows) => `(
+    SELECT ${keyed.names}, ${picked(side)} FROM ${keyed[side]} r SEMI JOIN samples ON ${sameKey(keyed, 'r', 'samples')}
+    GROUP BY ${keyed.names})`
+  const cells = [...key, ...values].flatMap(({ source, target }, at) => [
     `${source.sql} AS s${at}`,
     `${target.sql} AS t${at}`,
   ])
-  const flags = sameValues.map((same, at) => `${same} AS same${at}`)
+  const flags = values.map(({ same }, at) => `${same} AS same${at}`)
   return `WITH samples AS ${samples}
     SELECT kind, sources, targets, ${[...cells, ...flags]} FROM samples
     LEFT JOIN ${rowsOf('source')} s ON ${sameKey(keyed, 's', 'samples')}

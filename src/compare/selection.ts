@@ -1,6 +1,5 @@
 import type { DiffOptions, Progress } from '../model/comparison.js'
 import { CdcError } from '../model/errors.js'
-import type { Column } from '../model/schema.js'
 import { quoteName } from '../model/sql.js'
 import type { Row } from '../model/values.js'
 import { literalTable, untypedColumn } from '../stores/literal/literal-table.js'
@@ -8,16 +7,20 @@ import { canonicalSql } from './canonical-sql.js'
 import type { Engine } from './engine.js'
 import { type Expression, evaluating, parseExpression, withNamedColumns } from './expressions.js'
 import type { Field, Pair, Stored } from './fields.js'
+import { type Copied, isCopied, isSpeltAlike, keysHint, partsHint, typedHint } from './hints.js'
 import { readingsOf, type Snapshots } from './pairs.js'
 import { isCompared, type Plan, type PlannedColumn } from './plan.js'
 import { readingFor, type Side, scanSide } from './sides.js'
 import { applyExpression, applyFunction, type Transformed } from './transforms.js'
 import { roundings } from './values/decimals.js'
 
+/** A relation for each side. */
+export type Rows = Record<'source' | 'target', string>
+
 /** The rows and columns to compare. */
-export interface Selection {
-  source: string
-  target: string
+export interface Selection extends Rows {
+  /** The same rows, with all those of one key in the same part. */
+  parts: Rows[]
   pairs: Pair[]
   sides: Record<'source' | 'target', Side>
   /** How many rows each has, where that is known without counting. */
@@ -35,9 +38,6 @@ export interface SelectionRequest {
   keys?: Row[]
   progress?: Progress
 }
-
-/** A column that both sides have, with the same values. */
-type Copied = PlannedColumn & { source: Column; target: Column }
 
 interface Context extends SelectionRequest {
   engine: Engine
@@ -59,19 +59,25 @@ export async function select(engine: Engine, request: SelectionRequest): Promise
   const keyed = keys ? keyedColumns(plan, keys) : []
   const paired = [...compared, ...filtered, ...keyed]
   const readsAll = compared.some((column) => typeof column.options.transform === 'function')
-  const read = [
-    ...[...paired, ...masked].map(({ name }) => name),
-    ...[...expressions.values()].flatMap(({ reads }) => reads),
-  ]
+  const evaluated = [where, ...expressions.values()].flatMap((expression) => expression?.reads ?? [])
+  const read = [...[...paired, ...masked].map(({ name }) => name), ...evaluated]
+  const isInspected = readsAll || masked.length > 0
+  const onlyCompared = isInspected ? [] : compared.filter(({ name }) => !evaluated.includes(name))
+  const isWhole = !isInspected && !keys && !where && expressions.size === 0 && compared.length > 0
+  const hints = (side: keyof Rows) => ({
+    ...readingFor(request, `Reading the ${side}`),
+    label: side,
+    typed: typedHint(plan, onlyCompared, side),
+    parts: isWhole ? partsHint(snapshots, plan, side) : undefined,
+  })
   const sides = {
     source: await scanSide(engine, snapshots.source, {
-      ...readingFor(request, 'Reading the source'),
-      label: 'source',
+      ...hints('source'),
       columns: sourceColumns.filter((column) => readsAll || read.includes(column.name)),
       // A lake's text may spell a uuid or a number otherwise than a key that came from the other side.
       keys:
         keys &&
-        hint(
+        keysHint(
           keys,
           snapshots.source.representation === 'typed' ? keyed.filter(isSpeltAlike) : keyed,
           'source',
@@ -79,11 +85,10 @@ export async function select(engine: Engine, request: SelectionRequest): Promise
       deleted: options.deleted === false ? false : undefined,
     }),
     target: await scanSide(engine, snapshots.target, {
-      ...readingFor(request, 'Reading the target'),
-      label: 'target',
+      ...hints('target'),
       columns:
         masked.length > 0 ? snapshots.target.schema.columns : paired.flatMap(({ target }) => target ?? []),
-      keys: keys && masked.length === 0 ? hint(keys, keyed.filter(isSpeltAlike), 'target') : undefined,
+      keys: keys && masked.length === 0 ? keysHint(keys, keyed.filter(isSpeltAlike), 'target') : undefined,
       deleted: options.deleted,
       ignoreCase: options.ignoreCase,
     }),
@@ -101,10 +106,13 @@ export async function select(engine: Engine, request: SelectionRequest): Promise
     pairs.push(await withRounding(engine, rows, pairOf(context, column, transformed?.expected)))
   }
   const counts = keys || where ? {} : { source: sides.source.liveRows, target: sides.target.liveRows }
-  return { ...rows, pairs, sides, counts }
+  return { ...rows, parts: partsOf(sides) ?? [rows], pairs, sides, counts }
 }
 
-type Rows = Pick<Selection, 'source' | 'target'>
+function partsOf({ source, target }: Selection['sides']): Rows[] | undefined {
+  if (source.parts.length < 2 || source.parts.length !== target.parts.length) return undefined
+  return source.parts.map((part, at) => ({ source: part, target: target.parts[at] as string }))
+}
 
 function pairOf({ snapshots, sides }: Context, column: PlannedColumn, expected?: Stored): Pair {
   const { name, options, target = untypedColumn(name) } = column
@@ -118,12 +126,6 @@ function pairOf({ snapshots, sides }: Context, column: PlannedColumn, expected?:
   }
 }
 
-const isCopied = (column: PlannedColumn): column is Copied =>
-  column.source !== undefined &&
-  column.target !== undefined &&
-  !column.options.transform &&
-  !column.options.masked
-
 /** The columns of the keys by which both sides can be narrowed. Leaving one out only compares more rows. */
 function keyedColumns(plan: Plan, keys: Row[]): Copied[] {
   return plan.columns.filter(isCopied).filter((column) => {
@@ -134,24 +136,11 @@ function keyedColumns(plan: Plan, keys: Row[]): Copied[] {
   })
 }
 
-/** A store looks a hint up as it is, so it may have only values that the target spells in the same way. */
-function isSpeltAlike({ source: { type }, target, options }: Copied): boolean {
-  const isPlain = type.kind === 'integer' || type.kind === 'uuid' || (type.kind === 'text' && !type.padded)
-  return isPlain && type.kind === target.type.kind && !options.encoding
-}
-
-function hint(keys: Row[], columns: Copied[], side: 'source' | 'target'): Row[] | undefined {
-  if (columns.length === 0) return undefined
-  return keys.map((key) =>
-    Object.fromEntries(columns.map((column) => [column[side].name, key[column.name] ?? null])),
-  )
-}
-
 async function withKeys(context: Context, rows: Rows, keyed: Copied[], keys: Row[]): Promise<Rows> {
   const { engine } = context
   if (keys.length === 0)
     return { source: `(FROM ${rows.source} LIMIT 0)`, target: `(FROM ${rows.target} LIMIT 0)` }
-  const snapshot = await literalTable(hint(keys, keyed, 'source') ?? []).snapshot()
+  const snapshot = await literalTable(keysHint(keys, keyed, 'source') ?? []).snapshot()
   const wanted = await scanSide(engine, snapshot, {
     label: 'keys',
     columns: snapshot.schema.columns,

@@ -1,9 +1,8 @@
 import type { DiffOptions, Progress } from '../model/comparison.js'
 import type { Column, TableSchema } from '../model/schema.js'
 import { quoteName } from '../model/sql.js'
-import type { Row } from '../model/values.js'
 import { type Dialect, liveCondition } from '../stores/duckdb/live-rows.js'
-import type { Reading, Snapshot } from '../stores/store.js'
+import type { Reading, ScanRequest, Snapshot } from '../stores/store.js'
 import type { Engine } from './engine.js'
 import type { Stored } from './fields.js'
 
@@ -14,13 +13,14 @@ export interface Side {
   live: string
   /** How many rows `live` has, where that is known without counting. */
   liveRows?: number
+  /** `live` in parts, where the store has shared its rows out. */
+  parts: string[]
   stored(column: Column): Stored
 }
 
-export interface SideRequest extends Reading {
+export interface SideRequest extends Omit<ScanRequest, 'columns'> {
   label: 'source' | 'target' | 'keys'
   columns: Column[]
-  keys?: Row[]
   deleted: DiffOptions['deleted']
   ignoreCase?: boolean
 }
@@ -31,8 +31,11 @@ export async function scanSide(engine: Engine, snapshot: Snapshot, request: Side
   // Even a count needs a column to scan.
   const names =
     wanted.size > 0 ? [...wanted] : snapshot.schema.columns.slice(0, 1).map((column) => column.name)
-  const { keys, connections, onRows } = request
-  const relation = await snapshot.scan(engine.workspace, { columns: names, keys, connections, onRows })
+  const { keys, parts, connections, onRows } = request
+  const typed = request.typed?.filter((name) => !live.columns.includes(name))
+  const scan = { columns: names, keys, typed, parts, connections, onRows }
+  const relation = await snapshot.scan(engine.workspace, scan)
+  const scanned = engine.workspace.scanned.get(relation)
 
   const postgresText = snapshot.representation === 'postgres-text'
   const alias = (name: string) => quoteName(`${request.label}:${names.indexOf(name)}`)
@@ -40,15 +43,17 @@ export async function scanSide(engine: Engine, snapshot: Snapshot, request: Side
   const selected = names.map(
     (name, at) => `${postgresText ? `#${at + 1}` : quoteName(name)} AS ${alias(name)}`,
   )
-  const all = `SELECT ${selected.join(', ')} FROM ${relation}`
+  const rowsOf = (from: string, condition = live.sql) =>
+    `(SELECT ${selected.join(', ')} FROM ${from} WHERE ${condition})`
   return {
-    all: `(${all})`,
-    live: `(${all} WHERE ${live.sql})`,
-    liveRows: live.columns.length === 0 ? engine.workspace.rowCounts.get(relation) : undefined,
+    all: rowsOf(relation, 'true'),
+    live: rowsOf(relation),
+    liveRows: live.columns.length === 0 ? scanned?.rows : undefined,
+    parts: scanned?.parts.map((part) => rowsOf(part)) ?? [],
     stored: (column) => ({
       sql: alias(column.name),
       held: column.type,
-      postgresText,
+      postgresText: postgresText && !scanned?.typed.includes(column.name),
       fromServer: snapshot.server !== undefined,
     }),
   }

@@ -37,6 +37,10 @@ export interface ScanRequest extends Reading {
   columns: string[]
   /** A hint: only rows with these keys are wanted. A store may return more. */
   keys?: Row[]
+  /** A hint: these columns may come in their DuckDB types, whatever the `representation`. */
+  typed?: string[]
+  /** A hint: the rows are also wanted in parts, shared out by these columns. */
+  parts?: { count: number; by: string[] }
 }
 
 /** A table at one moment. */

@@ -87,10 +87,14 @@ export async function byChecksums(engine: Engine, request: SelectionRequest): Pr
     return undefined
 
   const wanted = await engine.keep(`SELECT bucket FROM ${verdicts} WHERE NOT equal`)
-  const rest = (side: keyof Snapshots): Snapshot => ({
-    ...snapshots[side],
-    scan: (_, scan) => sides[side].scan(scan, wanted),
-  })
+  const rest = (side: keyof Snapshots): Snapshot => {
+    const { server } = snapshots[side]
+    return {
+      ...snapshots[side],
+      server: server && { ...server, estimatedRows: (rows * differing) / Number(counts?.buckets) },
+      scan: (_, scan) => sides[side].scan(scan, wanted),
+    }
+  }
   return { ...settled, snapshots: { source: rest('source'), target: rest('target') } }
 }
 

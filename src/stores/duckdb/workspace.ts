@@ -5,11 +5,19 @@ import { CdcError } from '../../model/errors.js'
 import { keepByteOrderMarks } from './byte-order-mark.js'
 import { duckdb } from './library.js'
 
+/** What a store can tell of a scan's relation. */
+interface Scanned {
+  rows: number
+  /** The columns for which it took the request's hint. */
+  typed: string[]
+  /** Relations that share its rows out. */
+  parts: string[]
+}
+
 /** A DuckDB database and a scratch folder that last for one read or comparison. */
 export interface Workspace {
   readonly connection: DuckDBConnection
-  /** How many rows a scan's relation has, where its store has counted them. */
-  readonly rowCounts: Map<string, number>
+  readonly scanned: Map<string, Scanned>
   /** An unused, quoted name for a table or view. */
   name(): string
   /** An unused path in the scratch folder. */
@@ -38,7 +46,7 @@ export async function withWorkspace<T>(use: (workspace: Workspace) => Promise<T>
     await connection.run(`SET TimeZone = 'UTC'; SET Calendar = 'gregorian'`)
     return await use({
       connection,
-      rowCounts: new Map(),
+      scanned: new Map(),
       name: () => `"r${++made}"`,
       file: () => join(folder.path, `f${++made}`),
       onFailure: (inspect) => inspections.push(inspect),

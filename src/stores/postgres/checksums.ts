@@ -1,11 +1,12 @@
-import { readFile } from 'node:fs/promises'
 import { quoteName } from '../../model/sql.js'
 import { linksOf } from '../hash-chain.js'
 import type { Checksums, Recipe } from '../server.js'
-import { copiedSql, copyRows, copyView, keyCondition, type ReadTable } from './copy.js'
+import { copyInto, copyRows, type ReadTable, readSql } from './copy.js'
+import { keyCondition } from './key-condition.js'
 import { hashSql, selfTestSql } from './row-hash.js'
 import { slicesOf } from './slices.js'
 import { fromPostgresText } from './text.js'
+import type { Transit } from './transit.js'
 
 // Left to itself the planner sorts every row, or compiles for longer than it then saves.
 // Its own workers would do what the cap on connections is there to prevent.
@@ -29,18 +30,17 @@ export function checksumsOf(table: ReadTable, refuse: (error: unknown) => Promis
     agree: async (seed) => (await query(selfTestSql(seed)))[0]?.agrees === 't',
 
     async sums(workspace, recipe, reading) {
-      const selected = [bucketSql(recipe), 'count(*)', `sum(${rowHash(recipe)})`]
+      const fields: Transit[] = [
+        { sql: 'count(*)::int4', physical: 'int4' },
+        { sql: bucketSql(recipe), physical: 'int8' },
+        { sql: `sum(${rowHash(recipe)})::text`, physical: 'text' },
+      ]
       const queries = slicesOf(storage, reading.connections ?? 1).map(
         (slice) => `FROM ${sqlName} WHERE ${slice} GROUP BY 2`,
       )
-      const standsFor = async (file: string) =>
-        (await readFile(file, 'latin1'))
-          .split('\n')
-          .reduce((rows, line) => rows + Number(line.split(',')[2] ?? 0), 0)
-      const copy = { selected, queries, before: summing, standsFor }
-      const copied = await copyRows(workspace, readers, copy, reading).catch(refuse)
-      const parts = copiedSql(copied, ['bucket', 'rows', 'total'])
-      return `(SELECT bucket::BIGINT AS bucket, rows::BIGINT AS rows, total::HUGEINT AS total FROM (${parts}))`
+      const copy = { fields, queries, before: summing, isSummary: true }
+      const { files } = await copyRows(workspace, readers, copy, reading).catch(refuse)
+      return `(SELECT c1 AS bucket, c0::BIGINT AS rows, c2::HUGEINT AS total FROM ${readSql(files.flat())})`
     },
 
     async scan(workspace, request, recipe, buckets) {
@@ -60,9 +60,7 @@ export function checksumsOf(table: ReadTable, refuse: (error: unknown) => Promis
           (slice) => `FROM ${sqlName} WHERE ${slice} AND ${bucketSql(recipe)} = ANY ('{${buckets}}'::int8[])`,
         )
       }
-      const copy = { selected: request.columns.map(quoteName), queries, before: summing }
-      const copied = await copyRows(workspace, readers, copy, request).catch(refuse)
-      return copyView(workspace, copied, request.columns)
+      return copyInto(workspace, table, request, { queries, before: summing }).catch(refuse)
     },
 
     async sample(recipe, rows) {

@@ -1,93 +1,102 @@
-import { closeSync, openSync, writeFileSync } from 'node:fs'
 import type { Client } from 'pg'
 import type { Connection } from './connections.js'
 
 /** A message is a byte for its kind, and four for its length with those four. */
 const headerSize = 5
 const copyData = 'd'.charCodeAt(0)
-const lineEnd = '\n'.charCodeAt(0)
+/** What comes before the first row of a binary COPY. */
+const signatureSize = 19
+/** In place of a row's number of fields. */
+const noMoreRows = -1
+/** So that a field's last bytes can be read as a whole word. */
+const slack = 4
+/** The rows are still in the processor's cache when they are handed on. */
+const batchSize = 2 ** 18
 
 type Listener = (chunk: Buffer) => void
 
-/**
- * Takes the rows out of a server's messages, however those are cut into chunks. It moves them together
- * within the chunk, as a buffer for each row, which pg-copy-streams makes, costs half of what the server spends.
- */
-export function rowSplitter(onRows: Listener, onOther: Listener) {
-  const seen = { longestRow: 0, hasLineEnds: false }
-  let hasQuotes = false
-  let cutHeader: Buffer | undefined
-  let isRow = false
-  let left = 0
-
-  function split(given: Buffer): void {
-    const chunk = cutHeader ? Buffer.concat([cutHeader, given]) : given
-    const others: Buffer[] = []
-    let kept = 0
-    cutHeader = undefined
-    hasQuotes ||= chunk.includes('"')
-    for (let at = 0; at < chunk.length; ) {
-      if (left === 0) {
-        if (chunk.length - at < headerSize) {
-          cutHeader = Buffer.from(chunk.subarray(at))
-          break
-        }
-        isRow = chunk[at] === copyData
-        left = chunk.readUInt32BE(at + 1) + 1
-        if (isRow) {
-          at += headerSize
-          left -= headerSize
-          seen.longestRow = Math.max(seen.longestRow, left)
-        }
-      }
-      const end = Math.min(at + left, chunk.length)
-      if (isRow) {
-        if (hasQuotes && !seen.hasLineEnds) {
-          const first = chunk.indexOf(lineEnd, at)
-          seen.hasLineEnds = first >= 0 && first < at + left - 1
-        }
-        chunk.copyWithin(kept, at, end)
-        kept += end - at
-      } else others.push(Buffer.from(chunk.subarray(at, end)))
-      left -= end - at
-      at = end
-    }
-    if (kept > 0) onRows(chunk.subarray(0, kept))
-    for (const other of others) onOther(other)
-  }
-  return { split, seen }
+/** Rows in Postgres's binary format. They last until the listener returns. */
+export interface Batch {
+  bytes: Buffer
+  /** Where each row's first field starts. */
+  starts: number[]
 }
 
-/** Writes the query's rows to the file as CSV. The driver hears all but the rows, and so ends the query as any other. */
-export async function copyToFile({ driver }: Connection, select: string, file: string) {
+/**
+ * Gathers a server's messages, however they are cut into chunks, into batches of about `size` bytes.
+ * A buffer for each row, which pg-copy-streams makes, costs half of what the server spends.
+ */
+export function rowBatcher(size: number, onRows: (batch: Batch) => void, onOther: Listener) {
+  let bytes = Buffer.allocUnsafeSlow(size + slack)
+  let starts: number[] = []
+  let [next, filled] = [0, 0]
+  let skipped = signatureSize
+
+  function flush(): void {
+    const rows = starts
+    starts = []
+    if (rows.length > 0) onRows({ bytes, starts: rows })
+  }
+
+  function makeRoom(more: number): void {
+    flush()
+    const needed = filled - next + more + slack
+    const roomy = needed > bytes.length ? Buffer.allocUnsafeSlow(2 * needed) : bytes
+    filled = bytes.copy(roomy, 0, next, filled)
+    next = 0
+    bytes = roomy
+  }
+
+  function push(chunk: Buffer): void {
+    if (filled + chunk.length + slack > bytes.length) makeRoom(chunk.length)
+    filled += chunk.copy(bytes, filled)
+    const view = new DataView(bytes.buffer)
+    while (filled - next >= headerSize) {
+      const end = next + 1 + view.getInt32(next + 1)
+      if (end > filled) return
+      if (bytes[next] === copyData) {
+        const row = next + headerSize + skipped
+        skipped = 0
+        if (view.getInt16(row) !== noMoreRows) starts.push(row + 2)
+      } else onOther(Buffer.from(bytes.subarray(next, end)))
+      next = end
+    }
+  }
+  return { push, flush }
+}
+
+/** Runs the query as a binary COPY. The driver hears all but the rows, and so ends the query as any other. */
+export async function copyOut(
+  { driver }: Connection,
+  select: string,
+  onRows: (batch: Batch) => void,
+): Promise<void> {
   const socket = (driver as unknown as Client).connection.stream
   const listeners = socket.listeners('data') as Listener[]
-  const descriptor = openSync(file, 'w')
+  const { push, flush } = rowBatcher(batchSize, onRows, (message) => {
+    for (const listener of listeners) listener(message)
+  })
   let failure: unknown
-  function write(rows: Buffer): void {
+  function hear(chunk: Buffer): void {
     try {
-      writeFileSync(descriptor, rows)
+      push(chunk)
     } catch (error) {
       failure ??= error
       // The server would send the rest of the table.
       socket.destroy()
     }
   }
-  const { split, seen } = rowSplitter(write, (chunk) => {
-    for (const listener of listeners) listener(chunk)
-  })
 
-  socket.on('data', split)
+  socket.on('data', hear)
   for (const listener of listeners) socket.off('data', listener)
   try {
-    const { rowCount } = await driver.query(`COPY (${select}) TO STDOUT (FORMAT csv)`)
+    await driver.query(`COPY (${select}) TO STDOUT (FORMAT binary)`)
     if (failure) throw failure
-    return { rows: Number(rowCount), ...seen }
+    flush()
   } catch (error) {
     throw failure ?? error
   } finally {
     for (const listener of listeners) socket.on('data', listener)
-    socket.off('data', split)
-    closeSync(descriptor)
+    socket.off('data', hear)
   }
 }

@@ -1,18 +1,14 @@
-import { parseMoment } from '../../model/moments.js'
-import type { ColumnType, TableSchema } from '../../model/schema.js'
+import { CdcError } from '../../model/errors.js'
+import type { Column, TableSchema } from '../../model/schema.js'
 import { quoteName, quoteText } from '../../model/sql.js'
-import type { Row, Value } from '../../model/values.js'
 import type { Workspace } from '../duckdb/workspace.js'
 import type { Reading, ScanRequest } from '../store.js'
+import { rowWriter, sharedOut, sumOfFirst } from './binary-rows.js'
 import type { Connection } from './connections.js'
-import { copyToFile } from './copy-out.js'
+import { copyOut } from './copy-out.js'
+import { keyCondition } from './key-condition.js'
 import { inParallel, type Readers, type Storage, slicesOf } from './slices.js'
-import { toPostgresText } from './text.js'
-
-// Each row starts with a field of its own, which keeps a row of one NULL from being a blank line.
-const rowMark = 'NULL'
-/** DuckDB takes twice as long through buffers of a few rows' length. */
-const smallestBuffer = 4 * 2 ** 20
+import { asText, asTyped, type Transit } from './transit.js'
 
 /** A table as one snapshot reads it. */
 export interface ReadTable {
@@ -22,115 +18,127 @@ export interface ReadTable {
   readers: Readers
 }
 
-interface Copied {
-  files: string[]
-  rows: number
-  /** A number of bytes that no row exceeds, which DuckDB must be told beforehand. */
-  longestRow: number
-  /** Within a value. DuckDB's threads guess where rows start, and can take such a line for one. */
-  hasLineEnds: boolean
+export interface Queries {
+  /** Each is what follows the list of columns. */
+  queries: string[]
+  before?: string
 }
 
-/** Streams the rows to CSV files, and returns a view that gives each value as Postgres's text. */
+interface Copy extends Queries {
+  fields: Transit[]
+  /** Into how many parts the rows are shared out, and by how many of their first fields. */
+  parts?: { count: number; fields: number }
+  /** The first field says how many of the table's rows each row stands for. */
+  isSummary?: boolean
+}
+
+/** `Snapshot.scan`. */
+export function copyTable(workspace: Workspace, table: ReadTable, request: ScanRequest): Promise<string> {
+  const { keys, connections = 1 } = request
+  const conditions = keys ? [keyCondition(table.schema, keys)] : slicesOf(table.storage, connections)
+  const queries = conditions.map((condition) => `FROM ${table.sqlName} WHERE ${condition}`)
+  return copyInto(workspace, table, request, { queries })
+}
+
+/** Streams the queries' rows to files, and returns a view of them. */
 export async function copyInto(
   workspace: Workspace,
   table: ReadTable,
   request: ScanRequest,
+  queries: Queries,
 ): Promise<string> {
-  const { columns, keys, connections = 1 } = request
-  const conditions = keys ? [keyCondition(table.schema, keys)] : slicesOf(table.storage, connections)
-  const queries = conditions.map((condition) => `FROM ${table.sqlName} WHERE ${condition}`)
-  const copied = await copyRows(
-    workspace,
-    table.readers,
-    { selected: columns.map(quoteName), queries },
-    request,
-  )
-  return copyView(workspace, copied, columns)
-}
-
-interface Copy {
-  selected: string[]
-  /** Each is what follows the `selected` list, whose first item is the second column. */
-  queries: string[]
-  before?: string
-  /** How many of the table's rows a query's file stands for. Default: its own. */
-  standsFor?(file: string): Promise<number>
-}
-
-export async function copyRows(
-  workspace: Workspace,
-  readers: Readers,
-  { selected, queries, before, standsFor }: Copy,
-  { connections = 1, onRows }: Reading,
-): Promise<Copied> {
-  const all: Copied = { files: [], rows: 0, longestRow: 0, hasLineEnds: false }
-  const jobs = queries.map((query) => async (connection: Connection) => {
-    const file = workspace.file()
-    all.files.push(file)
-    if (before) await connection.queryText(before)
-    const select = `SELECT ${[rowMark, ...selected].join(', ')} ${query}`
-    const { rows, longestRow, hasLineEnds } = await copyToFile(connection, select, file)
-    all.hasLineEnds ||= hasLineEnds
-    all.rows += rows
-    all.longestRow = Math.max(all.longestRow, longestRow)
-    onRows?.((await standsFor?.(file)) ?? rows)
+  const { columns, typed = [], parts = { count: 1, by: [] } } = request
+  const transits = columns.map((name) => {
+    const column = columnNamed(table, name)
+    return (typed.includes(name) && asTyped(column)) || asText(column)
   })
-  await inParallel(readers, connections, jobs)
-  return all
-}
+  // An integer's width must not decide its part.
+  const keys = parts.by.map((name): Transit => {
+    const column = columnNamed(table, name)
+    return column.type.kind === 'integer'
+      ? { sql: `${quoteName(name)}::int8`, physical: 'int8' }
+      : asText(column)
+  })
+  const fields = [...new Map([...keys, ...transits].map((field) => [field.sql, field])).values()]
+  const arrived = ({ sql }: Transit) => `c${fields.findIndex((field) => field.sql === sql)}`
+  const copy = { ...queries, fields, parts: { count: parts.count, fields: keys.length } }
+  const { files, rows } = await copyRows(workspace, table.readers, copy, request)
 
-/** A query for what was copied, with these names for its columns. */
-export function copiedSql({ files, longestRow, hasLineEnds }: Copied, columns: string[]): string {
-  const fields = ['mark', ...columns.map((_, at) => `c${at}`)].map((name) => `${name}: 'VARCHAR'`)
-  const names = columns.map((name, at) => `c${at} AS ${quoteName(name)}`)
-  const lineSize = Math.max(longestRow + 2, 2 ** 16)
-  return `SELECT ${names.join(', ') || 'mark'} FROM read_csv([${files.map(quoteText)}],
-    columns = {${fields.join(', ')}}, auto_detect = false, header = false, hive_partitioning = false,
-    delim = ',', quote = '"', escape = '"', new_line = '\\n', allow_quoted_nulls = false,
-    parallel = ${!hasLineEnds}, max_line_size = ${lineSize}, buffer_size = ${Math.max(4 * lineSize, smallestBuffer)})`
-}
+  const unfit = transits.map((transit) => transit.unfit?.(arrived(transit)))
+  const misfits = await whichHold(workspace, readSql(files.flat()), unfit)
+  if (misfits.includes(true)) {
+    const fitting = typed.filter((name) => !misfits[columns.indexOf(name)])
+    return copyInto(workspace, table, { ...request, typed: fitting }, queries)
+  }
 
-export async function copyView(workspace: Workspace, copied: Copied, columns: string[]): Promise<string> {
+  const values = transits.map(
+    (transit, at) =>
+      `${transit.value?.(arrived(transit)) ?? arrived(transit)} AS ${quoteName(columns[at] ?? '')}`,
+  )
+  const select = (from: string[]) => `(SELECT ${values.join(', ') || 'c0'} FROM ${readSql(from)})`
   const relation = workspace.name()
-  await workspace.connection.run(`CREATE VIEW ${relation} AS ${copiedSql(copied, columns)}`)
-  workspace.rowCounts.set(relation, copied.rows)
+  await workspace.connection.run(`CREATE VIEW ${relation} AS ${select(files.flat())}`)
+  workspace.scanned.set(relation, {
+    rows,
+    typed: columns.filter((_, at) => transits[at]?.physical !== 'text'),
+    parts: files.map(select),
+  })
   return relation
 }
 
-/** A list for each column lets more rows through than the keys, as a hint may, and can use an index. */
-export function keyCondition({ columns }: TableSchema, keys: Row[]): string {
-  if (keys.length === 0) return 'false'
-  const conditions = columns.flatMap(({ name, type }) => {
-    const values = keys.map((key) => key[name] ?? null)
-    if (!values.every((value) => canLookUp(type, value))) return []
-    const list = quoteText(String(toPostgresText(values)))
-    return [`${quoteName(name)} = ANY (${list}${type.kind === 'integer' ? '::bigint[]' : ''})`]
-  })
-  return conditions.join(' AND ') || 'true'
+export function columnNamed({ schema }: ReadTable, name: string): Column {
+  const column = schema.columns.find((candidate) => candidate.name === name)
+  if (column) return column
+  throw new CdcError(`it has no column '${name}'`)
 }
 
-/** The keys may be another store's, so only values that surely mean the same here narrow the scan. */
-function canLookUp(type: ColumnType, value: Value): boolean {
-  switch (type.kind) {
-    case 'integer':
-      return typeof value === 'bigint' ? BigInt.asIntN(64, value) === value : Number.isSafeInteger(value)
-    case 'uuid':
-      return typeof value === 'string' && /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i.test(value)
-    case 'text':
-      return typeof value === 'string' && !value.includes('\0')
-    case 'decimal':
-      return typeof value === 'string' && /^-?\d+(\.\d+)?$/.test(value)
-    case 'date':
-    case 'timestamp':
-      return (
-        typeof value === 'string' &&
-        /^[1-9]\d{3}-[\d-]{5}(T[\d:.]+Z?)?$/.test(value) &&
-        parseMoment(value) !== undefined
-      )
-    case 'binary':
-      return value instanceof Uint8Array
-    default:
-      return false
+/** For each condition, whether any row meets it. */
+async function whichHold(
+  { connection }: Workspace,
+  relation: string,
+  conditions: (string | undefined)[],
+): Promise<boolean[]> {
+  if (!conditions.some(Boolean)) return []
+  const tests = conditions.map((condition) => (condition ? `bool_or(${condition})` : 'false'))
+  const [row = []] = (await connection.runAndReadAll(`SELECT ${tests} FROM ${relation}`)).getRows()
+  return row.map(Boolean)
+}
+
+/** A relation whose columns are `c0`, `c1` and so on. */
+export const readSql = (files: string[]) =>
+  `read_parquet([${files.map(quoteText)}], hive_partitioning = false)`
+
+/** Returns each part's files. */
+export async function copyRows(
+  workspace: Workspace,
+  readers: Readers,
+  { fields, queries, before, parts = { count: 1, fields: 0 }, isSummary }: Copy,
+  { connections = 1, onRows }: Reading,
+): Promise<{ files: string[][]; rows: number }> {
+  // Parquet has no rows without a column.
+  const sent: Transit[] = fields.length > 0 ? fields : [{ sql: '0', physical: 'int4' }]
+  const types = sent.map(({ physical }) => physical)
+  const files = Array.from({ length: parts.count }, (): string[] => [])
+  const writers = new Map<Connection, ReturnType<typeof rowWriter>[]>()
+  function addWriter(ofPart: string[]) {
+    const file = workspace.file()
+    ofPart.push(file)
+    return rowWriter(file, types)
   }
+  let rows = 0
+
+  const jobs = queries.map((query) => async (connection: Connection) => {
+    if (before) await connection.queryText(before)
+    const own = writers.get(connection) ?? files.map(addWriter)
+    writers.set(connection, own)
+    await copyOut(connection, `SELECT ${sent.map(({ sql }) => sql).join(', ')} ${query}`, (batch) => {
+      for (const [part, starts] of sharedOut(batch, parts.fields, parts.count).entries())
+        own[part]?.add({ ...batch, starts })
+      rows += batch.starts.length
+      onRows?.(isSummary ? sumOfFirst(batch) : batch.starts.length)
+    })
+  })
+  await inParallel(readers, connections, jobs)
+  for (const writer of [...writers.values()].flat()) writer.end()
+  return { files, rows }
 }

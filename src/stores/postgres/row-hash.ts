@@ -3,6 +3,7 @@ import { quoteName, quoteText } from '../../model/sql.js'
 import { hashOfValues } from '../duckdb/row-hash.js'
 import { type Link, nullsFor } from '../hash-chain.js'
 import type { Form, Term } from '../server.js'
+import { outputSql } from './transit.js'
 
 const bigint = (value: bigint) => `'${value}'::int8`
 
@@ -30,12 +31,11 @@ function wordSql({ name, type }: Column, seed: bigint): string {
   }
 }
 
-function textSql({ name, type }: Column, form: Form): string {
-  const column = quoteName(name)
-  if (form === 'trimmed') return `trim_scale(${column})::text`
-  if (['text', 'decimal', 'uuid', 'enum', 'json'].includes(type.kind)) return `${column}::text`
-  // Other types' casts to text differ from their output, and a composite of NULLs `IS NULL`.
-  return `CASE WHEN num_nulls(${column}) = 0 THEN concat(${column}) END`
+function textSql(column: Column, form: Form): string {
+  const name = quoteName(column.name)
+  if (form === 'trimmed') return `trim_scale(${name})::text`
+  // The cast drops a char(n)'s padding.
+  return column.type.kind === 'text' ? `${name}::text` : outputSql(column)
 }
 
 /**

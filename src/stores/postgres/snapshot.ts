@@ -5,7 +5,7 @@ import type { Row } from '../../model/values.js'
 import type { Snapshot } from '../store.js'
 import { checksumsOf } from './checksums.js'
 import { type Connection, type Connections, textSettings } from './connections.js'
-import { copyInto } from './copy.js'
+import { copyTable } from './copy.js'
 import { describeTable, noSuchTable, type TableName } from './describe.js'
 import { remoteTable } from './remote.js'
 import { storageOf } from './slices.js'
@@ -41,7 +41,7 @@ export async function openSnapshot(connections: Connections, table: SqlTable): P
         estimatedRows: storage.estimatedRows,
         checksums: storage.canHash ? checksumsOf(read, refuse) : undefined,
       },
-      scan: (workspace, request) => copyInto(workspace, read, request).catch(refuse),
+      scan: (workspace, request) => copyTable(workspace, read, request).catch(refuse),
       remote: (request) =>
         remoteTable(read, { begin, parameters: connections.parameters }, request).catch(refuse),
       close: connection.release,

@@ -5,7 +5,6 @@ import { expect, onTestFinished, test, vi } from 'vitest'
 import { showProgress } from '../../../src/cli/progress.js'
 import { diff } from '../../../src/run/diff.js'
 import { openPostgres } from '../../../src/stores/postgres/catalog.js'
-import { rowSplitter } from '../../../src/stores/postgres/copy-out.js'
 import { hasSmallDisks, onSmallDisk } from '../../support/disk.js'
 import { cliPath, node } from '../../support/project.js'
 import { testFolder } from '../lake/folders.js'
@@ -84,9 +83,11 @@ test.for([
   const shown = showProgress()
   function progress(step) {
     const onRows = shown.progress('orders')(step)
+    let told = 0
     return (count) => {
       onRows(count)
-      if (step.endsWith('source')) vi.advanceTimersByTime(5000)
+      told += count
+      if (step.endsWith('source') && told === rows) vi.advanceTimersByTime(10_000)
     }
   }
   await compare(first, second, { engine }, { progress }).finally(shown.stop)
@@ -120,32 +121,6 @@ test.skipIf(!hasSmallDisks)('a full disk is an error that says what to do, and i
   expect(all).toContain(`The disk of ${folder} is full.`)
   expect(all).toMatch(/set TMPDIR.*left: \[\]/s)
   expect(exitCode).toBe(2)
-})
-
-test('rows are told from other messages wherever the stream is cut', () => {
-  const message = (kind, text) => Buffer.from(`${kind}\0\0\0${String.fromCharCode(text.length + 4)}${text}`)
-  const [start, notice, done] = [message('H', 'csv'), message('N', 'd'), message('c', '')]
-  const stream = Buffer.concat([
-    start,
-    message('d', 'd,1\n'),
-    notice,
-    message('d', ''),
-    message('d', 'longer\n'),
-    done,
-  ])
-  for (let size = 1; size <= stream.length; size++) {
-    const [rows, others] = [[], []]
-    const { split, seen } = rowSplitter(
-      (bytes) => rows.push(String(bytes)),
-      (bytes) => others.push(bytes),
-    )
-    for (let at = 0; at < stream.length; at += size) split(Buffer.from(stream.subarray(at, at + size)))
-    expect([rows.join(''), Buffer.concat(others), seen.longestRow]).toEqual([
-      'd,1\nlonger\n',
-      Buffer.concat([start, notice, done]),
-      7,
-    ])
-  }
 })
 
 test('an error in the midst of the rows is reported, and the next read is whole', async () => {
