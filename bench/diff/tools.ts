@@ -1,7 +1,7 @@
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { isDeepStrictEqual } from 'node:util'
-import { pinnedVersions } from '../../src/stack/package-files.js'
+import { pinnedVersions } from '../../src/config/package-files.js'
 import { toolsFor } from '../../src/stack/processes/packages.js'
 import { cliPath } from '../../test/support/project.js'
 import { pythonWith } from '../../test/support/python.js'

@@ -3,7 +3,7 @@ import { readFileSync, symlinkSync } from 'node:fs'
 import { availableParallelism, cpus } from 'node:os'
 import { join } from 'node:path'
 import { createJiti } from 'jiti'
-import { packageFolder, pinnedVersions } from '../../dist/stack/package-files.js'
+import { packageFolder, pinnedVersions } from '../../dist/config/package-files.js'
 import { toolsFor } from '../../dist/stack/processes/packages.js'
 
 const { createProject, vitestConfig } = await createJiti(import.meta.url).import(

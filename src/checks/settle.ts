@@ -5,6 +5,7 @@ import type { WaitOptions } from '../model/comparison.js'
 import { messageOf } from '../model/errors.js'
 import type { CheckResult, Finding, StageReport } from '../model/results.js'
 import { showDuration } from '../report/wording.js'
+import { prepareWorkspace } from '../stores/duckdb/workspace.js'
 import type { Passage } from '../sync/barrier.js'
 import { type Route, whileStill } from './route.js'
 
@@ -93,6 +94,7 @@ async function byBarrier(route: Route, wait: Wait, look: Look): Promise<Verdict>
 
   /** Undefined when a difference may be a change that was made meanwhile. */
   async function attempt(isStill: boolean): Promise<Verdict | undefined> {
+    prepareWorkspace()
     const passage = await barrier.pass({ tables, deadline, kafkaOnly })
     if (!passage.passed) return lagging(passage.stages, started)
     const passedAt = Date.now()

@@ -63,6 +63,7 @@ export function addDiff(program: Command): void {
     .addOption(jsonOption)
     .addHelpText('after', addresses)
     .action(async (source: string, target: string, flags: Flags) => {
+      ;(await import('../stores/duckdb/workspace.js')).prepareWorkspace()
       const { options } = await loadProject(flags)
       const { diff } = await import('../run/diff.js')
       const { table: tables, targetTable } = flags
@@ -78,29 +79,15 @@ export function addDiff(program: Command): void {
 }
 
 async function comparisonOf(flags: Flags): Promise<ComparisonOptions> {
-  const { parseComparison } = await import('../config/load.js')
   const { key, ignoreColumns, where, ignoreCase, live, timeout, connections, master, sparkConf } = flags
   const engine = flags.exact ? 'join' : flags.engine
   const [, column, value] = /^([^=]+)=(.*)$/s.exec(flags.deleted || '') ?? []
   const deleted = column ? { column, value } : flags.deleted
   const columns = flags.column && columnsOf(flags.column)
-  return parseComparison(
-    {
-      key,
-      ignoreColumns,
-      where,
-      ignoreCase,
-      live,
-      timeout,
-      deleted,
-      columns,
-      engine,
-      connections,
-      master,
-      sparkConf,
-    },
-    'The flags',
-  )
+  const declared = { key, ignoreColumns, where, ignoreCase, deleted, columns }
+  const given = { ...declared, live, timeout, engine, connections, master, sparkConf }
+  if (Object.values(given).every((value) => value === undefined)) return {}
+  return (await import('../config/load.js')).parseComparison(given, 'The flags')
 }
 
 function settings(text: string, earlier: Record<string, string> = {}): Record<string, string> {

@@ -1,8 +1,8 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from 'commander'
+import { packageVersion } from '../config/package-files.js'
 import { CdcError } from '../model/errors.js'
 import { maskSecrets } from '../report/secrets.js'
-import { packageVersion } from '../stack/package-files.js'
 import { addCat } from './cat.js'
 import { addCheck } from './check.js'
 import { addDiff } from './diff.js'

@@ -1,5 +1,6 @@
 import { dirname, resolve } from 'node:path'
 import { Option } from 'commander'
+import { findConfig } from '../config/find.js'
 import type { LoadedOptions } from '../config/load.js'
 import type { CdcOptions } from '../config/options.js'
 
@@ -23,6 +24,8 @@ export function projectRoot({ config }: ProjectFlags): string {
 }
 
 export async function loadProject({ config, runtime, init }: ProjectFlags): Promise<LoadedOptions> {
+  // With nothing to check, the schemas need not be loaded.
+  if (!(config ?? runtime ?? init ?? findConfig(process.cwd()))) return { options: {}, root: process.cwd() }
   const { loadOptions } = await import('../config/load.js')
   const inline = { ...(runtime && { runtime }), ...(init && { init: init.map((path) => resolve(path)) }) }
   return loadOptions({ root: process.cwd(), file: config, inline })

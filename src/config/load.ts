@@ -1,13 +1,11 @@
-import { existsSync } from 'node:fs'
-import { dirname, extname, join, resolve } from 'node:path'
+import { dirname, extname, resolve } from 'node:path'
 import type { ComparisonOptions } from '../model/comparison.js'
 import { CdcError, messageOf } from '../model/errors.js'
+import { findConfig, scripts, yamls } from './find.js'
 import { type CdcOptions, comparisonSchema, optionsSchema } from './options.js'
 import { readTextFile } from './text-file.js'
 import { isPlainObject, type Source, validate, withEnvironment } from './validate.js'
 
-const scripts = ['.ts', '.mts', '.js', '.mjs']
-const yamls = ['.yaml', '.yml']
 /** Their values are handed on as text. */
 const spelled = ['connector', 'writer', 'services', 'versions']
 
@@ -47,13 +45,6 @@ export async function loadOptions(request: OptionsRequest): Promise<LoadedOption
 /** Checks a matcher's last argument. */
 export function parseComparison(value: unknown = {}, origin = "The matcher's options"): ComparisonOptions {
   return validate(comparisonSchema, { value, where: () => origin })
-}
-
-function findConfig(root: string): string | undefined {
-  const names = [...scripts, ...yamls].map((extension) => `cdc.config${extension}`)
-  const found = names.filter((name) => existsSync(join(root, name)))
-  if (found.length > 1) throw new CdcError(`${root} has ${found.join(' and ')}. Keep one of them.`)
-  return found[0] && resolve(root, found[0])
 }
 
 async function readConfig(file: string): Promise<Source> {

@@ -1,5 +1,6 @@
 import { resolve } from 'node:path'
 import { asSettings, type CdcOptions, type Settings } from '../config/options.js'
+import { pipelineFile } from '../config/package-files.js'
 import { readJsonFile } from '../config/text-file.js'
 import { CdcError } from '../model/errors.js'
 import {
@@ -10,7 +11,6 @@ import {
   mayApply,
   transformsOf,
 } from '../sync/connector-settings.js'
-import { pipelineFile } from './package-files.js'
 import type { StackPlan } from './plan.js'
 import { readdressed } from './readdress.js'
 import { addressVariables, type Endpoints, expandSettings } from './services/endpoints.js'

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { execa } from 'execa'
 import { afterAll, expect, test } from 'vitest'
-import { packageFolder, pipelineFolder } from '../../src/stack/package-files.js'
+import { packageFolder, pipelineFolder } from '../../src/config/package-files.js'
 import { createProject, fixturesFolder, vitestConfig } from '../support/project.js'
 import { commandLines, holdings, publishedOn } from './engine.js'
 

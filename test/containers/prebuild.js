@@ -1,9 +1,9 @@
 // `node prebuild.js STAND_INS`: builds everything that needs the network, for .ci/containers.
 // Our own images stay untagged, so that the tests build them again, from the engine's cache of layers.
 import { execaSync } from 'execa'
+import { pinnedVersions, pipelineFolder } from '../../dist/config/package-files.js'
 import { jarRecipe, programRecipe, publicImages } from '../../dist/stack/containers/recipes.js'
 import { builtStreamer, streamerVersions } from '../../dist/stack/maven.js'
-import { pinnedVersions, pipelineFolder } from '../../dist/stack/package-files.js'
 
 const pinned = { versions: pinnedVersions, images: {} }
 

@@ -1,7 +1,7 @@
 // The quick part of the fault matrix, and what users see of a faulty pipeline. `npm run faults` runs it all.
 import { join } from 'node:path'
 import { afterAll, expect, test } from 'vitest'
-import { packageFolder } from '../../src/stack/package-files.js'
+import { packageFolder } from '../../src/config/package-files.js'
 import { faultyWriter } from '../faults/catalog.js'
 import { createProject, node, vitestConfig } from '../support/project.js'
 

@@ -1,7 +1,7 @@
 import { cpSync } from 'node:fs'
 import { join } from 'node:path'
 import { afterAll, expect, test } from 'vitest'
-import { packageFolder } from '../../src/stack/package-files.js'
+import { packageFolder } from '../../src/config/package-files.js'
 import { createProject } from '../support/project.js'
 
 const project = createProject()

@@ -1,6 +1,6 @@
 // Each fault is made in the real pipeline, by a setting or by writer.py.
 import { join } from 'node:path'
-import { packageFolder, pipelineFolder } from '../../dist/stack/package-files.js'
+import { packageFolder, pipelineFolder } from '../../dist/config/package-files.js'
 
 export const faultyWriter = {
   spark: join(packageFolder, 'test/faults/writer.py'),

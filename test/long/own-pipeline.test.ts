@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs'
 import { afterAll, beforeAll, describe, expect, test } from 'vitest'
-import { pinnedVersions } from '../../src/stack/package-files.js'
+import { pinnedVersions } from '../../src/config/package-files.js'
 import { profileJars } from '../../src/stack/processes/packages.js'
 import { createProject, vitestConfig } from '../support/project.js'
 import { jdk, notPassed, ownFile } from './own-tools.js'

@@ -1,6 +1,6 @@
 import { join } from 'node:path'
 import { execa } from 'execa'
-import { packageFolder, pinnedVersions } from '../../src/stack/package-files.js'
+import { packageFolder, pinnedVersions } from '../../src/config/package-files.js'
 import { ensureInstalled } from '../../src/stack/processes/cache.js'
 import { toolsFor } from '../../src/stack/processes/packages.js'
 

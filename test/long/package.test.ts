@@ -3,7 +3,7 @@ import { cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { execa } from 'execa'
 import { afterAll, beforeAll, expect, test } from 'vitest'
-import { packageFolder } from '../../src/stack/package-files.js'
+import { packageFolder } from '../../src/config/package-files.js'
 import { fixturesFolder, shell } from '../support/project.js'
 import { scratchFolder } from '../support/services.js'
 

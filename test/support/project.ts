@@ -1,7 +1,7 @@
 import { mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { execa } from 'execa'
-import { packageFolder } from '../../src/stack/package-files.js'
+import { packageFolder } from '../../src/config/package-files.js'
 import { scratchFolder } from './services.js'
 
 export const cliPath = join(packageFolder, 'dist/cli/main.js')

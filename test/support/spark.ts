@@ -1,7 +1,7 @@
 import { readdirSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { execa } from 'execa'
-import { pinnedVersions } from '../../src/stack/package-files.js'
+import { pinnedVersions } from '../../src/config/package-files.js'
 import { ensureInstalled } from '../../src/stack/processes/cache.js'
 import { artifactJar, profileJars, toolsFor } from '../../src/stack/processes/packages.js'
 import { quickJvm } from '../../src/stack/services/java.js'

@@ -1,7 +1,7 @@
 import { readFile, writeFile } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
-import { fileURLToPath } from 'node:url'
 import { execa } from 'execa'
+import { pipelineFolder } from '../../config/package-files.js'
 import { CdcError } from '../../model/errors.js'
 import type { DiffMetrics } from '../../model/results.js'
 import type { Workspace } from '../../stores/duckdb/workspace.js'
@@ -19,7 +19,7 @@ interface Answer {
   error?: string
 }
 
-const script = fileURLToPath(new URL('../../../pipeline/compare/compare_tables.py', import.meta.url))
+const script = join(pipelineFolder, 'compare/compare_tables.py')
 const isSecret = ([name]: [string, unknown]) =>
   /secret|password|token|access[._]?key|account[._]?key/i.test(name)
 

@@ -1,6 +1,6 @@
 import type Dockerode from 'dockerode'
 import { type GenericContainer, type StartedTestContainer, Wait } from 'testcontainers'
-import { pipelineFolder } from '../package-files.js'
+import { pipelineFolder } from '../../config/package-files.js'
 import type { Service } from '../service.js'
 import type { Engine } from './engine.js'
 import { containerFor } from './modules.js'

@@ -1,6 +1,6 @@
 import { readdir, stat } from 'node:fs/promises'
 import { join } from 'node:path'
-import { pipelineFolder } from '../package-files.js'
+import { pipelineFolder } from '../../config/package-files.js'
 import type { StackPlan } from '../plan.js'
 import { shortHash } from '../processes/cache.js'
 import { isCoordinate, type Service } from '../service.js'

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs'
 import { mkdir, readFile, realpath, rm, writeFile } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
-import { packageFolder, packageVersion } from '../package-files.js'
+import { packageFolder, packageVersion } from '../../config/package-files.js'
 import { cacheFolder, shortHash } from '../processes/cache.js'
 import { type Supervisor, startSupervisor, supervisorAt, takeDown } from './client.js'
 

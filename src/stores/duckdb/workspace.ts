@@ -1,7 +1,8 @@
 import { join } from 'node:path'
-import type { DuckDBConnection } from '@duckdb/node-api'
+import type { DuckDBConnection, DuckDBInstance } from '@duckdb/node-api'
 import { diskFull, scratchFolder } from '../../clients/scratch.js'
 import { CdcError } from '../../model/errors.js'
+import { quoteText } from '../../model/sql.js'
 import { keepByteOrderMarks } from './byte-order-mark.js'
 import { duckdb } from './library.js'
 
@@ -29,21 +30,35 @@ export interface Workspace {
   onFailure(inspect: () => Promise<void>): void
 }
 
-export async function withWorkspace<T>(use: (workspace: Workspace) => Promise<T>): Promise<T> {
-  const { DuckDBInstance } = duckdb()
+async function openDatabase(): Promise<DuckDBInstance> {
   keepByteOrderMarks()
-  const folder = scratchFolder('scratch')
-  const instance = await DuckDBInstance.create(':memory:', {
+  return duckdb().DuckDBInstance.create(':memory:', {
     autoinstall_known_extensions: 'false',
     autoload_known_extensions: 'false',
-    temp_directory: join(folder.path, 'spill'),
   })
+}
+
+let spare: Promise<DuckDBInstance> | undefined
+
+/** Opens the next workspace's database on another thread, while the caller waits for something else. */
+export function prepareWorkspace(): void {
+  spare ??= openDatabase()
+  // Whoever takes it reports its failure.
+  spare.catch(() => {})
+}
+
+export async function withWorkspace<T>(use: (workspace: Workspace) => Promise<T>): Promise<T> {
+  const opening = spare ?? openDatabase()
+  spare = undefined
+  const instance = await opening
   const connection = await instance.connect()
+  const folder = scratchFolder('scratch')
   const inspections: (() => Promise<void>)[] = []
   let made = 0
   try {
-    // Both follow the process's settings otherwise.
-    await connection.run(`SET TimeZone = 'UTC'; SET Calendar = 'gregorian'`)
+    // The zone and the calendar follow the process's settings otherwise.
+    await connection.run(`SET TimeZone = 'UTC'; SET Calendar = 'gregorian';
+      SET temp_directory = ${quoteText(join(folder.path, 'spill'))}`)
     return await use({
       connection,
       scanned: new Map(),

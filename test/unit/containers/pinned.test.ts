@@ -2,11 +2,11 @@
 import { getProperties } from 'properties-file'
 import { expect, test } from 'vitest'
 import { parse } from 'yaml'
+import { pinnedVersions, pipelineFile } from '../../../src/config/package-files.js'
 import { kafkaVariables } from '../../../src/stack/containers/modules.js'
 import { jarRecipe, programRecipe, publicImages } from '../../../src/stack/containers/recipes.js'
 import { containerSite } from '../../../src/stack/containers/site.js'
 import { makePlan } from '../../../src/stack/make-plan.js'
-import { pinnedVersions, pipelineFile } from '../../../src/stack/package-files.js'
 import { describeServices } from '../../../src/stack/services/all.js'
 import { markerPrefix } from '../../../src/sync/connector-settings.js'
 

@@ -3,12 +3,12 @@ import { existsSync, readdirSync, rmSync, symlinkSync, utimesSync } from 'node:f
 import { join } from 'node:path'
 import { execa } from 'execa'
 import { expect, onTestFinished, test } from 'vitest'
-import { packageFolder } from '../../../src/stack/package-files.js'
+import { packageFolder } from '../../../src/config/package-files.js'
 import { createProject, node } from '../../support/project.js'
 import { scratchFolder } from '../../support/services.js'
 
 const script = `
-  import { pinnedVersions } from '${packageFolder}/dist/stack/package-files.js'
+  import { pinnedVersions } from '${packageFolder}/dist/config/package-files.js'
   import { ensureInstalled } from '${packageFolder}/dist/stack/processes/cache.js'
   import { toolsFor } from '${packageFolder}/dist/stack/processes/packages.js'
   const [minio] = toolsFor({ program: 'minio', jars: [] }, pinnedVersions).packages

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
-import type { Versions } from '../config/options.js'
+import type { Versions } from './options.js'
 
 export const packageFolder = fileURLToPath(new URL('../..', import.meta.url))
 export const pipelineFolder = join(packageFolder, 'pipeline')
