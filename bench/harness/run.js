@@ -16,7 +16,11 @@ const runs = Number(process.argv[2] ?? 3)
 // Java applies this variable after a command's own options. Hudi's timeline server stays off: it listens everywhere.
 const untuned = {
   env: {
-    _JAVA_OPTIONS: `-XX:TieredStopAtLevel=4 -XX:-UseSerialGC -XX:+UseG1GC -XX:+UsePerfData -XX:SharedArchiveFile=${JAVA_HOME}/lib/server/classes.jsa`,
+    _JAVA_OPTIONS: `-XX:TieredStopAtLevel=4 -XX:-UseSerialGC -XX:+UseG1GC -XX:+UsePerfData -XX:SharedArchiveFile=${JAVA_HOME}/lib/server/classes.jsa -Djol.skipHotspotSAAttach=false`,
+  },
+  conf: {
+    'spark.sql.streaming.checkpointFileManagerClass':
+      'org.apache.spark.sql.execution.streaming.FileContextBasedCheckpointFileManager',
   },
   hudi: {
     'hoodie.metadata.enable': true,
@@ -38,9 +42,9 @@ const project = createProject({
 })
 symlinkSync(join(packageFolder, 'node_modules/@aws-sdk'), join(project.root, 'node_modules/@aws-sdk'))
 
-async function vitest(file, { env, hudi } = {}) {
+async function vitest(file, { env, hudi, conf } = {}) {
   project.write({
-    'cdc.config.yaml': JSON.stringify({ init: 'schema.sql', writer: { reference: { hudi } } }),
+    'cdc.config.yaml': JSON.stringify({ init: 'schema.sql', writer: { reference: { hudi }, conf } }),
   })
   const startedAt = Date.now()
   const { exitCode, output } = await project.vitest([file], { env })

@@ -4,6 +4,7 @@ import json
 import re
 
 from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql.functions import from_json, lit, posexplode
 
 from model import Column, Row, Shape
 
@@ -77,21 +78,20 @@ def typed_frame(
     spark: SparkSession, columns: tuple[Column, ...], names: dict[str, str], rows: list[Row]
 ) -> DataFrame:
     """The rows in their lake types and under their lake names. `_cdc_index` numbers them."""
-    lines = [
-        (index, json.dumps({str(at): row.get(column.name) for at, column in enumerate(columns)}))
-        for index, row in enumerate(rows)
-    ]
+    cells = json.dumps([{str(at): row.get(column.name) for at, column in enumerate(columns)} for row in rows])
     fields = ", ".join(
-        f"`{at}` {'array<string>' if element_type(column.lake_type) else 'string'}"
+        f"`{at}`: {'array<string>' if element_type(column.lake_type) else 'string'}"
         for at, column in enumerate(columns)
     )
     values = [
         f"{from_cell(f'cells.`{at}`', column.lake_type)} AS `{names[column.name]}`"
         for at, column in enumerate(columns)
     ]
+    # As a literal the rows need no Python worker, which `createDataFrame` would wake for each of Hudi's jobs.
+    parsed = from_json(lit(cells), f"array<struct<{fields}>>")
     return (
-        spark.createDataFrame(spark.sparkContext.parallelize(lines, 1), "_cdc_index int, line string")
-        .selectExpr("_cdc_index", f"from_json(line, '{fields}') AS cells")
+        spark.range(1, numPartitions=1)
+        .select(posexplode(parsed).alias("_cdc_index", "cells"))
         .selectExpr("_cdc_index", *values)
     )
 

@@ -1,5 +1,5 @@
 import type { Cluster } from 'kafkajs'
-import { type KafkaAddress, kafkaFor } from './kafka.js'
+import { asAdmin, type KafkaAddress, kafkaFor } from './kafka.js'
 import { poll } from './poll.js'
 
 /** What kafkajs's types leave out of a broker. */
@@ -39,9 +39,7 @@ export async function dismissConsumers(address: KafkaAddress): Promise<void> {
 /** Moves a group whose consumers have ended back to the start of each topic that it has read. */
 export async function rewindGroup(address: KafkaAddress, groupId: string): Promise<void> {
   await dismissConsumers(address)
-  const admin = (await kafkaFor(address)).admin()
-  await admin.connect()
-  try {
+  await asAdmin(address, async (admin) => {
     for (const { topic } of await admin.fetchOffsets({ groupId })) {
       const partitions = (await admin.fetchTopicOffsets(topic)).map(({ partition, low }) => ({
         partition,
@@ -49,15 +47,13 @@ export async function rewindGroup(address: KafkaAddress, groupId: string): Promi
       }))
       await admin.setOffsets({ groupId, topic, partitions })
     }
-  } finally {
-    await admin.disconnect()
-  }
+  })
 }
 
 /** A new broker starts its coordinator on first use, and refuses that first consumer meanwhile. */
 export async function awaitCoordinator(address: KafkaAddress, deadline: number): Promise<void> {
-  const admin = (await kafkaFor(address)).admin()
-  await admin.connect()
-  const answers = () => admin.fetchOffsets({ groupId: 'vitest-cdc' }).catch(() => undefined)
-  await poll(answers, Boolean, { deadline }).finally(admin.disconnect)
+  await asAdmin(address, (admin) => {
+    const answers = () => admin.fetchOffsets({ groupId: 'vitest-cdc' }).catch(() => undefined)
+    return poll(answers, Boolean, { deadline })
+  })
 }

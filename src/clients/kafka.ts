@@ -34,15 +34,21 @@ export async function kafkaFor({ brokers, tls, sasl }: KafkaAddress): Promise<Ka
   })
 }
 
+async function connectAdmin(address: KafkaAddress): Promise<Admin> {
+  const admin = (await kafkaFor(address)).admin()
+  await admin.connect()
+  return admin
+}
+
+/** On a connection of its own. */
+export async function asAdmin<T>(address: KafkaAddress, use: (admin: Admin) => Promise<T>): Promise<T> {
+  const admin = await connectAdmin(address)
+  return use(admin).finally(admin.disconnect)
+}
+
 /** Connects on first use. */
 export function kafkaClient(address: KafkaAddress): KafkaClient {
   let connection: Promise<Admin> | undefined
-
-  async function connect(): Promise<Admin> {
-    const admin = (await kafkaFor(address)).admin()
-    await admin.connect()
-    return admin
-  }
 
   async function close(): Promise<void> {
     const closing = connection
@@ -52,7 +58,7 @@ export function kafkaClient(address: KafkaAddress): KafkaClient {
 
   async function withAdmin<T>(use: (admin: Admin) => Promise<T>): Promise<T> {
     try {
-      connection ??= connect()
+      connection ??= connectAdmin(address)
       return await use(await connection)
     } catch (error) {
       await close()

@@ -39,14 +39,11 @@ export function summarize({ results, problems }: Pick<RunReport, 'results' | 'pr
     failed > 0 && `${showNumber(failed)} of ${checks} did not pass`,
     problems.length > 0 && `the run had ${counted(problems.length, 'problem')}`,
   ]
-  const onlyWarns =
-    problems.length === 0 && results.filter(({ status }) => status === 'warn').length === failed
-  const verdict = ok
-    ? `Passed (${checks})`
-    : failed > 0 && onlyWarns
-      ? `${counted(failed, 'warning')} in ${checks}`
-      : `Failed (${faults.filter(Boolean).join('; ')})`
-  return { ok, total, passed, failed, verdict }
+  const counts = { ok, total, passed, failed }
+  if (ok) return { ...counts, verdict: `Passed (${checks})` }
+  if (problems.length === 0 && exitCodeOf(results.filter((result) => !hasPassed(result))) === 1)
+    return { ...counts, verdict: `${counted(failed, 'warning')} in ${checks}` }
+  return { ...counts, verdict: `Failed (${faults.filter(Boolean).join('; ')})` }
 }
 
 /** 0: all ok. 1: warnings only. 2: anything else, also when nothing was checked. */

@@ -1,5 +1,5 @@
 // Which of the source's tables go to which topic, once `init` has made them.
-import { type KafkaAddress, kafkaFor } from '../clients/kafka.js'
+import { asAdmin, type KafkaAddress } from '../clients/kafka.js'
 import { nearest } from '../config/nearest.js'
 import type { Settings, TableOptions } from '../config/options.js'
 import { namesTable, optionsFor } from '../config/tables.js'
@@ -64,9 +64,7 @@ export async function createTopics(
   connector: Settings,
   topics: string[],
 ): Promise<void> {
-  const admin = (await kafkaFor(kafka)).admin()
-  await admin.connect()
-  try {
+  await asAdmin(kafka, async (admin) => {
     const existing = await admin.listTopics()
     const missing = [...new Set(topics)].filter((topic) => !existing.includes(topic))
     if (missing.length === 0) return
@@ -74,7 +72,5 @@ export async function createTopics(
       topics: missing.map((topic) => ({ topic, numPartitions: partitionsOf(connector, topic) })),
       waitForLeaders: false,
     })
-  } finally {
-    await admin.disconnect()
-  }
+  })
 }

@@ -50,6 +50,8 @@ export interface Service {
   image?: string
   /** Runs once, before the first start on an empty folder. */
   setup?: string[]
+  /** Its command names the site's `classArchive`, which must then be made. */
+  usesArchive?: boolean
   command: string[]
   env: Settings
   /** Written to its folder, by name. Secrets go here or in `env`, never in `command`. */

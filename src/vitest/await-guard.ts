@@ -32,8 +32,9 @@ export function guardAwait(name: string): void {
 /** Not a real promise, as `await` would not call the `then` of one. */
 export function watched<T>(outcome: Promise<T>, scope: Scope, forgotten: Error): Promise<T> {
   scope.open.add(forgotten)
-  scope.test?.context.onTestFinished(({ task }) => {
-    if (task.result?.state !== 'fail') assertAwaited(scope)
+  scope.test?.context.onTestFinished(({ task, signal }) => {
+    // A run that is cancelled, as when a service dies, cuts its awaited matchers short too.
+    if (task.result?.state !== 'fail' && !signal.aborted) assertAwaited(scope)
   })
   // A failure shows where it was awaited, or else as the forgotten await.
   outcome.catch(() => {})

@@ -14,10 +14,14 @@ const vitestDefaults = { testTimeout: 5000, hookTimeout: 10_000 }
 
 const beside = (file: string) => fileURLToPath(new URL(file, import.meta.url))
 
+/** Where the package is linked, Vite would spend seconds on transforming these. The others must get the running Vitest. */
+const plainModules = new RegExp(`^${beside('..').replace(/\W/g, '\\$&')}(?!vitest/)`)
+
 /** Starts the pipeline once for the run, and adds the matchers and the reports. `options` replace those of cdc.config, key by key. */
 export function cdc(options: CdcOptions = {}): Plugin {
   return {
     name: 'vitest-cdc',
+    config: () => ({ test: { server: { deps: { external: [plainModules] } } } }),
     configureVitest({ vitest, project }) {
       const { requests } = stateOf(vitest)
       if (requests.size === 0) vitest.config.reporters.push(cdcReporter(vitest))

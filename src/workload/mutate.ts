@@ -96,8 +96,9 @@ export async function mutate(
 }
 
 export async function seededFaker(seed: number): Promise<Faker> {
-  const { Faker, base, en } = await import('@faker-js/faker')
-  const faker = new Faker({ locale: [en, base] })
+  // The class itself comes only with all seventy locales, which take six times as long to load.
+  const { faker: shared } = await import('@faker-js/faker/locale/en')
+  const faker = new (shared.constructor as typeof Faker)({ locale: shared.rawDefinitions })
   faker.seed(seed)
   // Otherwise `faker.date` starts from the present, and gives other values on a replay.
   faker.setDefaultRefDate('2025-01-01T00:00:00Z')

@@ -73,7 +73,7 @@ test('a service that dies fails the run at once, with the end of its log', async
   const { exitCode, all } = await run
   expect(exitCode).toBe(1)
   expect(all).toMatch(/kafka was ended by SIGKILL\. Its log ends:\n.*Kafka/s)
-  expect(all).not.toContain('lagging')
+  expect(all).not.toMatch(/lagging|not awaited/)
   expect(project.report()).toMatchObject({
     ok: false,
     problems: expect.arrayContaining([{ message: expect.stringContaining('SIGKILL') }]),

@@ -310,25 +310,36 @@ export const setups = {
   },
 }
 
+const isIdle = async (db) =>
+  (await db.query("SELECT 1 FROM pg_replication_slots WHERE slot_name = 'debezium' AND NOT active")).length >
+  0
+
 async function loseSlot({ db, pipeline, until }, table) {
   await pipeline.kill('connect')
-  await until(
-    async () =>
-      (await db.query("SELECT 1 FROM pg_replication_slots WHERE slot_name = 'debezium' AND NOT active"))
-        .length,
-  )
+  await until(() => isIdle(db))
   await db.query("SELECT pg_drop_replication_slot('debezium')")
   await db.query(`INSERT INTO ${table} VALUES (1500, 'unheard')`)
   await db.query("SELECT pg_create_logical_replication_slot('debezium', 'pgoutput')")
   await pipeline.restart('connect')
 }
 
+/** Rows are lost only if the connector stops among rows that share a position in the log, so that is checked. */
 async function restartDuringCopy({ db, pipeline, until, records }, table) {
+  const { url, connector } = pipeline.endpoints.connect
+  const order = (verb) => fetch(`${url}/connectors/${connector}/${verb}`, { method: 'PUT' })
+  const sound = await records(table)
   await db.query(`COPY ${table} (id) FROM PROGRAM 'seq 2001 22000'`)
-  // A restart that falls between two positions in the log loses nothing, so there are two.
-  for (const delivered of [1500, 9000]) {
-    await until(async () => (await records(table)) > delivered)
-    await pipeline.restart('connect')
+  for (let delivered = sound, isTorn = false; !isTorn; ) {
+    await until(async () => (await records(table)) > delivered + 500n)
+    await order('stop')
+    await until(() => isIdle(db))
+    delivered = await records(table)
+    // COPY logs a page's rows at a time, in lots of 1,000.
+    const last = 2000n + delivered - sound
+    const pages = await db.query(`SELECT DISTINCT (ctid::text::point)[0], (id - 1) / 1000 AS lot
+      FROM ${table} WHERE id BETWEEN ${last - 20n} AND ${last + 20n}`)
+    isTorn = pages.length === 1
+    await order('resume')
   }
 }
 

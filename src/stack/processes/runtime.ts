@@ -52,7 +52,7 @@ export function createProcessRuntime(context: RuntimeContext, versions: () => Ve
     async launch(service, log) {
       const { packages } = toolsFor(service, versions())
       await Promise.all(packages.map((item) => ensureInstalled(item, context)))
-      const archive = classArchive(service.program, versions())
+      const archive = service.usesArchive && classArchive(service.program, versions())
       if (archive) await ensureInstalled(archive, context)
       const home = folder(service.name)
       const isNew = !existsSync(home)

@@ -41,6 +41,7 @@ export async function connectService(site: Site, { versions, connectPlugins }: S
       ...javaCommand(home, classPath, site.classArchive?.('connect')),
       ...['org.apache.kafka.connect.cli.ConnectStandalone', `${home}/worker.properties`],
     ],
+    usesArchive: true,
     env: {},
     files: {
       'worker.properties': propertiesFile(settings),

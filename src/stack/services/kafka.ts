@@ -42,6 +42,7 @@ export async function kafkaService(site: Site, { versions }: StackPlan): Promise
     versions: [versions.java, versions.kafka],
     setup: [...java, 'kafka.tools.StorageTool', 'format', '-t', 'dml0ZXN0LWNkYy1rYWZrYQ', '-c', file],
     command: [...java, 'kafka.Kafka', file],
+    usesArchive: true,
     env: {},
     files: {
       'server.properties': propertiesFile({ ...settings, ...node }),

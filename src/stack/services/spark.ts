@@ -26,7 +26,8 @@ const defaults = {
 export function sparkService(site: Site, versions: Versions, inside: Endpoints, job: SparkJob): Service {
   const home = site.folder(job.name)
   // The user's jars must win over ours, and an archive's would come before them.
-  const archive = (job.jars.length === 0 && site.classArchive?.('spark')) || noArchive
+  const usesArchive = job.jars.length === 0
+  const archive = (usesArchive && site.classArchive?.('spark')) || noArchive
   const classPath = [...archive.classPath, ...classPathOf(site, job.jars), `${site.jarFolder('spark')}/*`]
   // These win over the user's, which name their production systems.
   const addresses = {
@@ -42,6 +43,8 @@ export function sparkService(site: Site, versions: Versions, inside: Endpoints, 
       ...quickJvm,
       ...archive.options.map((option) => `"${option}"`),
       '-Duser.timezone=UTC',
+      // Hudi's first update would otherwise spend three seconds on attaching a debugger, to measure objects.
+      '-Djol.skipHotspotSAAttach=true',
     ].join(' '),
     'spark.hadoop.fs.s3.impl': 'org.apache.hadoop.fs.s3a.S3AFileSystem',
     'spark.hadoop.fs.s3a.endpoint': inside.s3.endpoint,
@@ -56,6 +59,7 @@ export function sparkService(site: Site, versions: Versions, inside: Endpoints, 
     program: 'spark',
     versions: [versions.java, versions.python, versions.spark, versions.hudi],
     command: ['spark-submit', '--properties-file', `${home}/spark.conf`, ...job.application],
+    usesArchive,
     env: {
       SPARK_LOCAL_IP: '127.0.0.1',
       SPARK_CONF_DIR: home,

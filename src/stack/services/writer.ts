@@ -9,6 +9,12 @@ import { answersHttp } from './probes.js'
 import { sparkService } from './spark.js'
 import { streamerService } from './streamer.js'
 
+/** Without Hadoop's native library, Spark's usual manager starts several processes for each file. */
+const quickCheckpoints = {
+  'spark.sql.streaming.checkpointFileManagerClass':
+    'org.apache.spark.sql.execution.streaming.FileSystemBasedCheckpointFileManager',
+}
+
 /** Starts or stops the reference writer's query, in a Spark that stays up. */
 export async function tellWriter({ name, ports }: Service, order: 'start' | 'stop'): Promise<void> {
   const url = new URL(`http://${ports[0]?.outside}/${order}`)
@@ -41,8 +47,9 @@ export async function writerService(
       CDC_HUDI_OPTIONS: JSON.stringify(asSettings(reference.hudi)),
     }
     const application = [`${site.pipeline}/writer/resident.py`]
+    const own = { application, env: { ...env, ...settings }, conf: { ...quickCheckpoints, ...job.conf } }
     return {
-      ...sparkService(site, plan.versions, inside, { ...job, application, env: { ...env, ...settings } }),
+      ...sparkService(site, plan.versions, inside, { ...job, ...own }),
       ports: [port],
       lasting: true,
       ready: () => answersHttp(port, '/ready'),
