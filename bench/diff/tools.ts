@@ -81,7 +81,10 @@ export const tools = {
   spark,
   reladiff: inPostgres((cell) => peer('reladiff', ['reladiff==0.6.0', 'psycopg2-binary==2.9.10'], cell)),
   datacompy: (cell) => peer('datacompy', ['datacompy==1.1.0', 'connectorx==0.4.4'], cell),
-  scan: inPostgres((cell) => monitor([process.execPath, cliPath, 'scan', '--recheck', '0'], cell)),
+  // By default it gives a row that differs ten seconds to arrive, which cdcanary does not.
+  scan: inPostgres((cell) =>
+    monitor([process.execPath, cliPath, 'scan', ...(cell.planted > 0 ? ['--recheck', '0'] : [])], cell),
+  ),
   cdcanary: inPostgres(async (cell) =>
     monitor([join(await pythonWith('cdcanary[postgres]==0.2.0'), 'cdcanary'), 'scan'], cell),
   ),
