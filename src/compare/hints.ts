@@ -1,5 +1,5 @@
 // What a store is told beyond the columns, so that it can do less or leave the join less to do.
-import type { Column, ColumnType } from '../model/schema.js'
+import { type Column, isPadded } from '../model/schema.js'
 import type { Row } from '../model/values.js'
 import type { ScanRequest } from '../stores/store.js'
 import type { Snapshots } from './pairs.js'
@@ -15,8 +15,6 @@ export const isCopied = (column: PlannedColumn): column is Copied =>
   column.target !== undefined &&
   !column.options.transform &&
   !column.options.masked
-
-const isPadded = (type: ColumnType) => type.kind === 'text' && type.padded === true
 
 /** A store looks a hint up as it is, so it may have only values that the target spells in the same way. */
 export function isSpeltAlike({ source: { type }, target, options }: Copied): boolean {

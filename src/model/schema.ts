@@ -53,3 +53,5 @@ export interface TableSchema {
 export function leafType(type: ColumnType): ColumnType {
   return type.kind === 'array' ? leafType(type.element) : type
 }
+
+export const isPadded = (type: ColumnType) => type.kind === 'text' && type.padded === true

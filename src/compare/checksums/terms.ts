@@ -1,4 +1,4 @@
-import { type Column, type ColumnType, leafType } from '../../model/schema.js'
+import { type Column, type ColumnType, isPadded, leafType } from '../../model/schema.js'
 import type { Form } from '../../stores/server.js'
 import { canonicalSql } from '../canonical-sql.js'
 import type { Engine } from '../engine.js'
@@ -12,7 +12,6 @@ import { ticksSql } from '../quick.js'
  */
 
 const keyKinds = ['integer', 'text', 'uuid', 'date']
-const isPadded = (type: ColumnType) => type.kind === 'text' && type.padded === true
 
 function ownForm(type: ColumnType): Form {
   if (type.kind === 'float') return 'float'

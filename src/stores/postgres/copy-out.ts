@@ -62,7 +62,8 @@ export function rowBatcher(size: number, onRows: (batch: Batch) => void, onOther
       next = end
     }
   }
-  return { push, flush }
+  /** `rest` is the start of a message whose end has yet to come. */
+  return { push, flush, rest: () => bytes.subarray(next, filled) }
 }
 
 /** Runs the query as a binary COPY. The driver hears all but the rows, and so ends the query as any other. */
@@ -73,9 +74,10 @@ export async function copyOut(
 ): Promise<void> {
   const socket = (driver as unknown as Client).connection.stream
   const listeners = socket.listeners('data') as Listener[]
-  const { push, flush } = rowBatcher(batchSize, onRows, (message) => {
-    for (const listener of listeners) listener(message)
-  })
+  function tellDriver(bytes: Buffer): void {
+    for (const listener of listeners) listener(bytes)
+  }
+  const { push, flush, rest } = rowBatcher(batchSize, onRows, tellDriver)
   let failure: unknown
   function hear(chunk: Buffer): void {
     try {
@@ -98,5 +100,6 @@ export async function copyOut(
   } finally {
     for (const listener of listeners) socket.on('data', listener)
     socket.off('data', hear)
+    if (!failure) tellDriver(rest())
   }
 }

@@ -59,7 +59,7 @@ export async function copyInto(
       ? { sql: `${quoteName(name)}::int8`, physical: 'int8' }
       : asText(column)
   })
-  const fields = [...new Map([...keys, ...transits].map((field) => [field.sql, field])).values()]
+  const fields = [...keys, ...transits.filter(({ sql }) => !keys.some((key) => key.sql === sql))]
   const arrived = ({ sql }: Transit) => `c${fields.findIndex((field) => field.sql === sql)}`
   const copy = { ...queries, fields, parts: { count: parts.count, fields: keys.length } }
   const { files, rows } = await copyRows(workspace, table.readers, copy, request)

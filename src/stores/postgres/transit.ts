@@ -1,5 +1,5 @@
 // How a column travels from the server into the workspace.
-import type { Column } from '../../model/schema.js'
+import { type Column, isPadded } from '../../model/schema.js'
 import { quoteName } from '../../model/sql.js'
 import { sqlType } from '../lake/columns.js'
 import type { Physical } from '../parquet/scratch-file.js'
@@ -17,7 +17,7 @@ export interface Transit {
 /** SQL for the text that Postgres writes for the column. */
 export function outputSql({ name, type }: Column): string {
   const column = quoteName(name)
-  if (['text', 'decimal', 'uuid', 'enum', 'json'].includes(type.kind) && !('padded' in type))
+  if (['text', 'decimal', 'uuid', 'enum', 'json'].includes(type.kind) && !isPadded(type))
     return `${column}::text`
   // Other types' casts to text differ from their output, and a composite of NULLs `IS NULL`.
   return `CASE WHEN num_nulls(${column}) = 0 THEN concat(${column}) END`

@@ -26,10 +26,11 @@ test('rows are told from other messages wherever the stream is cut', () => {
     const [rows, others] = [[], []]
     const onRows = ({ bytes, starts }) =>
       rows.push(...starts.map((at) => bytes.toString('utf8', at + 4, at + 4 + bytes.readInt32BE(at))))
-    const { push, flush } = rowBatcher(16, onRows, (bytes) => others.push(bytes))
+    const { push, flush, rest } = rowBatcher(16, onRows, (bytes) => others.push(bytes))
     for (let at = 0; at < stream.length; at += size) push(stream.subarray(at, at + size))
+    push(notice.subarray(0, 3))
     flush()
-    expect([rows, others]).toEqual([texts, [start, notice, done]])
+    expect([rows, others, rest()]).toEqual([texts, [start, notice, done], notice.subarray(0, 3)])
   }
 })
 
