@@ -10,8 +10,9 @@ import { testFolder } from '../unit/lake/folders.js'
 const rows = 1_000_000
 const { url, table } = await testDatabase()
 const text = `SELECT n, repeat(md5(n::text), 20) FROM generate_series(1, ${rows}) n`
-const source = await table('id int primary key, v text', text)
-const target = await table('id int primary key, v text', `${text} WHERE n <> 500000`)
+// By an integer key the rows would be shared out into parts that fit.
+const source = await table('id numeric primary key, v text', text)
+const target = await table('id numeric primary key, v text', `${text} WHERE n <> 500000`)
 const args = ['diff', url, url, '--table', source.name, '--target-table', target.name, '--exact', '--json']
 const hasFewCores = availableParallelism() <= 4
 

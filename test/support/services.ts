@@ -1,6 +1,7 @@
 import { chmodSync, mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
+import { onExit } from 'signal-exit'
 import { poll } from '../../src/clients/poll.js'
 import { createBucket } from '../../src/clients/s3.js'
 import { pinnedVersions } from '../../src/config/package-files.js'
@@ -23,7 +24,8 @@ export async function startAlone(describe, kept?: string) {
   const runtime = createProcessRuntime(context, () => pinnedVersions)
   const service = await describe(runtime.site, { versions: pinnedVersions }, secrets)
   const running = await runtime.launch(service, join(folder, 'log'))
-  process.once('exit', running.stop)
+  // A signal, such as Vitest's to a worker, ends a process without its `exit` event.
+  const forget = onExit(() => void running.stop())
   const isReady = () => service.ready().catch(() => false)
   if (!(await poll(isReady, Boolean, { deadline: Date.now() + 60_000, every: 25 }))) {
     throw new Error(`${service.name} did not start: see ${folder}/log.`)
@@ -31,7 +33,7 @@ export async function startAlone(describe, kept?: string) {
   return {
     address: service.ports[0].outside,
     async stop() {
-      process.off('exit', running.stop)
+      forget()
       await running.stop()
       if (!kept) rmSync(folder, { recursive: true, force: true })
     },

@@ -2,6 +2,7 @@ import { rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { execa } from 'execa'
 import getPort from 'get-port'
+import { onExit } from 'signal-exit'
 import { poll } from '../../src/clients/poll.js'
 import { signalGroup } from '../../src/stack/processes/runtime.js'
 import { quickJvm } from '../../src/stack/services/java.js'
@@ -29,11 +30,11 @@ export async function startCluster(s3, jars = []) {
     const options = { env, extendEnv: false, cwd: folder, detached: true, stdio: 'ignore', reject: false }
     const child = execa(join(env.SPARK_HOME, 'bin/spark-class'), command, options)
     async function kill() {
-      process.off('exit', kill)
+      forget()
       signalGroup(child.pid, 'SIGKILL')
       await child
     }
-    process.once('exit', kill)
+    const forget = onExit(() => void kill())
     return { kill }
   }
   const state = () =>
