@@ -43,6 +43,16 @@ export const comparisonSchema = z.strictObject({
   live: z.boolean().optional(),
 }) satisfies z.ZodType<ComparisonOptions>
 
+const changeCount = z.int().nonnegative().optional()
+
+const generate = z.strictObject({
+  inserts: changeCount,
+  updates: changeCount,
+  deletes: changeCount,
+  /** A value or a generator for each of these columns, as `mutate` takes them. */
+  columns: z.record(z.string(), z.unknown()).optional(),
+})
+
 const table = comparisonSchema.extend({
   /** Default: the connector's name for it, after its routers. */
   topic: text.optional(),
@@ -50,6 +60,8 @@ const table = comparisonSchema.extend({
   target: text.optional(),
   /** The pipeline is not meant to carry it, so `expect(db)` and `validate` leave it out. */
   skip: z.boolean().optional(),
+  /** The changes that `validate` makes to it, or false to check its baseline alone. */
+  generate: z.union([z.literal(false), generate]).optional(),
 })
 
 /** What a stage of the user's own is asked. It answers true once the lake has all of these records. */
@@ -207,6 +219,8 @@ export const optionsSchema = z.strictObject({
     .optional(),
   services: z.record(serviceName, service).optional(),
   attach: attach.optional(),
+  /** The source's schemas that are checked. Default: every one that the pipeline carries. */
+  schemas: names.min(1).optional(),
   tables: z.record(z.string(), table).optional(),
   conformance: conformanceSchema.optional(),
   reports: z

@@ -101,7 +101,7 @@ export function tableNamed(catalog: Catalog, name: string, { ignoreCase }: Compa
 
 /** `given` wins, option by option and column by column. */
 export function mergeOptions(configured: TableOptions, given: ComparisonOptions): ComparisonOptions {
-  const { topic, target, skip, ...comparison } = configured
+  const { topic, target, skip, generate, ...comparison } = configured
   const set = Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined))
   const columns = (configured.columns ?? given.columns) && { ...configured.columns, ...given.columns }
   return { ...comparison, ...set, columns }

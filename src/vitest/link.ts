@@ -33,7 +33,8 @@ export function mapTransforms(
   tables: Record<string, TableOptions>,
   replace: (transform: Transform, table: string, column: string) => Transform,
 ): Record<string, TableOptions> {
-  const mapped = Object.entries(tables).map(([table, options]) => {
+  // `generate` may hold functions too, and only `validate` reads it.
+  const mapped = Object.entries(tables).map(([table, { generate, ...options }]) => {
     const columns = Object.entries(options.columns ?? {}).map(([name, column]) => {
       return [name, { ...column, transform: replace(column.transform, table, name) }]
     })
