@@ -1,8 +1,8 @@
 import type { KafkaAddress } from '../clients/kafka.js'
 import type { Settings } from '../config/options.js'
-import { quoteName } from '../model/sql.js'
-import type { TableId } from '../model/table-id.js'
+import { sqlNameOf, type TableId } from '../model/table-id.js'
 import type { PostgresCatalog } from '../stores/postgres/catalog.js'
+import { ownRowsSql } from '../stores/postgres/describe.js'
 import type { Barrier } from '../sync/barrier.js'
 
 /** The way by which changes reach what a check reads. */
@@ -22,7 +22,6 @@ export interface Route {
   connector?: Settings
 }
 
-const sqlName = ({ schema, name }: TableId) => `${quoteName(schema)}.${quoteName(name)}`
 const lockNotAvailable = '55P03'
 
 /** Runs `work` while nobody can write to the tables. Undefined if an open transaction will not let go. */
@@ -31,7 +30,7 @@ export function whileStill<T>({ db, tables }: Route, work: () => Promise<T>): Pr
     try {
       // Shorter than deadlock_timeout, so that it is never the user's transaction that Postgres cancels.
       await client.query(
-        `BEGIN; SET LOCAL lock_timeout = 500; LOCK TABLE ${tables.map(sqlName).join(', ')} IN SHARE MODE`,
+        `BEGIN; SET LOCAL lock_timeout = 500; LOCK TABLE ${tables.map(sqlNameOf).join(', ')} IN SHARE MODE`,
       )
     } catch (error) {
       if ((error as { code?: string }).code === lockNotAvailable) return undefined
@@ -41,6 +40,9 @@ export function whileStill<T>({ db, tables }: Route, work: () => Promise<T>): Pr
   })
 }
 
-export async function hasRows({ db }: Route, table: TableId): Promise<boolean> {
-  return (await db.query(`SELECT 1 FROM ${sqlName(table)} LIMIT 1`)).length > 0
+export function hasRows({ db }: Route, table: TableId): Promise<boolean> {
+  return db.withClient(async (client) => {
+    const from = await ownRowsSql(client, sqlNameOf(table))
+    return (await client.queryText(`SELECT FROM ${from} LIMIT 1`)).length > 0
+  })
 }

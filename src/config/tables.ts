@@ -1,9 +1,10 @@
-import type { TableId } from '../model/table-id.js'
+import { dotted, isSameTable, parseTableName, relativeTo, type TableId } from '../model/table-id.js'
 import type { TableOptions } from './options.js'
 
 /** The options write a table as `schema.table`, or as `table` when it is in the source's own schema. */
-export function namesTable(written: string, { schema, name }: TableId, ownSchema: string): boolean {
-  return written === `${schema}.${name}` || (written === name && schema === ownSchema)
+export function namesTable(written: string, table: TableId, ownSchema: string): boolean {
+  const { schema = ownSchema, name } = parseTableName(written)
+  return isSameTable({ schema, name }, table)
 }
 
 export function optionsFor(
@@ -16,6 +17,5 @@ export function optionsFor(
 
 /** The table's name below the lake, or its whole address. */
 export function targetName(tables: Record<string, TableOptions>, table: TableId, ownSchema: string): string {
-  const own = table.schema === ownSchema ? table.name : `${table.schema}.${table.name}`
-  return optionsFor(tables, table, ownSchema).target ?? own
+  return optionsFor(tables, table, ownSchema).target ?? dotted(relativeTo(ownSchema, table))
 }

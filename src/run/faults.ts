@@ -6,7 +6,7 @@ import { openObjectStore } from '../clients/object-store.js'
 import { poll } from '../clients/poll.js'
 import { emptyBucket } from '../clients/s3.js'
 import { CdcError } from '../model/errors.js'
-import { qualified, type TableId } from '../model/table-id.js'
+import { dotted, type TableId } from '../model/table-id.js'
 import type { PlannedWriter, StackPlan } from '../stack/plan.js'
 import type { Control } from '../stack/supervisor/control.js'
 import type { Fault } from '../stack/supervisor/faults.js'
@@ -153,7 +153,7 @@ export function faultsOn({
         db.close,
       )
     },
-    postConnector: (table) => post(`\\Q${qualified(table)}\\E`),
+    postConnector: (table) => post(`\\Q${dotted(table)}\\E`),
     async heal() {
       try {
         await control.recover()

@@ -14,20 +14,15 @@ export interface Route {
   topic: string
 }
 
-const tablesSql = `
-  SELECT n.nspname AS schema, c.relname AS name FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
-  WHERE c.relkind IN ('r', 'p') AND NOT c.relispartition AND n.nspname !~ '^(pg_|information_schema$)'
-  ORDER BY 1, 2`
-
 export async function capturedRoutes(
   source: string,
   connector: Settings,
   tables: Record<string, TableOptions>,
 ): Promise<Route[]> {
   const db = openPostgres(source)
-  const rows = await db.query(tablesSql).finally(db.close)
-  return rows
-    .map(({ schema, name }) => ({ schema: String(schema), name: String(name) }))
+  const listed = await db.listTables().finally(db.close)
+  return listed
+    .flatMap(({ extension, ...table }) => (extension ? [] : [table]))
     .filter((table) => !filteredOut(connector, table))
     .map((table) => ({
       table,

@@ -1,5 +1,6 @@
 import { SnapshotExpiredError } from '../model/errors.js'
 import type { TableSchema } from '../model/schema.js'
+import type { TableId, TableName } from '../model/table-id.js'
 import type { Row } from '../model/values.js'
 import type { Workspace } from './duckdb/workspace.js'
 import type { Remote } from './remote.js'
@@ -9,14 +10,27 @@ import type { Server } from './server.js'
 export interface Catalog {
   /** For messages, so without a password. */
   readonly address: string
+  /** The schema, database or dataset in which a name without one is looked for. A lake has none. */
+  readonly schema?: string
+  /** The names in that schema, as `table` reads them. */
   tables(): Promise<string[]>
-  /** The table need not exist yet. */
-  table(name: string): Table
+  /** The table need not exist yet. Text is a name as a user writes it, which may be `schema.table`. */
+  table(name: string | TableName): Table
+  /** Where the address is a whole database: the tables of all its schemas. */
+  everyTable?(): Promise<ListedTable[]>
   close(): Promise<void>
 }
 
+export interface ListedTable extends TableId {
+  /** The extension that made it for its own use. */
+  extension?: string
+}
+
 export interface Table {
+  /** Without the schema. */
   readonly name: string
+  /** Absent outside a database. */
+  readonly schemaName?: string
   /** For messages, so without a password. */
   readonly address: string
   /** Throws `TableNotFoundError` when there is no such table. */

@@ -1,7 +1,7 @@
 // What a Debezium connector's settings say about where changes go.
 import type { Settings } from '../config/options.js'
 import { CdcError } from '../model/errors.js'
-import { qualified, type TableId } from '../model/table-id.js'
+import { dotted, type TableId } from '../model/table-id.js'
 
 export const markerPrefix = 'vitest-cdc'
 
@@ -123,6 +123,6 @@ export function partitionsOf(settings: Settings, topic: string): number {
 /** Why the connector's lists leave the table out, if they do. */
 export function filteredOut(settings: Settings, table: TableId): string | undefined {
   const list =
-    excludingList(settings, 'schema', table.schema) ?? excludingList(settings, 'table', qualified(table))
+    excludingList(settings, 'schema', table.schema) ?? excludingList(settings, 'table', dotted(table))
   return list && `the connector's ${list} leaves it out`
 }

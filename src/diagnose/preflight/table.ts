@@ -1,6 +1,6 @@
 import type { Settings } from '../../config/options.js'
 import { type Column, leafType } from '../../model/schema.js'
-import { qualified } from '../../model/table-id.js'
+import { dotted } from '../../model/table-id.js'
 import type { PostgresTable } from '../../stores/postgres/catalog.js'
 import { excludingList, filteredOut, matchesAny, publicationName } from '../../sync/connector-settings.js'
 import { published } from '../../sync/publication.js'
@@ -99,7 +99,7 @@ export async function tableAdvice(
       (names) =>
         fail('generated_column', `Generated columns are never sent (${names}). Compute them in the writer.`),
     ),
-    ...(connector ? valueRules(connector, qualified(id)) : []).flatMap(([test, check, message]) =>
+    ...(connector ? valueRules(connector, dotted(id)) : []).flatMap(([test, check, message]) =>
       about(test, (names) => warn(check, `${message} (${names}).`)),
     ),
     ...orderingAdvice(copying.ordering, key),

@@ -69,7 +69,7 @@ export async function gather(request: TraceRequest, keys: Row[]): Promise<Eviden
   const keyColumns = schema.columns.filter(({ name }) => schema.key.includes(name))
   const idOf = (row: Row) =>
     exactJson(keyColumns.map(({ name, type }) => canonical(row[name] ?? null, { type })))
-  const { sqlName } = db.table(`${quoteName(table.schema)}.${quoteName(table.name)}`)
+  const { sqlName } = db.table(table)
   const publication = publicationName(connector)
 
   async function lastWriter(key: Row): Promise<[string, string | undefined]> {

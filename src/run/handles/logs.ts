@@ -9,7 +9,7 @@ import {
 } from '../../config/history.js'
 import { optionsFor } from '../../config/tables.js'
 import { CdcError } from '../../model/errors.js'
-import { qualified, type TableId } from '../../model/table-id.js'
+import { dotted, qualified, type TableId } from '../../model/table-id.js'
 import { openKafkaLog } from '../../stores/logs/kafka-log.js'
 import type { ChangeLog, LogEvent } from '../../stores/logs/log.js'
 import { openAirbyteLog, openStagingLog, type StagingLayout } from '../../stores/logs/table-logs.js'
@@ -59,7 +59,7 @@ function logHandle(open: Opener, facts: Omit<LogSide, 'open'>, name?: string): L
     async open(changed) {
       const source = facts.source?.store ?? changed
       const log = await open(source)
-      const table = name ?? (source && qualified(idOf(source)))
+      const table = name ?? (source && dotted(idOf(source)))
       return { ...log, read: (request) => log.read({ table, ...request }) }
     },
   }
@@ -78,7 +78,7 @@ function logHandle(open: Opener, facts: Omit<LogSide, 'open'>, name?: string): L
 
 function postgresSide(table: unknown): Side<PostgresTable> {
   const side = sideOf(table, 'The table')
-  if ('schemaName' in side.store) return side as Side<PostgresTable>
+  if ('sqlName' in side.store) return side as Side<PostgresTable>
   throw misuse(table, 'The table', 'one table of a Postgres source')
 }
 

@@ -1,7 +1,7 @@
 import { CdcError, messageOf } from '../../model/errors.js'
 import { quoteName, quoteText } from '../../model/sql.js'
 import type { PostgresClient, PostgresTable } from '../postgres/catalog.js'
-import { describeTable } from '../postgres/describe.js'
+import { describeTable, ownRowsSql } from '../postgres/describe.js'
 import {
   type Dialect,
   isNumeral,
@@ -31,23 +31,27 @@ export function withPostgresSession<T>(
     'BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY',
     'SET LOCAL row_security = off',
     ...(options.timeoutMs ? [`SET LOCAL statement_timeout = ${Math.ceil(options.timeoutMs)}`] : []),
-    'SELECT 1',
   ]
   return table.catalog.withClient(async (client) => {
     await client.queryText(begin.join('; '))
     const schema = options.schema ?? (await describeTable(client, table))
-    return use(sessionOf({ schema, dialect, texts: (query) => texts(client, table, query) }))
+    const from = await ownRowsSql(client, table.sqlName)
+    return use(sessionOf({ schema, dialect, texts: (query) => texts(client, { ...table, from }, query) }))
   })
 }
 
-async function* texts(client: PostgresClient, table: PostgresTable, query: Select): AsyncIterable<Texts> {
+async function* texts(
+  client: PostgresClient,
+  table: { address: string; from: string },
+  query: Select,
+): AsyncIterable<Texts> {
   const run = async (sql: string): Promise<Texts[]> => {
     const rows = await client.queryText(sql).catch((error: unknown) => {
       throw new CdcError(`Cannot read ${table.address}: ${messageOf(error)}.`)
     })
     return rows.map(Object.values)
   }
-  const sql = `SELECT ${selectList(query.outputs.map(({ sql }) => sql))} FROM ${table.sqlName} ${query.clauses}`
+  const sql = `SELECT ${selectList(query.outputs.map(({ sql }) => sql))} FROM ${table.from} ${query.clauses}`
   // A cursor would keep the server from scanning in parallel.
   if (!query.unbounded) return yield* await run(sql)
   await run(`CLOSE ALL; DECLARE rows NO SCROLL CURSOR FOR ${sql}`)

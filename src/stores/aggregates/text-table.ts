@@ -27,12 +27,11 @@ const rowsPerAppend = 4096
 const mostKeys = 10_000
 
 export function textTable(
-  { name, address }: Pick<Table, 'name' | 'address'>,
+  names: Pick<Table, 'name' | 'schemaName' | 'address'>,
   open: (options: SessionOptions) => Promise<TextSource>,
 ): TextTable {
   const table: TextTable = {
-    name,
-    address,
+    ...names,
     async snapshot() {
       const source = await open({})
       return {

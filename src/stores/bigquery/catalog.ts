@@ -1,6 +1,7 @@
 import type { BigQuery, BigQueryOptions, QueryResultsOptions, TableMetadata } from '@google-cloud/bigquery'
 import { CdcError, messageOf, TableNotFoundError } from '../../model/errors.js'
 import type { TableSchema } from '../../model/schema.js'
+import { parseTableName } from '../../model/table-id.js'
 import { explainMissing } from '../aggregates/optional-peer.js'
 import { type SessionOptions, selectList } from '../aggregates/session.js'
 import { type TextSource, textTable } from '../aggregates/text-table.js'
@@ -36,6 +37,7 @@ export function openBigquery(url: string): Catalog {
   }
   return {
     address,
+    schema: parsed.dataset,
     async tables() {
       const dataset = (await connect()).dataset(needed(parsed.dataset))
       const [tables] = await dataset.getTables().catch((error: unknown) => {
@@ -43,11 +45,11 @@ export function openBigquery(url: string): Catalog {
       })
       return tables.flatMap(({ id, metadata }) => (id && metadata.type === 'TABLE' ? id : [])).sort()
     },
-    table(qualified) {
-      const [, given = parsed.dataset, name = qualified] = /^(?:(\w+)\.)?(.*)$/s.exec(qualified) ?? []
-      const dataset = needed(given)
+    table(written) {
+      const { schema = parsed.dataset, name } = parseTableName(written, '`')
+      const dataset = needed(schema)
       const place = { project, dataset, name, address: `bigquery://${project}/${dataset}.${name}` }
-      return textTable({ name, address: place.address }, async (options) =>
+      return textTable({ name, schemaName: dataset, address: place.address }, async (options) =>
         open(await connect(), place, options),
       )
     },

@@ -1,6 +1,7 @@
 import { isAbsolute, posix } from 'node:path'
 import { type ObjectStore, openObjectStore, type S3Settings, subStore } from '../../clients/object-store.js'
 import { CdcError, TableNotFoundError } from '../../model/errors.js'
+import { dotted } from '../../model/table-id.js'
 import { liveRows } from '../duckdb/live-rows.js'
 import { hudi } from '../hudi/hudi.js'
 import { iceberg } from '../iceberg/iceberg.js'
@@ -69,7 +70,8 @@ export function openLake(address: string, s3?: S3Settings): Catalog {
       const found = await Promise.all(folders.map((folder) => formatOf(subStore(root, folder))))
       return folders.filter((_, index) => found[index])
     },
-    table(name) {
+    table(written) {
+      const name = typeof written === 'string' ? written : dotted(written)
       const table = tables.get(name) ?? open(name)
       tables.set(name, table)
       return table

@@ -1,5 +1,6 @@
 import { CdcError, messageOf, TableNotFoundError } from '../../model/errors.js'
 import type { Column, TableSchema } from '../../model/schema.js'
+import { parseTableName } from '../../model/table-id.js'
 import { type SessionOptions, selectList } from '../aggregates/session.js'
 import { type TextSource, textTable } from '../aggregates/text-table.js'
 import type { Catalog } from '../store.js'
@@ -20,6 +21,7 @@ export function openMysql(url: string): Catalog {
   const address = `${parsed.serverAddress}/${parsed.schema}`
   return {
     address,
+    schema: parsed.schema,
     async tables() {
       const transaction = await connections.begin()
       try {
@@ -32,23 +34,16 @@ export function openMysql(url: string): Catalog {
         await transaction.close()
       }
     },
-    table(qualified) {
-      const { database = parsed.schema, name } = splitName(qualified)
+    table(written) {
+      const { schema: database = parsed.schema, name } = parseTableName(written, '`')
       const sqlName = `${dialect.name(database)}.${dialect.name(name)}`
       const place = { sqlName, address: `${parsed.serverAddress}/${database}.${name}` }
-      return textTable({ name, address: place.address }, (options) => open(connections, place, options))
+      return textTable({ name, schemaName: database, address: place.address }, (options) =>
+        open(connections, place, options),
+      )
     },
     close: connections.close,
   }
-}
-
-const namePart = '`(?:[^`]|``)+`|[^.]+'
-const qualifiedName = new RegExp(`^(?:(${namePart})\\.)??(${namePart})$`, 's')
-
-function splitName(qualified: string): { database?: string; name: string } {
-  const [, database, name = qualified] = qualifiedName.exec(qualified) ?? []
-  const unquote = (part: string) => (/^`.+`$/s.test(part) ? part.slice(1, -1).replaceAll('``', '`') : part)
-  return { database: database && unquote(database), name: unquote(name) }
 }
 
 async function open(connections: Connections, place: Place, options: SessionOptions): Promise<TextSource> {

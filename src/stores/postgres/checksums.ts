@@ -15,7 +15,7 @@ const summing = ['enable_sort = off', 'jit = off', `work_mem = '64MB'`, 'max_par
   .join('')
 
 export function checksumsOf(table: ReadTable, refuse: (error: unknown) => Promise<never>): Checksums {
-  const { sqlName, schema, storage, readers } = table
+  const { from, schema, storage, readers } = table
   const query = (sql: string) => readers.first.queryText(sql).catch(refuse)
   const rowHash = ({ key, values, seed }: Recipe) =>
     hashSql(schema.columns, [key, values].flatMap(linksOf), seed)
@@ -36,7 +36,7 @@ export function checksumsOf(table: ReadTable, refuse: (error: unknown) => Promis
         { sql: `sum(${rowHash(recipe)})::text`, physical: 'text' },
       ]
       const queries = slicesOf(storage, reading.connections ?? 1).map(
-        (slice) => `FROM ${sqlName} WHERE ${slice} GROUP BY 2`,
+        (slice) => `FROM ${from} WHERE ${slice} GROUP BY 2`,
       )
       const copy = { fields, queries, before: summing, isSummary: true }
       const { files } = await copyRows(workspace, readers, copy, reading).catch(refuse)
@@ -46,18 +46,18 @@ export function checksumsOf(table: ReadTable, refuse: (error: unknown) => Promis
     async scan(workspace, request, recipe, buckets) {
       const wanted = `unnest('{${buckets}}'::int8[])`
       let queries: string[]
-      const isIndexed = schema.key[0] === recipe.key[0]?.column && !storage.inherited
+      const isIndexed = schema.key[0] === recipe.key[0]?.column
       if ('shift' in recipe.buckets && isIndexed) {
         const width = 2 ** recipe.buckets.shift
         // The offset keeps this a look in the index for each bucket.
         queries = [
-          `FROM ${wanted} vitest_cdc(vitest_cdc_bucket), LATERAL (SELECT ${request.columns.map(quoteName)} FROM ${sqlName}
+          `FROM ${wanted} vitest_cdc(vitest_cdc_bucket), LATERAL (SELECT ${request.columns.map(quoteName)} FROM ${from}
             WHERE ${firstKey(recipe)} BETWEEN vitest_cdc_bucket * ${width} AND vitest_cdc_bucket * ${width} + ${width - 1}
             OFFSET 0) found`,
         ]
       } else {
         queries = slicesOf(storage, request.connections ?? 1).map(
-          (slice) => `FROM ${sqlName} WHERE ${slice} AND ${bucketSql(recipe)} = ANY ('{${buckets}}'::int8[])`,
+          (slice) => `FROM ${from} WHERE ${slice} AND ${bucketSql(recipe)} = ANY ('{${buckets}}'::int8[])`,
         )
       }
       return copyInto(workspace, table, request, { queries, before: summing }).catch(refuse)
@@ -73,7 +73,7 @@ export function checksumsOf(table: ReadTable, refuse: (error: unknown) => Promis
       )
       const spread = storage.pages < rows ? 'true' : `ctid = ANY ('{${places}}'::tid[])`
       const found = await query(
-        `SELECT ${rowHash(recipe)} AS hash, ${cells} FROM ${sqlName} WHERE ${spread} LIMIT ${rows}`,
+        `SELECT ${rowHash(recipe)} AS hash, ${cells} FROM ${from} WHERE ${spread} LIMIT ${rows}`,
       )
       return found.map((row) => ({
         key: Object.fromEntries(
@@ -88,7 +88,7 @@ export function checksumsOf(table: ReadTable, refuse: (error: unknown) => Promis
         schema,
         rows.map(({ key }) => key),
       )
-      const [row] = await query(`SELECT count(*) AS count FROM ${sqlName}
+      const [row] = await query(`SELECT count(*) AS count FROM ${from}
         WHERE ${keys} AND ${rowHash(recipe)} = ANY ('{${rows.map(({ hash }) => hash)}}'::int8[])`)
       return Number(row?.count)
     },
@@ -96,7 +96,7 @@ export function checksumsOf(table: ReadTable, refuse: (error: unknown) => Promis
     async span(name) {
       const column = quoteName(name)
       const [row] = await query(
-        `SELECT max(${column})::int8::numeric - min(${column})::int8 AS span FROM ${sqlName}`,
+        `SELECT max(${column})::int8::numeric - min(${column})::int8 AS span FROM ${from}`,
       )
       return BigInt(row?.span ?? 0)
     },

@@ -12,7 +12,8 @@ import { asText, asTyped, type Transit } from './transit.js'
 
 /** A table as one snapshot reads it. */
 export interface ReadTable {
-  sqlName: string
+  /** What follows FROM. */
+  from: string
   schema: TableSchema
   storage: Storage
   readers: Readers
@@ -36,7 +37,7 @@ interface Copy extends Queries {
 export function copyTable(workspace: Workspace, table: ReadTable, request: ScanRequest): Promise<string> {
   const { keys, connections = 1 } = request
   const conditions = keys ? [keyCondition(table.schema, keys)] : slicesOf(table.storage, connections)
-  const queries = conditions.map((condition) => `FROM ${table.sqlName} WHERE ${condition}`)
+  const queries = conditions.map((condition) => `FROM ${table.from} WHERE ${condition}`)
   return copyInto(workspace, table, request, { queries })
 }
 

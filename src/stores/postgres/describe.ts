@@ -1,12 +1,50 @@
 import { TableNotFoundError } from '../../model/errors.js'
 import type { Column, TableSchema } from '../../model/schema.js'
+import { qualified } from '../../model/table-id.js'
+import type { ListedTable } from '../store.js'
 import type { TextClient, TextRow } from './connections.js'
 import { columnType, learnTypes, type TypeCatalog } from './types.js'
 
-export interface TableName {
+export interface TablePlace {
   schemaName: string
   name: string
   address: string
+}
+
+/** TimescaleDB keeps a hypertable's rows in tables of this schema, which inherit from it as partitions would. */
+const chunkSchema = "'_timescaledb_internal'"
+
+const tablesQuery = `
+  SELECT n.nspname AS schema, c.relname AS name, e.extname AS extension
+  FROM pg_catalog.pg_class c
+  JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
+  LEFT JOIN pg_catalog.pg_depend d ON d.classid = c.tableoid AND d.objid = c.oid AND d.deptype = 'e'
+  LEFT JOIN pg_catalog.pg_extension e ON e.oid = d.refobjid
+  WHERE c.relkind IN ('r', 'p') AND NOT c.relispartition
+    AND n.nspname !~ '^(pg_|information_schema$)' AND n.nspname <> ${chunkSchema}
+  ORDER BY n.nspname <> 'public', 1, 2`
+
+/** A partition is part of its table, and is not listed. */
+export async function listTables(client: TextClient): Promise<ListedTable[]> {
+  return (await client.queryText(tablesQuery)).map(({ schema, name, extension }) => ({
+    schema: String(schema),
+    name: String(name),
+    ...(extension && { extension }),
+  }))
+}
+
+const partitionedQuery = `
+  SELECT FROM pg_catalog.pg_inherits i JOIN pg_catalog.pg_class c ON c.oid = i.inhrelid
+  JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
+  WHERE i.inhparent = to_regclass($1) AND (c.relispartition OR n.nspname = ${chunkSchema}) LIMIT 1`
+
+/**
+ * What follows FROM to read the table's own rows. Its partitions' rows are its own. Those of a table that
+ * inherits from it are not, as a pipeline delivers them under that table's name.
+ */
+export async function ownRowsSql(client: TextClient, sqlName: string): Promise<string> {
+  const partitions = await client.queryText(partitionedQuery, [sqlName])
+  return partitions.length > 0 ? sqlName : `ONLY ${sqlName}`
 }
 
 // A table without columns gives one row of NULLs, and a missing table none.
@@ -27,7 +65,7 @@ const columnsQuery = `
   ORDER BY a.attnum`
 
 /** The key is the primary key or, without one, the replica identity's index. */
-export async function describeTable(client: TextClient, table: TableName): Promise<TableSchema> {
+export async function describeTable(client: TextClient, table: TablePlace): Promise<TableSchema> {
   const found = await client.queryText(columnsQuery, [table.schemaName, table.name])
   if (found.length === 0) throw noSuchTable(table)
   const rows = found.filter((row) => row.name !== null)
@@ -44,9 +82,9 @@ export async function describeTable(client: TextClient, table: TableName): Promi
   }
 }
 
-export function noSuchTable({ schemaName, name, address }: TableName): TableNotFoundError {
+export function noSuchTable({ schemaName, name, address }: TablePlace): TableNotFoundError {
   return new TableNotFoundError(
-    `There is no table ${schemaName}.${name} (${address}). Check its name, its letter case and the schema.`,
+    `There is no table ${qualified({ schema: schemaName, name })} (${address}). Check its name, its letter case and the schema.`,
   )
 }
 

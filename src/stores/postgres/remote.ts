@@ -15,7 +15,7 @@ export async function remoteTable(
   { begin, parameters }: { begin: string; parameters: URLSearchParams },
   { columns, connections = 1 }: ScanRequest,
 ): Promise<Remote> {
-  const { sqlName, storage, readers } = table
+  const { from, storage, readers } = table
   // The driver has filled in what the address left to PGPASSWORD and the like.
   const { host, port, database = '', user = '', password, ssl } = readers.first.driver as unknown as Client
   const predicates = slicesOf(storage, connections)
@@ -32,7 +32,7 @@ export async function remoteTable(
       sslmode: ssl ? 'verify-full' : 'disable',
       ...Object.fromEntries([...parameters].filter(([name]) => shared.includes(name))),
       ApplicationName: 'vitest-cdc spark',
-      dbtable: `(SELECT ${selected.join(', ')} FROM ${sqlName}) texts`,
+      dbtable: `(SELECT ${selected.join(', ')} FROM ${from}) texts`,
       sessionInitStatement: `${begin}; SET TRANSACTION SNAPSHOT ${quoteText(await exportSnapshot(readers.first))}`,
       // Without it the driver holds a whole slice in memory.
       fetchsize: '5000',

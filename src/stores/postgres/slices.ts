@@ -8,8 +8,6 @@ export interface Storage {
   pages: number
   /** Of all its partitions. */
   bytes: number
-  /** Other tables inherit from it, and its key does not hold for their rows. */
-  inherited: boolean
   /** It has the functions that checksums need, and hashes text as UTF-8. */
   canHash: boolean
 }
@@ -17,7 +15,7 @@ export interface Storage {
 // Postgres 14 brought scans of a range of pages, and an exact `extract`.
 const storageQuery = `
   SELECT sum(CASE WHEN p.reltuples > 0 AND p.relpages > 0 THEN p.reltuples / p.relpages * pages ELSE 80 * pages END) AS rows,
-    sum(pages) * current_setting('block_size')::int AS bytes, c.relkind = 'r' AND c.relhassubclass AS inherited,
+    sum(pages) * current_setting('block_size')::int AS bytes,
     CASE WHEN recent AND bool_and(p.relkind IN ('r', 'm') AND NOT p.relhassubclass)
       AND has_table_privilege(c.oid, 'SELECT') THEN max(pages) ELSE 0 END AS pages,
     recent AND current_setting('server_encoding') = 'UTF8' AS can_hash
@@ -26,7 +24,7 @@ const storageQuery = `
     AND p.relkind <> 'p',
     LATERAL (SELECT pg_relation_size(p.oid) / current_setting('block_size')::int AS pages) size,
     LATERAL (SELECT current_setting('server_version_num')::int >= 140000 AS recent) version
-  WHERE c.oid = $1::regclass GROUP BY c.oid, c.relkind, c.relhassubclass, recent`
+  WHERE c.oid = $1::regclass GROUP BY c.oid, recent`
 
 export async function storageOf(connection: Connection, sqlName: string): Promise<Storage> {
   const [row] = await connection.queryText(storageQuery, [sqlName])
@@ -34,7 +32,6 @@ export async function storageOf(connection: Connection, sqlName: string): Promis
     estimatedRows: Number(row?.rows ?? 0),
     pages: Number(row?.pages ?? 0),
     bytes: Number(row?.bytes ?? 0),
-    inherited: row?.inherited === 't',
     canHash: row?.can_hash === 't',
   }
 }

@@ -6,12 +6,12 @@ import type { Snapshot } from '../store.js'
 import { checksumsOf } from './checksums.js'
 import { type Connection, type Connections, textSettings } from './connections.js'
 import { copyTable } from './copy.js'
-import { describeTable, noSuchTable, type TableName } from './describe.js'
+import { describeTable, noSuchTable, ownRowsSql, type TablePlace } from './describe.js'
 import { remoteTable } from './remote.js'
 import { storageOf } from './slices.js'
 import { fromPostgresText } from './text.js'
 
-type SqlTable = TableName & { sqlName: string }
+type SqlTable = TablePlace & { sqlName: string }
 
 // With row security off, a policy that would hide rows is an error instead of a smaller table.
 const begin = [
@@ -30,14 +30,14 @@ export async function openSnapshot(connections: Connections, table: SqlTable): P
     const schema = await describeTable(connection, table)
     const storage = await storageOf(connection, table.sqlName)
     const readers = { first: connection, join: (id: string) => joinSnapshot(connections, table, id) }
-    const read = { sqlName: table.sqlName, schema, storage, readers }
+    const read = { from: await ownRowsSql(connection, table.sqlName), schema, storage, readers }
     const refuse = (error: unknown) => Promise.reject(diskFull(error) ?? unreadable(table, error))
     return {
       schema,
       version,
       representation: 'postgres-text',
       server: {
-        uniqueKey: schema.key.length > 0 && !storage.inherited,
+        uniqueKey: schema.key.length > 0,
         estimatedRows: storage.estimatedRows,
         checksums: storage.canHash ? checksumsOf(read, refuse) : undefined,
       },
@@ -71,7 +71,8 @@ export async function readRows(connection: Connection, table: SqlTable): Promise
   await beginSnapshot(connection, table)
   const { columns, key } = await describeTable(connection, table)
   const order = key.length > 0 ? `ORDER BY ${key.map(quoteName).join(', ')}` : ''
-  const rows = await connection.queryText(`SELECT * FROM ${table.sqlName} ${order}`).catch((error) => {
+  const from = await ownRowsSql(connection, table.sqlName)
+  const rows = await connection.queryText(`SELECT * FROM ${from} ${order}`).catch((error) => {
     throw unreadable(table, error)
   })
   return rows.map((row) =>
