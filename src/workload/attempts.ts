@@ -3,6 +3,7 @@ import { CdcError, messageOf } from '../model/errors.js'
 import { quoteName } from '../model/sql.js'
 import type { PostgresClient } from '../stores/postgres/catalog.js'
 import type { TextRow } from '../stores/postgres/connections.js'
+import { Obstacle, type Op } from './obstacle.js'
 import { deriveSeed } from './seed.js'
 import { matching, parameters } from './statements.js'
 import type { TableRules } from './table-rules.js'
@@ -38,7 +39,7 @@ const conflicts = ['23505', '23P01']
 export async function untilAccepted<T>(
   { client, faker, parents }: Session,
   table: TableRules,
-  action: string,
+  op: Op,
   attempt: (lessons: Lessons) => Promise<T | undefined>,
 ): Promise<T> {
   const lessons: Lessons = { stubborn: [], crowded: [] }
@@ -74,16 +75,8 @@ export async function untilAccepted<T>(
     }
   }
   const reason = refusal ? messageOf(refusal) : 'no row was changed'
-  const remedy =
-    action === 'delete from'
-      ? 'Ask for fewer deletes, or for more inserts.'
-      : 'Ask for fewer changes, or give the columns concerned a generator: columns: { name: (faker) => … }.'
-  throw new CdcError(
-    `mutate() cannot ${action} ${table.name}. After ${mostAttempts} attempts: ${reason}. ${remedy}`,
-    {
-      cause: refusal,
-    },
-  )
+  const remedy = op === 'delete' ? 'more inserts' : { give: lessons.stubborn }
+  throw new Obstacle(op, table.name, reason, remedy, refusal)
 }
 
 export interface SampleRequest {

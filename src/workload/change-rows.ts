@@ -1,9 +1,9 @@
-import { CdcError } from '../model/errors.js'
 import type { Column } from '../model/schema.js'
 import { quoteName } from '../model/sql.js'
 import type { TextRow } from '../stores/postgres/connections.js'
 import { type Session, sampleRows, untilAccepted } from './attempts.js'
 import { linkParents } from './insert-row.js'
+import { Obstacle } from './obstacle.js'
 import { generateRow, isSequenced } from './row-values.js'
 import { assignments, parameters } from './statements.js'
 import type { ForeignKey, TableRules } from './table-rules.js'
@@ -27,7 +27,7 @@ export function rowChanger(session: Session, table: TableRules) {
     if (toUpdate.length === 0) toUpdate = await sample(`${place}, *`)
     const row = toUpdate.pop()
     if (row) return row
-    throw new CdcError(`mutate() cannot update ${table.name}: it has no rows. Ask for inserts too.`)
+    throw new Obstacle('update', table.name, 'it has no rows', 'more inserts')
   }
 
   async function nextToDelete(): Promise<TextRow> {
@@ -41,9 +41,7 @@ export function rowChanger(session: Session, table: TableRules) {
     const row = toDelete.pop()
     if (row) return row
     const reason = blocking.length > 0 ? 'no row is left that nothing refers to' : 'no row is left'
-    throw new CdcError(
-      `mutate() cannot delete from ${table.name}: ${reason}. Ask for fewer deletes or more inserts.`,
-    )
+    throw new Obstacle('delete', table.name, reason, 'more inserts')
   }
 
   return {
@@ -80,7 +78,7 @@ export function rowChanger(session: Session, table: TableRules) {
     },
 
     async delete(): Promise<void> {
-      await untilAccepted(session, table, 'delete from', async () => {
+      await untilAccepted(session, table, 'delete', async () => {
         const { values, bind } = parameters()
         const sql = `DELETE FROM ${table.sqlName} WHERE ${atPlace(await nextToDelete(), bind)} RETURNING 1`
         return (await session.client.queryText(sql, values))[0]

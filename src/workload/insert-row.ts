@@ -16,7 +16,7 @@ export function insertRow(
   given: () => Promise<TextRow>,
   waiting: string[] = [],
 ): Promise<TextRow> {
-  return untilAccepted(session, table, 'insert into', async (lessons) => {
+  return untilAccepted(session, table, 'insert', async (lessons) => {
     const row = await given()
     await linkParents(session, table, table.parents, row, lessons, waiting)
     const columns = table.columns.filter(({ name, generated }) => !generated && !(name in row))

@@ -14,6 +14,7 @@ import { checked, columnNamed } from './arguments.js'
 import type { Session } from './attempts.js'
 import { rowChanger } from './change-rows.js'
 import { insertRow } from './insert-row.js'
+import type { Op } from './obstacle.js'
 import type { Ownership } from './ownership.js'
 import { readTableRules, type TableRules } from './table-rules.js'
 import { type TransactionWork, writeRecorded } from './transactions.js'
@@ -50,7 +51,7 @@ const optionsSchema = z.strictObject({
 })
 
 interface Step {
-  op: 'insert' | 'update' | 'delete'
+  op: Op
   index: number
 }
 
@@ -75,18 +76,16 @@ export async function mutate(
       'mutate() needs at least one change for each transaction, as in { inserts: 20, updates: 10, deletes: 5 }.',
     )
   }
-  const schema = await table.describe()
-  for (const name of Object.keys(options.columns ?? {})) {
-    if (columnNamed(table.name, schema, name).generated) {
-      throw new CdcError(`Postgres computes ${table.name}.${name}. Remove its generator.`)
-    }
-  }
+  await assertGenerators(table, options.columns)
 
   const faker = await seededFaker(seed)
   const boundary = (part: number) => Math.floor((part * steps.length) / transactions)
   const works = Array.from({ length: transactions }, (_, part): TransactionWork => {
     const share = steps.slice(boundary(part), boundary(part + 1))
-    return (client) => makeChanges(openSession(client, faker), table, share, options)
+    return async (client) => {
+      const make = await changeMaker(openSession(client, faker), table, options.columns)
+      for (const step of share) await make(step)
+    }
   })
   const changes = await writeRecorded(db, table, works, context).catch((error) => {
     if (error instanceof CdcError) throw error
@@ -119,24 +118,33 @@ export function openSession(client: PostgresClient, faker: Faker): Session {
   }
 }
 
-async function makeChanges(
+export async function assertGenerators(
+  table: PostgresTable,
+  columns: MutateOptions['columns'] = {},
+): Promise<void> {
+  const schema = await table.describe()
+  for (const name of Object.keys(columns)) {
+    if (columnNamed(table.name, schema, name).generated) {
+      throw new CdcError(`Postgres computes ${table.name}.${name}. Remove its generator.`)
+    }
+  }
+}
+
+/** Gives the function that makes one change, in the session's transaction. */
+export async function changeMaker(
   session: Session,
   { sqlName }: PostgresTable,
-  steps: Step[],
-  options: MutateOptions,
-) {
+  columns: MutateOptions['columns'] = {},
+): Promise<(step: Step) => Promise<unknown>> {
   // A deferred constraint would refuse the whole transaction, too late to try another row.
   await session.client.query('SET CONSTRAINTS ALL IMMEDIATE')
   const table = await session.rules(sqlName)
   const changer = rowChanger(session, table)
-  for (const { op, index } of steps) {
-    if (op === 'delete') {
-      await changer.delete()
-      continue
-    }
+  return ({ op, index }) => {
+    if (op === 'delete') return changer.delete()
     const given = async (names?: string[]) => {
       const row: TextRow = {}
-      for (const [name, generator] of Object.entries(options.columns ?? {})) {
+      for (const [name, generator] of Object.entries(columns)) {
         if (names && !names.includes(name)) continue
         const value =
           typeof generator === 'function' ? await generator(session.faker, { op, index }) : generator
@@ -144,6 +152,6 @@ async function makeChanges(
       }
       return row
     }
-    await (op === 'insert' ? insertRow(session, table, given) : changer.update(given))
+    return op === 'insert' ? insertRow(session, table, given) : changer.update(given)
   }
 }
