@@ -1,4 +1,5 @@
 import type { Command } from 'commander'
+import { print } from '../report/output.js'
 import { configOption, type ProjectFlags, projectRoot } from './project.js'
 
 export function addDown(program: Command): void {
@@ -8,9 +9,9 @@ export function addDown(program: Command): void {
     .addOption(configOption)
     .action(async (flags: ProjectFlags) => {
       const { endWarmStack, findWarmStack } = await import('../stack/supervisor/warm.js')
-      const root = projectRoot(flags)
+      const root = await projectRoot(flags)
       const stack = await findWarmStack(root)
       if (stack) await endWarmStack(root, stack)
-      console.log(stack ? 'The stack is down.' : 'No stack is up for this project.')
+      print(stack ? 'The stack is down.' : 'No stack is up for this project.')
     })
 }

@@ -2,6 +2,7 @@ import { writeFile } from 'node:fs/promises'
 import { dirname, join, relative } from 'node:path'
 import type { Command } from 'commander'
 import { CdcError, messageOf } from '../model/errors.js'
+import { print } from '../report/output.js'
 
 interface Flags {
   output: string
@@ -34,6 +35,6 @@ export function addInit(program: Command): void {
         },
       )
       const next = own ? `Set ${own.variables.join(', ')}` : 'Edit it'
-      console.log(`Wrote ${output}. ${next}, then run: vitest-cdc check -c ${output}`)
+      print(`Wrote ${output}. ${next}, then run: vitest-cdc check -c ${output}`)
     })
 }

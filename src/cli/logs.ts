@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs'
 import { readFile } from 'node:fs/promises'
 import type { Command } from 'commander'
 import { CdcError } from '../model/errors.js'
-import { maskSecrets } from '../report/secrets.js'
+import { print } from '../report/output.js'
 import { logFile } from '../stack/logs.js'
 import { wholeNumber } from './arguments.js'
 import { configOption, type ProjectFlags, projectRoot } from './project.js'
@@ -16,7 +16,7 @@ export function addLogs(program: Command): void {
     .option('-n, --tail <lines>', 'only the last lines of each', wholeNumber(1))
     .action(async (asked: string[], flags: ProjectFlags & { tail?: number }) => {
       const { findWarmStack } = await import('../stack/supervisor/warm.js')
-      const stack = await findWarmStack(projectRoot(flags))
+      const stack = await findWarmStack(await projectRoot(flags))
       if (!stack)
         throw new CdcError('No stack is up for this project. A failed run keeps its logs in its report.')
       const known = (await stack.control.status()).services.map(({ name }) => name)
@@ -26,9 +26,9 @@ export function addLogs(program: Command): void {
 
       for (const name of asked.length > 0 ? asked : known) {
         const file = logFile(stack.folder, name)
-        const log = existsSync(file) ? maskSecrets(await readFile(file, 'utf8')).trimEnd() : ''
+        const log = existsSync(file) ? (await readFile(file, 'utf8')).trimEnd() : ''
         const lines = log ? log.split('\n').slice(-(flags.tail ?? 0)) : []
-        for (const line of lines) console.log(asked.length === 1 ? line : `${name} | ${line}`)
+        for (const line of lines) print(asked.length === 1 ? line : `${name} | ${line}`)
       }
     })
 }

@@ -1,8 +1,9 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from 'commander'
 import { packageVersion } from '../config/package-files.js'
-import { CdcError } from '../model/errors.js'
-import { maskSecrets } from '../report/secrets.js'
+import { describeError } from '../model/errors.js'
+import { exitWhenOutputCloses, note, print, printError } from '../report/output.js'
+import { learnSecrets } from '../report/secrets.js'
 import { addCat } from './cat.js'
 import { addCheck } from './check.js'
 import { addDiff } from './diff.js'
@@ -20,7 +21,10 @@ const program = new Command('vitest-cdc')
   .description('Proves a change-data-capture pipeline right, or shows where it went wrong.')
   .version(packageVersion)
   .addHelpText('after', '\nExit codes: 0 all ok, 1 warnings only, 2 anything else.')
-  .configureOutput({ outputError: (text, write) => write(maskSecrets(text)) })
+  .configureOutput({
+    writeOut: (text) => print(text.trimEnd()),
+    writeErr: (text) => printError(text.trimEnd()),
+  })
   .exitOverride()
 
 const commands = [
@@ -39,10 +43,8 @@ const commands = [
 ]
 for (const add of commands) add(program)
 
-// A reader that has seen enough, as `head` does, is no failure of ours.
-process.stdout.on('error', (error: NodeJS.ErrnoException) =>
-  process.exit(error.code === 'EPIPE' ? undefined : 2),
-)
+for (const argument of process.argv.slice(2)) learnSecrets(argument)
+exitWhenOutputCloses()
 process.on('uncaughtException', (error) => {
   report(error)
   process.exit()
@@ -50,9 +52,7 @@ process.on('uncaughtException', (error) => {
 
 function report(error: unknown): void {
   process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : 2
-  if (error instanceof CommanderError) return
-  const text = error instanceof CdcError ? error.message : String((error as Error).stack ?? error)
-  process.stderr.write(`vitest-cdc: ${maskSecrets(text)}\n`)
+  if (!(error instanceof CommanderError)) note(describeError(error))
 }
 
 await program.parseAsync().catch(report)

@@ -3,6 +3,7 @@ import { resolve } from 'node:path'
 import { Option } from 'commander'
 import type { Monitor } from '../config/monitor-load.js'
 import { monitorText } from '../report/monitor-text.js'
+import { note } from '../report/output.js'
 import { present } from './output.js'
 
 export interface MonitorFlags {
@@ -24,7 +25,6 @@ export async function monitorOnce(
   flags: MonitorFlags,
 ): Promise<void> {
   const { runMonitor } = await import('../run/monitor/monitor.js')
-  const note = (text: string) => void process.stderr.write(`vitest-cdc: ${text}\n`)
   const outputs = {
     ...(flags.report && { reports: { ...monitor.reports, dir: resolve(flags.report) } }),
     ...(flags.prometheus && { prometheus: resolve(flags.prometheus) }),

@@ -1,4 +1,5 @@
 import type { Command } from 'commander'
+import { print } from '../report/output.js'
 import { configOption, type ProjectFlags, projectRoot } from './project.js'
 
 export function addStatus(program: Command): void {
@@ -7,7 +8,9 @@ export function addStatus(program: Command): void {
     .description("show this project's warm stack; exits 2 unless it is up and whole")
     .addOption(configOption)
     .option('--json', 'print one JSON object')
-    .action((flags: ProjectFlags & { json?: true }) => printStatus(projectRoot(flags), flags.json))
+    .action(async (flags: ProjectFlags & { json?: true }) =>
+      printStatus(await projectRoot(flags), flags.json),
+    )
 }
 
 export async function printStatus(root: string, json = false): Promise<void> {
@@ -18,12 +21,12 @@ export async function printStatus(root: string, json = false): Promise<void> {
   const file = stack && recordFile(stack.folder)
   if (!stack || services.some(({ state }) => state === 'dead')) process.exitCode = 2
 
-  if (json) return console.log(JSON.stringify({ up: stack !== undefined, runtime, services, file }))
-  if (!stack) return console.log('No stack is up for this project. Start one with `vitest-cdc up`.')
+  if (json) return print({ up: stack !== undefined, runtime, services, file }, JSON.stringify)
+  if (!stack) return print('No stack is up for this project. Start one with `vitest-cdc up`.')
   const width = Math.max(...services.map(({ name }) => name.length))
-  console.log(`The stack is up, as ${runtime}.`)
+  print(`The stack is up, as ${runtime}.`)
   for (const { name, state, address = '' } of services) {
-    console.log(`  ${name.padEnd(width)}  ${state.padEnd(8)}  ${address}`.trimEnd())
+    print(`  ${name.padEnd(width)}  ${state.padEnd(8)}  ${address}`.trimEnd())
   }
-  console.log(`Its passwords are in ${file}`)
+  print(`Its passwords are in ${file}`)
 }

@@ -9,17 +9,18 @@ interface Case {
   file?: string
   ms?: number
   /** `failure` when the data is wrong or late, `error` when it could not be looked at. */
-  fault?: { element: 'failure' | 'error'; type: string; text: string }
+  fault?: { element: 'failure' | 'error' | 'skipped'; type: string; text: string }
 }
 
 export function junitReport(report: RunReport): string {
   const { results, problems, seed } = report
   const cases = [...results.map((result) => checkCase(result, seed)), ...problems.map(problemCase)]
   // A suite without cases would show as green.
-  if (cases.length === 0) cases.push(problemCase({ message: 'Nothing was checked.' }))
+  if (cases.every(({ fault }) => fault?.element === 'skipped'))
+    cases.push(problemCase({ message: 'Nothing was checked.' }))
   const count = (element: string) => cases.filter(({ fault }) => fault?.element === element).length
   const time = seconds(report.finishedAt.getTime() - report.startedAt.getTime())
-  const totals = markup`name="vitest-cdc" tests="${cases.length}" failures="${count('failure')}" errors="${count('error')}" time="${time}"`
+  const totals = markup`name="vitest-cdc" tests="${cases.length}" failures="${count('failure')}" errors="${count('error')}" skipped="${count('skipped')}" time="${time}"`
   return markup`<?xml version="1.0" encoding="UTF-8"?>
 <testsuites ${totals}>
   <testsuite ${totals} timestamp="${report.startedAt.toISOString().slice(0, 19)}">
@@ -30,7 +31,7 @@ ${cases.map(testCase)}  </testsuite>
 
 function checkCase(result: RunResult, seed?: number): Case {
   const { check, test, pair, file, ms, status } = result
-  const element = status === 'error' ? 'error' : 'failure'
+  const element = status === 'error' || status === 'skipped' ? status : 'failure'
   return {
     name: test ? `${test} > ${check}` : check,
     group: pair,
@@ -53,7 +54,7 @@ function testCase({ name, group, file, ms = 0, fault }: Case): Markup {
   const body =
     fault &&
     markup`
-      <${fault.element} type="${fault.type}" message="${fault.text.split('\n')[0]}">${fault.text}</${fault.element}>
+      <${fault.element}${fault.element !== 'skipped' && markup` type="${fault.type}"`} message="${fault.text.split('\n')[0]}">${fault.text}</${fault.element}>
     `
   return markup`    <testcase classname="${group}" name="${name}"${file && markup` file="${file}"`} time="${seconds(ms)}">${body}</testcase>\n`
 }

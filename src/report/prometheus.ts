@@ -1,5 +1,6 @@
 import type { Status } from '../model/results.js'
 import type { Value } from '../model/values.js'
+import { outgoing } from './output.js'
 import type { RunReport } from './run.js'
 import { exitCodeOf } from './summary.js'
 
@@ -10,7 +11,8 @@ const statuses: Status[] = ['ok', 'warn', 'fail', 'lagging', 'error', 'skipped']
 const subjects: Record<string, string> = { null_rate: 'column', not_null: 'column', slot_health: 'slot' }
 
 /** The text format, as the node exporter's textfile collector and the Pushgateway read it. */
-export function prometheusText({ results, problems, startedAt, finishedAt }: RunReport): string {
+export function prometheusText(report: RunReport): string {
+  const { results, problems, startedAt, finishedAt } = outgoing(report)
   const families = new Map<string, string[]>()
   function add(metric: string, help: string, labels: Labels, value: number | bigint | boolean): void {
     const name = `vitest_cdc_${metric}`

@@ -8,8 +8,9 @@ import { htmlReport } from './html/page.js'
 import { jsonReport } from './json.js'
 import { junitReport } from './junit.js'
 import { markdownReport } from './markdown.js'
+import { outgoing } from './output.js'
 import { redactsAnything } from './redact.js'
-import { maskSecrets, maskSettings } from './secrets.js'
+import { maskSettings } from './secrets.js'
 import { summarize } from './summary.js'
 import { textReport } from './text.js'
 
@@ -80,14 +81,11 @@ export async function writeReports(report: RunReport, options: ReportOptions): P
 }
 
 function withoutSecrets(report: RunReport): RunReport {
-  const { connector, results, problems } = report
-  const masked = <T extends { message: string }>(item: T) => ({ ...item, message: maskSecrets(item.message) })
-  return {
+  const { connector } = report
+  return outgoing({
     ...report,
     connector: connector && { given: maskSettings(connector.given), added: maskSettings(connector.added) },
-    results: results.map(masked),
-    problems: problems.map(masked),
-  }
+  })
 }
 
 async function newFolder(parent: string, startedAt: Date): Promise<string> {
@@ -109,7 +107,7 @@ async function copyLogs(from: string | undefined, folder: string): Promise<strin
   const files = (await readdir(from, { withFileTypes: true })).filter((entry) => entry.isFile())
   await mkdir(join(folder, 'logs'))
   for (const { name } of files) {
-    await writeFile(join(folder, 'logs', name), maskSecrets(await readFile(join(from, name), 'utf8')))
+    await writeFile(join(folder, 'logs', name), outgoing(await readFile(join(from, name), 'utf8')))
   }
   return files.map(({ name }) => `logs/${name}`).sort()
 }

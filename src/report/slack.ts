@@ -1,4 +1,5 @@
 import type { CheckResult, Status } from '../model/results.js'
+import { outgoing } from './output.js'
 import { oneLine, showTime } from './wording.js'
 
 export interface Alert {
@@ -27,7 +28,8 @@ function plain(text: string): string {
 }
 
 /** Undefined when there is nothing to tell. */
-export function slackText({ checks, problems, recovered, ongoing }: Alert): string | undefined {
+export function slackText(alert: Alert): string | undefined {
+  const { checks, problems, recovered, ongoing } = outgoing(alert)
   const lines = [
     ...problems.map(({ status, pair, check, message }) => {
       return `${emoji[status] ?? '⚠️'} \`${plain(pair)}\` ${check}: ${plain(message.replaceAll('\n', ' '))}`

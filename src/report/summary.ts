@@ -24,6 +24,11 @@ export function hasPassed({ status, expected }: RunResult): boolean {
   return status === 'ok' || (status === 'fail' && expected !== undefined)
 }
 
+/** A result that was skipped is neither a pass nor a fault. */
+export function isFault(result: RunResult): boolean {
+  return result.status !== 'skipped' && !hasPassed(result)
+}
+
 export function statusWord(result: RunResult): string {
   return result.status !== 'ok' && hasPassed(result) ? 'FAILED AS EXPECTED' : statusWords[result.status]
 }

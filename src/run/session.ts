@@ -1,6 +1,7 @@
 import { once } from 'node:events'
 import type { LoadedOptions } from '../config/load.js'
 import { CdcError } from '../model/errors.js'
+import { note } from '../report/output.js'
 import type { RunReport } from '../report/run.js'
 import { type Lease, leaseStack } from '../stack/lease.js'
 import { logFolder } from '../stack/logs.js'
@@ -33,9 +34,7 @@ export interface Session {
   close(): Promise<void>
 }
 
-export function progress(message: string): void {
-  process.stderr.write(`vitest-cdc: ${message}\n`)
-}
+export const progress = note
 
 export function createSession({ keep, died }: SessionSettings = {}): Session {
   let lease: Lease | undefined

@@ -2,10 +2,10 @@ import { join } from 'node:path'
 import { expect, type MatcherState } from 'vitest'
 import { CdcError } from '../model/errors.js'
 import type { CheckResult } from '../model/results.js'
+import { note, outgoing } from '../report/output.js'
 import { redactResult } from '../report/redact.js'
 import { formatResult } from '../report/result-text.js'
 import type { RunResult } from '../report/run.js'
-import { maskSecrets } from '../report/secrets.js'
 import { hasPassed } from '../report/summary.js'
 import { callingScope, guardAwait } from './await-guard.js'
 import { host } from './fixtures.js'
@@ -38,27 +38,36 @@ export function defineMatchers(jobs: Record<string, MatcherJob>): void {
 
 async function judge(name: string, isNot: boolean, scope: Scope, check: () => Promise<CheckResult[]>) {
   const started = Date.now()
-  const results = (await check()).map((result) => redactResult(result, link()?.reports.redact))
-  await record(results, scope, { ms: Date.now() - started, ...(isNot && { expected: 'under .not' }) })
+  const all = (await check()).map((result) => outgoing(redactResult(result, link()?.reports.redact)))
+  await record(all, scope, { ms: Date.now() - started, ...(isNot && { expected: 'under .not' }) })
+  const skipped = all.filter(({ status }) => status === 'skipped')
+  for (const { message } of skipped) await annotate(message, scope)
 
+  const results = all.filter(({ status }) => status !== 'skipped')
   const undecided = results.filter(({ status }) => status !== 'ok' && status !== 'fail')
   const faulty = results.filter(({ status }) => status !== 'ok')
   const isMet = results.length > 0 && undecided.length === 0 && faulty.length > 0 === Boolean(isNot)
   const shown = isNot ? (undecided.length > 0 ? undecided : results) : faulty
   return {
     pass: isMet !== Boolean(isNot),
-    message: () => maskSecrets(failureText(`${isNot ? 'not.' : ''}${name}`, shown, scope)),
+    message: () => failureText(`${isNot ? 'not.' : ''}${name}`, [...skipped, ...shown], scope),
   }
+}
+
+/** Vitest takes annotations only while a test's own function runs. */
+async function annotate(message: string, { test }: Scope): Promise<void> {
+  if (test?.result?.state === 'run') await test.context.annotate(message, 'notice')
+  else note(message)
 }
 
 /** For a check that is no matcher's. One that was skipped, or that failed as expected, is returned. */
 export async function assertPassed(scope: Scope, check: () => Promise<RunResult>): Promise<RunResult> {
   const started = Date.now()
-  const result = redactResult(await check(), link()?.reports.redact)
+  const result = outgoing(redactResult(await check(), link()?.reports.redact))
   await record([result], scope, { ms: Date.now() - started })
   if (hasPassed(result) || result.status === 'skipped') return result
   const text = formatResult(result, { seed: scope.seed, report: reportPath() })
-  throw new CdcError(maskSecrets(`${result.pair}\n\n${text}\n`))
+  throw new CdcError(`${result.pair}\n\n${text}\n`)
 }
 
 async function record(results: CheckResult[], { test }: Scope, facts: object): Promise<void> {
@@ -73,6 +82,7 @@ async function record(results: CheckResult[], { test }: Scope, facts: object): P
 function failureText(call: string, results: CheckResult[], { seed }: Scope): string {
   const pointers = { seed, report: reportPath() }
   const texts = results.map((result) => {
+    if (result.status === 'skipped') return `Skipped: ${result.message}`
     const [subject, target = ''] = result.pair.split(' → ')
     const text = formatResult(result, result === results.at(-1) ? pointers : {})
     return `expect(${subject}).${call}(${target})\n\n${text}`

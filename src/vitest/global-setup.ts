@@ -3,7 +3,7 @@ import type { TestProject, Vitest } from 'vitest/node'
 import { inputsOf } from '../config/inputs.js'
 import type { OptionsRequest } from '../config/load.js'
 import { CdcError, messageOf } from '../model/errors.js'
-import { maskSecrets } from '../report/secrets.js'
+import { note, outgoing } from '../report/output.js'
 import { createHost, type Host } from './host.js'
 import type { Link } from './link.js'
 import { stateOf } from './plugin-state.js'
@@ -29,14 +29,14 @@ export default async function setup(project: TestProject): Promise<() => Promise
 function startHost(vitest: Vitest, request: OptionsRequest): Host {
   const state = stateOf(vitest)
   const host = createHost(request, (error) => {
-    fail(vitest, error)
+    fail(error)
     void vitest.cancelCurrentRun('test-failure')
   })
   state.host = host
   // After a failed boot there is no teardown.
   vitest.onClose(host.close)
   vitest.onTestsRerun(async () => {
-    await begin(vitest, host).catch((error: unknown) => fail(vitest, error))
+    await begin(vitest, host).catch((error: unknown) => fail(error))
   })
   return host
 }
@@ -62,15 +62,15 @@ function rerunOnChange(vitest: Vitest, paths: string[]): void {
   vitest.vite.watcher.add(paths)
 }
 
-function fail(vitest: Vitest, error: unknown): void {
-  vitest.logger.error(`vitest-cdc: ${maskSecrets(messageOf(error))}`)
+function fail(error: unknown): void {
+  note(messageOf(error))
   process.exitCode = 1
 }
 
 /** Our own stack frames would only bury a message that says it all. */
 function bare(error: unknown): unknown {
   if (!(error instanceof CdcError)) return error
-  return Object.assign(new CdcError(maskSecrets(error.message)), { stack: '' })
+  return Object.assign(new CdcError(outgoing(error.message)), { stack: '' })
 }
 
 function fingerprint(request: OptionsRequest): string {

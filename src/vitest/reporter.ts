@@ -1,9 +1,10 @@
 import { relative } from 'node:path'
 import type { Reporter, TestCase, TestModule, Vitest } from 'vitest/node'
 import { messageOf } from '../model/errors.js'
+import { note } from '../report/output.js'
 import { redacted, redactsAnything } from '../report/redact.js'
 import { type Problem, type RunResult, writeReports } from '../report/run.js'
-import { hasPassed } from '../report/summary.js'
+import { isFault } from '../report/summary.js'
 import type { Host, Run } from './host.js'
 import { stateOf } from './plugin-state.js'
 
@@ -21,9 +22,9 @@ export function cdcReporter(vitest: Vitest): Reporter {
           modules.filter(({ project }) => requests.has(project)),
         )
         const seed = written.seed === undefined ? '' : `CDC_SEED=${written.seed}, `
-        process.stderr.write(`vitest-cdc: ${seed}reports in ${relative(process.cwd(), folder)}\n`)
+        note(`${seed}reports in ${relative(process.cwd(), folder)}`)
       } catch (error) {
-        vitest.logger.error(`vitest-cdc: ${messageOf(error)}`)
+        note(messageOf(error))
         process.exitCode = 1
       }
     },
@@ -40,7 +41,7 @@ function write(host: Host, modules: TestModule[]): Promise<string> {
     testId,
     result: asJudged(result, tests.get(testId)),
   }))
-  const explained = new Set(judged.filter(({ result }) => !hasPassed(result)).map(({ testId }) => testId))
+  const explained = new Set(judged.filter(({ result }) => isFault(result)).map(({ testId }) => testId))
   // Another assertion's message may quote any value.
   const others = modules
     .flatMap((module) => otherFailures(module, explained))
