@@ -2,6 +2,7 @@ import { z } from 'zod'
 import { type ColumnOptions, type ComparisonOptions, encodings, engines } from '../model/comparison.js'
 import type { Row } from '../model/values.js'
 import { conformanceSchema } from './conformance.js'
+import { formatVersion } from './format-version.js'
 
 const text = z.string().min(1)
 const names = z.array(text)
@@ -196,11 +197,35 @@ export const reportFormats = ['text', 'json', 'junit', 'html', 'markdown'] as co
 
 export type InitFunction = (db: { url: string; query(sql: string): Promise<Row[]> }) => unknown
 
+const initSteps = z
+  .strictObject({
+    /** SQL files and folders of migrations. They run before `command`. */
+    files: oneOrMore(text).optional(),
+    /** The values of Flyway's placeholders in `files`. */
+    placeholders: settings.optional(),
+    /** Your migration tool. It runs in the project's folder, with `DATABASE_URL` set. */
+    command: names.min(1).optional(),
+  })
+  .refine(({ files, command }) => files ?? command, 'give `files`, `command` or both')
+
+const postgres = z.strictObject({
+  /** Extensions to install, beside those that `init`'s files create. */
+  extensions: z.array(z.enum(['postgis', 'vector'])).optional(),
+  /** The source, where `init` fills several databases. */
+  database: text.optional(),
+  /** For local processes: the `bin` folder of a Postgres of your own, with its extensions. */
+  bin: text.optional(),
+  /** Server settings, such as `shared_preload_libraries`. */
+  settings: settings.optional(),
+})
+
 export const optionsSchema = z.strictObject({
   /** The format of a stored configuration. Default: 1. */
-  version: z.literal(1, 'this release reads version 1: upgrade vitest-cdc').optional(),
-  /** SQL files, a folder of migrations, or a function. */
-  init: z.union([text, names, callback<InitFunction>()]).optional(),
+  version: formatVersion.optional(),
+  /** SQL files, a folder of migrations, your migration tool, or a function. */
+  init: z.union([text, names, initSteps, callback<InitFunction>()]).optional(),
+  /** The stack's Postgres. */
+  postgres: postgres.optional(),
   /** Default: `auto`, containers where an engine answers and processes elsewhere. */
   runtime: z.enum(['auto', 'containers', 'processes']).optional(),
   /** The JSON that you post to Connect, or its file. */
@@ -236,6 +261,7 @@ export const optionsSchema = z.strictObject({
 })
 
 export type CdcOptions = z.infer<typeof optionsSchema>
+export type InitSteps = z.infer<typeof initSteps>
 export type TableOptions = z.infer<typeof table>
 export type WriterOptions = z.infer<typeof writer>
 export type ServiceOptions = z.infer<typeof service>
@@ -245,6 +271,12 @@ export type ConnectSettings = z.infer<typeof connect>
 export type TlsSettings = z.infer<typeof tls>
 export type Versions = Record<(typeof versioned)[number], string>
 export type Settings = Record<string, string>
+
+/** What `init` names, in whichever form it was given. A function names nothing. */
+export function stepsOf(init: CdcOptions['init']): InitSteps {
+  if (typeof init === 'string' || Array.isArray(init)) return { files: init }
+  return typeof init === 'object' ? init : {}
+}
 
 /** Numbers and booleans as the text that properties and environments hold. */
 export function asSettings(values: Record<string, unknown> = {}): Settings {

@@ -1,6 +1,12 @@
 import { connectClient } from '../clients/connect.js'
 import { awaitCoordinator, dismissConsumers } from '../clients/kafka-groups.js'
-import type { CdcOptions, ConnectSettings, InitFunction, Settings } from '../config/options.js'
+import {
+  type CdcOptions,
+  type ConnectSettings,
+  type InitFunction,
+  type Settings,
+  stepsOf,
+} from '../config/options.js'
 import { CdcError, messageOf } from '../model/errors.js'
 import { additionsTo, readConnector } from '../stack/connector.js'
 import { readScripts, scriptError } from '../stack/init.js'
@@ -39,8 +45,12 @@ export async function boot({
   const started = Date.now()
   const { init = [], tables = {} } = options
   const connector = await readConnector(options.connector, root)
-  const plan = await makePlan(options, root, connector.settings['topic.prefix'] ?? '')
-  const scripts = typeof init === 'function' ? [] : await readScripts(init, root)
+  const scripts = await readScripts(stepsOf(init).files ?? [], root)
+  const created = scripts.flatMap(({ sql }) => [
+    ...sql.matchAll(/create\s+extension\s+(?:if\s+not\s+exists\s+)?"?(\w+)/gi),
+  ])
+  const extensions = created.map(([, name = '']) => name.toLowerCase())
+  const plan = await makePlan(options, root, connector.settings['topic.prefix'] ?? '', extensions)
   const choice = runtimeChoice(options)
 
   const { control } = await lease()

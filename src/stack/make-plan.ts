@@ -1,8 +1,9 @@
 import { existsSync } from 'node:fs'
-import { resolve } from 'node:path'
-import type { CdcOptions, WriterOptions } from '../config/options.js'
+import { join, resolve } from 'node:path'
+import { asSettings, type CdcOptions, type WriterOptions } from '../config/options.js'
 import { pinnedVersions } from '../config/package-files.js'
 import { CdcError } from '../model/errors.js'
+import { packagesOf } from './extensions.js'
 import { streamerVersions } from './maven.js'
 import type { PlannedWriter, StackPlan } from './plan.js'
 import { isCoordinate } from './service.js'
@@ -41,8 +42,13 @@ function refuseStrayOptions(writer: NamedWriter): void {
   throw new CdcError(`writer: a \`${kind}\` writer has no use for \`${stray}\`. Remove it.`)
 }
 
-/** Applies the defaults, and refuses a missing file before anything starts. */
-export async function makePlan(options: CdcOptions, root: string, topicPrefix: string): Promise<StackPlan> {
+/** Applies the defaults, and refuses a missing file before anything starts. `extensions` are those that `init` creates. */
+export async function makePlan(
+  options: CdcOptions,
+  root: string,
+  topicPrefix: string,
+  extensions: string[] = [],
+): Promise<StackPlan> {
   const existing = (what: string) => (path: string) => {
     const file = resolve(root, path)
     if (!existsSync(file)) throw new CdcError(`${what}: ${file} does not exist.`)
@@ -93,10 +99,18 @@ export async function makePlan(options: CdcOptions, root: string, topicPrefix: s
   const { hudi = streamerVersions.hudi } = options.versions ?? {}
   const forStreamer = hudi === streamerVersions.hudi && writers.some(({ streamer }) => streamer)
 
+  const { postgres = {} } = options
+  if (postgres.bin) existing('postgres.bin')(join(postgres.bin, 'initdb'))
+
   return {
     root,
     versions: { ...pinnedVersions, ...(forStreamer && streamerVersions), ...options.versions },
     images: options.images ?? {},
+    postgres: {
+      extensions: packagesOf([...extensions, ...(postgres.extensions ?? [])]),
+      bin: postgres.bin && resolve(root, postgres.bin),
+      settings: asSettings(postgres.settings),
+    },
     connectPlugins: jars('connectPlugins', options.connectPlugins),
     services: Object.fromEntries(services),
     writers: planned,

@@ -1,4 +1,5 @@
-import type { CdcOptions, ServiceOptions, Versions, WriterOptions } from '../config/options.js'
+import type { CdcOptions, ServiceOptions, Settings, Versions, WriterOptions } from '../config/options.js'
+import type { ExtensionPackage } from './extensions.js'
 import type { StreamerJob } from './streamer-job.js'
 
 export interface PlannedWriter extends Omit<WriterOptions, 'progress' | 'streamer'> {
@@ -7,12 +8,20 @@ export interface PlannedWriter extends Omit<WriterOptions, 'progress' | 'streame
   streamer?: StreamerJob
 }
 
+export interface PlannedPostgres {
+  extensions: ExtensionPackage[]
+  /** The user's own programs, in place of those that the stack would install. */
+  bin?: string
+  settings: Settings
+}
+
 /** What to run: the options with their defaults, and absolute paths. Plain data, as the supervisor is sent it. */
 export interface StackPlan {
   /** The project's folder. */
   root: string
   versions: Versions
   images: NonNullable<CdcOptions['images']>
+  postgres: PlannedPostgres
   connectPlugins: string[]
   services: Record<string, ServiceOptions>
   writers: PlannedWriter[]

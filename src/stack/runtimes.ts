@@ -9,6 +9,8 @@ export type RuntimeChoice = NonNullable<CdcOptions['runtime']>
 
 export function runtimeChoice(options: CdcOptions): RuntimeChoice {
   const choice = options.runtime ?? (process.env.CDC_RUNTIME || 'auto')
+  // A container would run without the extensions of the user's own Postgres.
+  if (choice === 'auto' && options.postgres?.bin && !options.images?.postgres) return 'processes'
   if (choice === 'auto' || choice === 'containers' || choice === 'processes') return choice
   throw new CdcError(`CDC_RUNTIME is '${choice}'. Set it to auto, containers or processes.`)
 }

@@ -48,6 +48,10 @@ export interface Service {
   versions: string[]
   /** The user's image for it. */
   image?: string
+  /** Further conda-forge packages, installed with its program. */
+  packages?: string[]
+  /** For a local process: the folder of the user's own copy of its program. */
+  bin?: string
   /** Runs once, before the first start on an empty folder. */
   setup?: string[]
   /** Its command names the site's `classArchive`, which must then be made. */

@@ -4,7 +4,7 @@ import { join } from 'node:path'
 import { onExit } from 'signal-exit'
 import { poll } from '../../src/clients/poll.js'
 import { createBucket } from '../../src/clients/s3.js'
-import { pinnedVersions } from '../../src/config/package-files.js'
+import { makePlan } from '../../src/stack/make-plan.js'
 import { createProcessRuntime } from '../../src/stack/processes/runtime.js'
 import { minioService, s3Settings } from '../../src/stack/services/minio.js'
 import { postgresService, postgresUrl } from '../../src/stack/services/postgres.js'
@@ -17,12 +17,13 @@ export function scratchFolder() {
   return folder
 }
 
-/** One of the stack's services on its own. Its data lasts only in a `kept` folder. */
-export async function startAlone(describe, kept?: string) {
+/** One of the stack's services on its own, as these `options` of the plugin plan it. Its data lasts only in a `kept` folder. */
+export async function startAlone(describe, kept?: string, options = {}) {
   const folder = kept ?? scratchFolder()
   const context = { folder, progress: console.error, signal: new AbortController().signal }
-  const runtime = createProcessRuntime(context, () => pinnedVersions)
-  const service = await describe(runtime.site, { versions: pinnedVersions }, secrets)
+  const plan = await makePlan(options, folder, 'cdc')
+  const runtime = createProcessRuntime(context, () => plan.versions)
+  const service = await describe(runtime.site, plan, secrets)
   const running = await runtime.launch(service, join(folder, 'log'))
   // A signal, such as Vitest's to a worker, ends a process without its `exit` event.
   const forget = onExit(() => void running.stop())
@@ -32,6 +33,8 @@ export async function startAlone(describe, kept?: string) {
   }
   return {
     address: service.ports[0].outside,
+    service,
+    runtime,
     async stop() {
       forget()
       await running.stop()
@@ -40,9 +43,10 @@ export async function startAlone(describe, kept?: string) {
   }
 }
 
-export async function startPostgres(kept?: string) {
-  const { address, stop } = await startAlone(postgresService, kept)
-  return { url: postgresUrl(address, secrets.postgres, 'postgres'), stop }
+/** `options` are the plugin's, such as `{ postgres: { extensions: ['postgis'] }, versions: { postgres: '18' } }`. */
+export async function startPostgres(kept?: string, options = {}) {
+  const { address, ...started } = await startAlone(postgresService, kept, options)
+  return { url: postgresUrl(address, secrets.postgres, 'postgres'), ...started }
 }
 
 export async function startMinio(kept?: string) {

@@ -7,7 +7,7 @@ import type { StackPlan } from '../plan.js'
 import { shortHash } from '../processes/cache.js'
 import type { RuntimeContext, Service } from '../service.js'
 import type { Engine } from './engine.js'
-import { jarRecipe, programRecipe, publicImages, type Recipe } from './recipes.js'
+import { jarRecipe, postgresImage, programRecipe, publicImages, type Recipe } from './recipes.js'
 
 /** Each resolves with the name of an image that the engine has, after a pull or a build if need be. */
 export interface Images {
@@ -65,6 +65,7 @@ export function createImages(
   ): Promise<void> {
     if (args.BASE_IMAGE) await pulled(args.BASE_IMAGE, 'images.base')
     if (args.MAVEN_IMAGE) await pulled(args.MAVEN_IMAGE, 'images.maven')
+    if (args.POSTGRES_IMAGE) await pulled(args.POSTGRES_IMAGE, 'images.postgres')
     signal.throwIfAborted()
     progress(`building the image for ${label} (first use only)`)
     const started = Date.now()
@@ -77,7 +78,7 @@ export function createImages(
     })
     if (events.some(({ error }) => error)) {
       const output = events.map((event) => event.stream ?? event.error ?? '').join('')
-      const remedy = 'Check that the versions exist, and that containers reach conda-forge and Maven Central.'
+      const remedy = 'Check that the versions exist, and that containers reach the package repositories.'
       throw new CdcError(
         `The image for ${label} could not be built. ${remedy}\n${lastLines(stripVTControlCharacters(output), 12)}`,
       )
@@ -88,8 +89,10 @@ export function createImages(
   return {
     forService({ name, program, image }) {
       if (image) return pulled(image, name in plan().services ? `services.${name}.image` : 'writer.image')
-      if (program === 'postgres' || program === 'kafka') {
-        return pulled(publicImages(plan())[program], `images.${program}`)
+      if (program === 'kafka') return pulled(publicImages(plan()).kafka, 'images.kafka')
+      if (program === 'postgres') {
+        const chosen = postgresImage(plan())
+        return typeof chosen === 'string' ? pulled(chosen, 'images.postgres') : built(chosen)
       }
       const own = program === 'user' ? 'spark' : program
       const given = plan().images[own]

@@ -12,7 +12,7 @@ export interface Recipe {
 
 export type BuiltProgram = 'minio' | 'connect' | 'spark'
 
-type Choices = Pick<StackPlan, 'versions' | 'images'>
+type Choices = Pick<StackPlan, 'versions' | 'images' | 'postgres'>
 
 /** The images that the stack takes from a registry. */
 export function publicImages({ versions, images }: Choices) {
@@ -24,6 +24,22 @@ export function publicImages({ versions, images }: Choices) {
     base: images.base ?? 'mambaorg/micromamba:2.3.3',
     maven: images.maven ?? 'maven:3.9-eclipse-temurin-17',
   }
+}
+
+/** The image that has the plan's extensions, or how to build one. */
+export function postgresImage(choices: Choices): string | Recipe {
+  const { versions, images, postgres } = choices
+  const official = publicImages(choices).postgres
+  const [extension, another] = postgres.extensions
+  if (images.postgres || !extension) return official
+  if (another) {
+    const args = { POSTGRES_IMAGE: official }
+    return { label: 'PostGIS and pgvector', dockerfile: 'postgres.Dockerfile', target: 'postgres', args }
+  }
+  // These images are tagged by Postgres's major version alone.
+  const major = Number.parseInt(versions.postgres, 10)
+  if (extension === 'pgvector') return `pgvector/pgvector:pg${major}`
+  return `postgis/postgis:${major}-${major >= 18 ? '3.6' : '3.5'}`
 }
 
 export function programRecipe(program: BuiltProgram, choices: Choices): Recipe {

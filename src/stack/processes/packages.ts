@@ -87,13 +87,13 @@ export function artifactJar(coordinate: string): Download & { file: string } {
 
 /** What a service needs installed, and the environment that finds it. */
 export function toolsFor(
-  { program, jars }: Pick<Service, 'program' | 'jars'>,
+  { program, jars, packages: further = [], bin }: Pick<Service, 'program' | 'jars' | 'packages' | 'bin'>,
   versions: Versions,
 ): { packages: Download[]; env: Record<string, string> } {
   const java = conda(`openjdk=${versions.java}`)
   const spark = conda(`pyspark=${versions.spark}`, `python=${versions.python}`)
   const packages: Download[] = {
-    postgres: [conda(`postgresql=${versions.postgres}`)],
+    postgres: bin ? [] : [conda(`postgresql=${versions.postgres}`, ...further)],
     minio: [conda(`minio-server=${versions.minio}`)],
     kafka: [java, profileJars('kafka', versions)],
     connect: [java, profileJars('kafka', versions), profileJars('debezium', versions)],
@@ -102,7 +102,7 @@ export function toolsFor(
   }[program]
   const bins = packages.filter((item) => item.installer === 'conda').map((item) => join(item.folder, 'bin'))
   const env = {
-    PATH: [...bins, process.env.PATH].join(':'),
+    PATH: [...(bin ? [bin] : bins), process.env.PATH].join(':'),
     ...(packages.includes(java) && { JAVA_HOME: join(java.folder, 'lib/jvm') }),
     ...(packages.includes(spark) && {
       SPARK_HOME: join(spark.folder, `lib/python${versions.python}/site-packages/pyspark`),

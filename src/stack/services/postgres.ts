@@ -26,7 +26,7 @@ export function psqlCommand({ ports: [port] }: Service, name: string = database)
 
 export async function postgresService(
   site: Site,
-  { versions }: StackPlan,
+  { versions, postgres }: StackPlan,
   secrets: Secrets,
 ): Promise<Service> {
   const port = await postgresPort(site)
@@ -38,12 +38,15 @@ export async function postgresService(
     max_connections: '300',
     fsync: 'off',
     timezone: 'UTC',
+    ...postgres.settings,
   }
   const local = { listen_addresses: site.bind, port: String(port.listen), unix_socket_directories: '' }
   return {
     name: 'postgres',
     program: 'postgres',
     versions: [versions.postgres],
+    packages: postgres.extensions,
+    bin: postgres.bin,
     setup: [
       ...['initdb', `--pgdata=${home}/data`, `--username=${superuser}`, `--pwfile=${home}/password`],
       ...['--auth=scram-sha-256', ...initdbOptions],
