@@ -6,7 +6,9 @@ import { columnSchema, comparisonSchema, optionsSchema } from './options.js'
 const word = z.union([z.string(), z.number().transform(String)])
 const timeout = numeric(z.number().positive())
   .optional()
-  .describe('The longest that connecting, or one aggregate or sample query, may take. Default: 60 and 900.')
+  .describe(
+    'The longest wait for a connection, a lock, one aggregate query, or the next rows of a read. Default: 60 to connect or lock, 900 otherwise.',
+  )
 
 const server = <Type extends string>(type: Type) =>
   z.strictObject({
@@ -17,10 +19,14 @@ const server = <Type extends string>(type: Type) =>
     user: word,
     password: word.nullish(),
     timeout_s: timeout,
-    sslmode: z.enum(['disable', 'prefer', 'require', 'verify-ca', 'verify-full']).optional(),
+    sslmode: z.enum(['disable', 'allow', 'prefer', 'require', 'verify-ca', 'verify-full']).optional(),
     sslrootcert: text.optional(),
     sslcert: text.optional(),
     sslkey: text.optional(),
+    parameters: z
+      .record(z.string(), word)
+      .optional()
+      .describe("Further parameters of an address, such as libpq's `options`."),
   })
 
 const connection = z.discriminatedUnion(
@@ -46,6 +52,7 @@ const connection = z.discriminatedUnion(
       region: text.optional(),
       access_key_id: text.optional(),
       secret_access_key: text.optional(),
+      timeout_s: timeout,
     }),
   ],
   'expected a connection whose `type` is postgres, mysql, bigquery or lake',
