@@ -5,6 +5,7 @@ import { qualified } from '../model/table-id.js'
 import { isAboutSchema } from '../report/redact.js'
 import { counted, showNumber } from '../report/wording.js'
 import { hasRecords, type Passage } from '../sync/barrier.js'
+import { withCoverage } from './coverage.js'
 import type { Pair } from './pair.js'
 import { hasRows, type Route } from './route.js'
 import type { Observation } from './settle.js'
@@ -40,7 +41,15 @@ export async function observe(pair: Pair, question: Question, passage?: Passage)
       passage && !equal ? await trace(pair, { ...comparison, findings }, passage) : {}
     const message = [question.describe(comparison), hops].filter(Boolean).join(' ')
     const status = equal ? 'ok' : 'fail'
-    return { status, message, metrics, findings: traced, committedAt, ...(engine && { engine }) }
+    const seen: Observed = {
+      status,
+      message,
+      metrics,
+      findings: traced,
+      committedAt,
+      ...(engine && { engine }),
+    }
+    return withCoverage(seen, comparison.coverage)
   }
   const message = `There is no table at ${pair.target.address}.`
   if (!route || !passage) return { status: 'error', message, metrics, findings }
@@ -63,7 +72,10 @@ async function trace(pair: Pair, comparison: Comparison, passage: Passage) {
     import('./journeys.js'),
     import('../diagnose/trace/trace.js'),
   ])
-  const traced = await withJourneys(pair, comparison, passage)
+  const columns = { ...pair.options.columns }
+  for (const [name, target] of Object.entries(comparison.coverage?.renamed ?? {}))
+    columns[name] = { ...columns[name], target }
+  const traced = await withJourneys({ ...pair, options: { ...pair.options, columns } }, comparison, passage)
   return { traced, hops: firstWrongHops(traced) }
 }
 

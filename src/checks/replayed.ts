@@ -6,6 +6,7 @@ import type { CheckResult } from '../model/results.js'
 import { counted } from '../report/wording.js'
 import type { ChangeLog } from '../stores/logs/log.js'
 import { type Table, withSnapshot } from '../stores/store.js'
+import { withCoverage } from './coverage.js'
 import { orAbsent, sampled } from './history.js'
 import { describeDifferences } from './observe.js'
 import { namesOf, type Pair } from './pair.js'
@@ -44,7 +45,7 @@ async function look({ log, typedAs, target, options }: Replayed): Promise<Observ
     ties.length > 0 && `The log does not say which state is the last for ${counted(ties.length, 'key')}.`,
   ].filter(Boolean)
   const equal = comparison.equal && ties.length === 0
-  return {
+  const seen: Observation = {
     status: equal ? 'ok' : 'fail',
     message: equal
       ? `Replaying ${counted(events.length, 'event')} gives the table's ${counted(source_rows, 'row')}.`
@@ -53,4 +54,5 @@ async function look({ log, typedAs, target, options }: Replayed): Promise<Observ
     findings: [...unsettled.findings, ...nameCauses(comparison.findings, snapshot.schema)],
     committedAt: comparison.targetCommittedAt,
   }
+  return withCoverage(seen, comparison.coverage)
 }

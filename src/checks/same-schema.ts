@@ -1,4 +1,5 @@
 import type { Comparison } from '../compare/compare-tables.js'
+import { coverageIn } from './coverage.js'
 import { describeDifferences, observe } from './observe.js'
 import { namesOf, type TableCheck } from './pair.js'
 import { settle } from './settle.js'
@@ -9,7 +10,7 @@ function describe(comparison: Comparison): string {
 }
 
 export const sameSchema: TableCheck = (pair) =>
-  settle(namesOf('schema', pair), pair.wait, async (passage) => ({
-    ...(await observe(pair, { aspect: 'schema', describe }, passage)),
-    metrics: {},
-  }))
+  settle(namesOf('schema', pair), pair.wait, async (passage) => {
+    const seen = await observe(pair, { aspect: 'schema', describe }, passage)
+    return { ...seen, metrics: coverageIn(seen.metrics) }
+  })

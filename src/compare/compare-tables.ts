@@ -12,9 +12,17 @@ import { createEngine, type Engine } from './engine.js'
 import { type Difference, findingsPerKind, joinDiff } from './join.js'
 import { findUnmasked, withoutValuesOf } from './masking.js'
 import { type Snapshots, schemaFinding } from './pairs.js'
-import { hasUniqueKey, isCompared, type Plan, type PlannedColumn, planColumns } from './plan.js'
+import {
+  type Coverage,
+  hasUniqueKey,
+  isCompared,
+  type Plan,
+  type PlannedColumn,
+  planColumns,
+  renamedIn,
+} from './plan.js'
 import type { Remainder } from './remainder.js'
-import { type Selection, type SelectionRequest, select } from './selection.js'
+import { countRows, type Selection, type SelectionRequest, select } from './selection.js'
 
 export interface ComparisonRequest {
   /** `rows` is everything: schema, count, keys, duplicates and values. */
@@ -29,6 +37,7 @@ export interface ComparisonRequest {
 interface Outcome extends Difference {
   /** What compared the rows, if any were. */
   engine?: CheckResult['engine']
+  coverage?: Coverage
 }
 
 export interface Comparison extends Outcome {
@@ -97,7 +106,11 @@ async function compareSnapshots(
   const columns = columnsFor(aspect, plan, snapshots, options)
   const misfits = columns.flatMap((column) => schemaFinding(snapshots, column) ?? [])
   const findings = aspect === 'keys' ? misfits.filter(({ kind }) => kind === 'missing_column') : misfits
-  if (aspect === 'schema') return { metrics: noRows, findings }
+  const ignored = plan.columns.filter((column) =>
+    aspect === 'rows' ? !isCompared(column) : aspect === 'schema' && column.ignored,
+  )
+  const coverage = { renamed: renamedIn(columns), ignored: ignored.map(({ name }) => name) }
+  if (aspect === 'schema') return { metrics: noRows, findings, coverage }
 
   // Without its key in the target, or any column, no row can be told from another.
   const present = columns.filter((column) => column.target && isCompared(column))
@@ -107,7 +120,11 @@ async function compareSnapshots(
   return withWorkspace(async (workspace) => {
     const engine = await createEngine(workspace)
     const outcome = await compareRows(engine, wanted, request.limit)
-    return { ...outcome, findings: [...findings, ...outcome.findings] }
+    return {
+      ...outcome,
+      findings: [...findings, ...outcome.findings],
+      coverage: { ...coverage, ...outcome.coverage },
+    }
   })
 }
 
@@ -127,14 +144,15 @@ async function compareRows(
   if (selection) {
     progress?.('Comparing')
     const key = { names: plan.key.map(({ name }) => name), isUnique: hasUniqueKey(snapshots.source, plan) }
-    const rows = canJoin ? await joinDiff(engine, selection, key, limit) : await countRows(engine, selection)
+    const rows = canJoin ? await joinDiff(engine, selection, key, limit) : await countDiff(engine, selection)
     for (const name of Object.keys(metrics) as (keyof DiffMetrics)[]) metrics[name] += rows.metrics[name]
     findings = await withLeaks(engine, selection, { plan, masked, target: snapshots.target }, rows.findings)
   }
   const count = { source: metrics.source_rows, target: metrics.target_rows }
   if (!canJoin && count.source !== count.target)
     findings.unshift({ kind: 'row_count', key: null, cause: 'unexplained', count })
-  return { metrics, findings, engine: rest?.engine ?? (canJoin ? 'join' : undefined) }
+  const coverage = { filtered: selection?.filtered }
+  return { metrics, findings, coverage, engine: rest?.engine ?? (canJoin ? 'join' : undefined) }
 }
 
 /** Undefined when the join is to have every row. */
@@ -222,12 +240,7 @@ function columnsFor(
   return columns
 }
 
-async function countRows(engine: Engine, { source, target }: Selection): Promise<Difference> {
-  const [row] = await engine.all(
-    `SELECT (SELECT count(*) FROM ${source}) AS source, (SELECT count(*) FROM ${target}) AS target`,
-  )
-  return {
-    metrics: { ...noRows, source_rows: Number(row?.source), target_rows: Number(row?.target) },
-    findings: [],
-  }
+async function countDiff(engine: Engine, selection: Selection): Promise<Difference> {
+  const { source, target } = await countRows(engine, selection)
+  return { metrics: { ...noRows, source_rows: source, target_rows: target }, findings: [] }
 }

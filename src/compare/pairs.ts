@@ -5,6 +5,7 @@ import { type Column, type ColumnType, leafType } from '../model/schema.js'
 import type { Snapshot } from '../stores/store.js'
 import { canHold, declarationFor } from './can-hold.js'
 import type { PlannedColumn } from './plan.js'
+import { renamedForms } from './renames.js'
 import { type Decimal, parseDecimal } from './values/decimals.js'
 import { codecs } from './values/encodings.js'
 import { quantityKinds } from './values/quantities.js'
@@ -86,7 +87,15 @@ export function schemaFinding(snapshots: Snapshots, column: PlannedColumn): Find
     const alike = snapshots.target.schema.columns.find(
       (other) => other.name.toLowerCase() === targetName.toLowerCase(),
     )
-    const hint = alike ? ` It has '${alike.name}': set 'ignoreCase' if that is meant.` : ''
+    const forms = renamedForms(
+      targetName,
+      snapshots.target.schema.columns.map((other) => other.name),
+    )
+    const hint = alike
+      ? ` It has '${alike.name}': set 'ignoreCase' if that is meant.`
+      : forms.length > 0
+        ? ` It has '${forms.join("' and '")}', but the names do not say which column is which: set this one's 'target'.`
+        : ''
     return { kind: 'missing_column', ...finding, detail: `The target has no column '${targetName}'.${hint}` }
   }
   if (!source || options.transform || options.masked) return undefined

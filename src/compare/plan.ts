@@ -1,7 +1,9 @@
+import { suggestion } from '../config/nearest.js'
 import type { ColumnOptions, DiffOptions } from '../model/comparison.js'
 import { CdcError } from '../model/errors.js'
 import type { Column, TableSchema } from '../model/schema.js'
 import type { Snapshot } from '../stores/store.js'
+import { matchRenamed } from './renames.js'
 
 /** A column of the source, or one that a transform computes, and its place in the target. */
 export interface PlannedColumn {
@@ -11,6 +13,8 @@ export interface PlannedColumn {
   target?: Column
   options: ColumnOptions
   ignored: boolean
+  /** `targetName` was not declared: it is what Avro's rules make of the name. */
+  isRenamed?: boolean
 }
 
 export interface Plan {
@@ -19,13 +23,28 @@ export interface Plan {
   key: PlannedColumn[]
 }
 
+/** What a result must say beside its verdict. */
+export interface Coverage {
+  /** The target's name for each column that was matched without being declared. */
+  renamed?: Record<string, string>
+  /** The source's columns whose values were not compared. */
+  ignored?: string[]
+  /** How many rows `where` left out of each side, and whether that left none. */
+  filtered?: { source: number; target: number; isAll: boolean }
+}
+
+export function renamedIn(columns: PlannedColumn[]): Coverage['renamed'] {
+  return Object.fromEntries(columns.flatMap((one) => (one.isRenamed ? [[one.name, one.targetName]] : [])))
+}
+
 /** Matches the columns by name, and refuses options that name none. */
 export function planColumns(source: TableSchema, target: TableSchema, options: DiffOptions): Plan {
   const find = <T extends { name: string }>(columns: T[], name: string) =>
     findColumn(columns, name, options.ignoreCase)
+  const sourceNames = source.columns.map(({ name }) => name)
   const unknown = (option: string, name: string) =>
     new CdcError(
-      `'${option}' names '${name}', which is not a column. The source has: ${namesOf(source.columns)}.`,
+      `'${option}' names '${name}', which is not a column. The source has: ${namesOf(source.columns)}.${suggestion(name, sourceNames)}`,
     )
 
   const columns: PlannedColumn[] = source.columns.map((column) => ({
@@ -48,7 +67,16 @@ export function planColumns(source: TableSchema, target: TableSchema, options: D
     if (known) known.ignored = true
     else if (!find(target.columns, name)) throw unknown('ignoreColumns', name)
   }
-  for (const column of columns) column.target = find(target.columns, column.targetName)
+  const renamed = matchRenamed(
+    sourceNames,
+    target.columns.map(({ name }) => name),
+    options,
+  )
+  for (const column of columns) {
+    const targetName = renamed.get(column.name)
+    if (targetName !== undefined) Object.assign(column, { targetName, isRenamed: true })
+    column.target = find(target.columns, column.targetName)
+  }
 
   const key = (options.key ?? source.key).map((name) => {
     const column = find(columns, name)

@@ -9,7 +9,7 @@ import { type Expression, evaluating, parseExpression, withNamedColumns } from '
 import type { Field, Pair, Stored } from './fields.js'
 import { type Copied, isCopied, isSpeltAlike, keysHint, partsHint, typedHint } from './hints.js'
 import { readingsOf, type Snapshots } from './pairs.js'
-import { isCompared, type Plan, type PlannedColumn } from './plan.js'
+import { type Coverage, isCompared, type Plan, type PlannedColumn } from './plan.js'
 import { readingFor, type Side, scanSide } from './sides.js'
 import { applyExpression, applyFunction, type Transformed } from './transforms.js'
 import { roundings } from './values/decimals.js'
@@ -25,6 +25,7 @@ export interface Selection extends Rows {
   sides: Record<'source' | 'target', Side>
   /** How many rows each has, where that is known without counting. */
   counts: { source?: number; target?: number }
+  filtered?: Coverage['filtered']
 }
 
 export interface SelectionRequest {
@@ -97,7 +98,9 @@ export async function select(engine: Engine, request: SelectionRequest): Promise
   const context = { ...request, engine, sides }
   let rows = { source: sides.source.live, target: sides.target.live }
   if (keys && (keyed.length > 0 || keys.length === 0)) rows = await withKeys(context, rows, keyed, keys)
+  const unfiltered = rows
   if (where) rows = await meeting(context, rows, where, filtered)
+  const leftOut = where && (await countFiltered(engine, unfiltered, rows))
 
   const pairs: Pair[] = []
   for (const column of compared) {
@@ -106,7 +109,20 @@ export async function select(engine: Engine, request: SelectionRequest): Promise
     pairs.push(await withRounding(engine, rows, pairOf(context, column, transformed?.expected)))
   }
   const counts = keys || where ? {} : { source: sides.source.liveRows, target: sides.target.liveRows }
-  return { ...rows, parts: partsOf(sides) ?? [rows], pairs, sides, counts }
+  return { ...rows, parts: partsOf(sides) ?? [rows], pairs, sides, counts, filtered: leftOut }
+}
+
+export async function countRows(engine: Engine, rows: Rows): Promise<Record<keyof Rows, number>> {
+  const [row] = await engine.all(
+    `SELECT (SELECT count(*) FROM ${rows.source}) AS source, (SELECT count(*) FROM ${rows.target}) AS target`,
+  )
+  return { source: Number(row?.source), target: Number(row?.target) }
+}
+
+async function countFiltered(engine: Engine, before: Rows, after: Rows): Promise<Coverage['filtered']> {
+  const [all, kept] = [await countRows(engine, before), await countRows(engine, after)]
+  const isAll = kept.source + kept.target === 0
+  return { source: all.source - kept.source, target: all.target - kept.target, isAll }
 }
 
 function partsOf({ source, target }: Selection['sides']): Rows[] | undefined {

@@ -24,3 +24,9 @@ function distance(a: string, b: string): number {
   }
   return previous[b.length] ?? 0
 }
+
+/** A sentence to append to a message, or nothing. */
+export function suggestion(name: string, known: string[]): string {
+  const meant = nearest(name, known)
+  return meant === undefined ? '' : ` Did you mean '${meant}'?`
+}

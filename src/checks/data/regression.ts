@@ -5,6 +5,7 @@ import type { DiffOptions } from '../../model/comparison.js'
 import { isAboutSchema } from '../../report/redact.js'
 import { counted, showNumber } from '../../report/wording.js'
 import { type Snapshot, type Table, withSnapshot } from '../../stores/store.js'
+import { withCoverage } from '../coverage.js'
 import type { Verdict } from '../probe.js'
 import { inTurn } from '../turns.js'
 
@@ -31,13 +32,12 @@ async function judge(before: Table, after: Table, { by, ...options }: Regression
   const compare = (key?: string[]) => compareTables(before, after, { ...options, key }, { aspect: 'rows' })
   const keyed = await compare(options.key)
   // A key that is there twice hides its rows' values, so whole rows are counted against each other instead.
-  const { equal, metrics, findings, sourceSchema } = keyed.metrics.duplicate > 0 ? await compare([]) : keyed
-  if (equal)
-    return {
-      status: 'ok',
-      message: `the same ${counted(metrics.source_rows, 'row')} in both versions`,
-      metrics,
-    }
+  const { equal, metrics, findings, sourceSchema, coverage } =
+    keyed.metrics.duplicate > 0 ? await compare([]) : keyed
+  if (equal) {
+    const message = `the same ${counted(metrics.source_rows, 'row')} in both versions`
+    return withCoverage({ status: 'ok', message, metrics }, coverage)
+  }
 
   const snapshots = { source: await before.snapshot(), target: await after.snapshot() }
   const names =
@@ -54,10 +54,11 @@ async function judge(before: Table, after: Table, { by, ...options }: Regression
     totals.groups > 0
       ? `, in ${showNumber(totals.differing)} of ${counted(totals.groups, 'group')} by ${names.join(', ')}`
       : ''
-  return {
+  const verdict: Verdict = {
     status: 'fail',
     message: `${counted(metrics.source_rows, 'row')} before and ${showNumber(metrics.target_rows)} after: ${changes.join(', ')}${where}`,
     metrics: { ...metrics, ...(totals.groups > 0 && { groups: totals.groups, total: totals.differing }) },
     findings: [...totals.findings, ...nameCauses(findings, sourceSchema)],
   }
+  return withCoverage(verdict, coverage)
 }

@@ -10,6 +10,7 @@ import { type ChangeLog, isRow, type LogEvent, type Spelling } from '../../store
 import { toPostgresText } from '../../stores/postgres/text.js'
 import type { Snapshot } from '../../stores/store.js'
 import { findColumn } from '../plan.js'
+import { matchRenamed } from '../renames.js'
 import { canonical } from '../values/canonical.js'
 import { codecs, decode } from '../values/encodings.js'
 import { isTied } from './log-faults.js'
@@ -35,7 +36,8 @@ export interface Replay {
 }
 
 /** Merges the events as a right writer would. */
-export async function replay(request: ReplayRequest): Promise<Replay> {
+export async function replay(given: ReplayRequest): Promise<Replay> {
+  const request = withSourceNames(given)
   const { source } = request
   const fields = columnsIn(request)
   const key = keyOf(request, fields)
@@ -51,6 +53,23 @@ export async function replay(request: ReplayRequest): Promise<Replay> {
   const columns = source.columns.filter(({ name }) => fields.includes(name) || isNamed(name, request.options))
   const texts = rows.map((row) => Object.fromEntries(columns.map((one) => [one.name, textFor(row, one)])))
   return { snapshot: literalSnapshot({ columns, key }, texts), ties }
+}
+
+/** The events with the source's names for the fields that the connector renamed. */
+function withSourceNames(request: ReplayRequest): ReplayRequest {
+  const names = request.source?.columns.map(({ name }) => name) ?? []
+  const renamed = matchRenamed(names, fieldsOf(request.events), {})
+  if (renamed.size === 0) return request
+  const original = new Map([...renamed].map(([name, field]) => [field, name]))
+  const restored = <T>(fields: Record<string, T>) =>
+    Object.fromEntries(Object.entries(fields).map(([field, held]) => [original.get(field) ?? field, held]))
+  const events = request.events.map((event) => ({
+    ...event,
+    row: restored(event.row),
+    spellings: restored(event.spellings),
+    key: isRow(event.key) ? restored(event.key) : event.key,
+  }))
+  return { ...request, events }
 }
 
 function fold(events: LogEvent[], key: string[]): { rows: Row[]; ties: Finding[] } {

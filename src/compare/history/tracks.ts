@@ -12,7 +12,16 @@ import { toPostgresText } from '../../stores/postgres/text.js'
 import type { Snapshot } from '../../stores/store.js'
 import { createEngine, type Engine } from '../engine.js'
 import { heldValue, type Pair } from '../fields.js'
-import { findColumn, isCompared, type Plan, type PlannedColumn, planColumns } from '../plan.js'
+import {
+  type Coverage,
+  findColumn,
+  isCompared,
+  type Plan,
+  type PlannedColumn,
+  planColumns,
+  renamedIn,
+} from '../plan.js'
+import { matchRenamed } from '../renames.js'
 import { select } from '../selection.js'
 import { canonical, decoded, isNear } from '../values/canonical.js'
 import { fieldsOf, plainValue, rowWithKey } from './plain.js'
@@ -53,8 +62,7 @@ export async function tracksOf<E extends Entry>(
   given: E[],
   options: DiffOptions,
 ): Promise<Tracks<E>> {
-  const fields = withExpectedFields(schema, fieldsOf(given), options)
-  const plan = planColumns(schema, { columns: fields.map((name) => untypedColumn(name)), key: [] }, options)
+  const { fields, plan } = planFor(schema, given, options)
   const keyNames = keyOf(plan)
   const steps = stepsOf(transactions, keyNames)
   const writes = steps.filter((step) => !isDelete(step))
@@ -91,13 +99,27 @@ export async function tracksOf<E extends Entry>(
   }
 }
 
+function planFor(schema: TableSchema, entries: { row: Row }[], options: DiffOptions) {
+  const fields = withExpectedFields(schema, fieldsOf(entries), options)
+  const plan = planColumns(schema, { columns: fields.map((name) => untypedColumn(name)), key: [] }, options)
+  return { fields, plan }
+}
+
+export function coverageOf({ schema }: Changed, entries: { row: Row }[], options: DiffOptions): Coverage {
+  const { columns } = planFor(schema, entries, options).plan
+  const ignored = columns.flatMap((column) => (isCompared(column) ? [] : column.name))
+  return { renamed: renamedIn(columns.filter(isCompared)), ignored }
+}
+
 /** JSON may leave a NULL out, so a field that no entry has is NULL and not a missing column. */
 function withExpectedFields(schema: TableSchema, fields: string[], options: DiffOptions): string[] {
   const declared = Object.entries(options.columns ?? {})
+  const names = schema.columns.map(({ name }) => name)
+  const renamed = matchRenamed(names, fields, options)
   const expected = [
-    ...schema.columns.map(({ name }) => name),
+    ...names,
     ...declared.flatMap(([name, { target, transform }]) => target ?? (transform ? name : [])),
-  ]
+  ].filter((name) => !renamed.has(name))
   const present = fields.map((name) => ({ name }))
   return [
     ...new Set([...fields, ...expected.filter((name) => !findColumn(present, name, options.ignoreCase))]),
