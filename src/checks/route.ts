@@ -43,6 +43,6 @@ export function whileStill<T>({ db, tables }: Route, work: () => Promise<T>): Pr
 export function hasRows({ db }: Route, table: TableId): Promise<boolean> {
   return db.withClient(async (client) => {
     const from = await ownRowsSql(client, sqlNameOf(table))
-    return (await client.queryText(`SELECT FROM ${from} LIMIT 1`)).length > 0
+    return (await client.queryText(`SELECT 1 FROM ${from} LIMIT 1`)).length > 0
   })
 }

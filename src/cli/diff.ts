@@ -67,7 +67,14 @@ export function addDiff(program: Command): void {
       const { options } = await loadProject(flags)
       const { diff } = await import('../run/diff.js')
       const { table: tables, targetTable } = flags
-      const request = { source, target, tables, targetTable, configured: options.tables ?? {} }
+      const request = {
+        source,
+        target,
+        tables,
+        targetTable,
+        configured: options.tables ?? {},
+        schemas: options.schemas,
+      }
       const comparison = await comparisonOf(flags)
       const { progress, stop } = showProgress()
       const results = await diff({ ...request, options: comparison, progress }).finally(stop)

@@ -1,11 +1,15 @@
 import { replicated } from '../checks/replicated.js'
 import type { TableOptions } from '../config/options.js'
+import { optionsFor } from '../config/tables.js'
 import type { ComparisonOptions, Progress } from '../model/comparison.js'
 import { CdcError } from '../model/errors.js'
 import type { CheckResult } from '../model/results.js'
+import { qualified } from '../model/table-id.js'
 import { openCatalog, soleTable } from '../stores/open.js'
 import type { Catalog, Table } from '../stores/store.js'
-import { mergeOptions, pairOf, tableNamed, tablesOf } from './pairs.js'
+import { nameOf, namesakeIn, tableNamed } from './counterparts.js'
+import { assertNamesMatch, type Coverage, leftOutResults } from './coverage.js'
+import { mergeOptions, pairOf, tablesOf } from './pairs.js'
 
 export interface DiffRequest {
   source: string
@@ -16,6 +20,7 @@ export interface DiffRequest {
   options: ComparisonOptions
   /** The configuration's `tables`. */
   configured: Record<string, TableOptions>
+  schemas?: string[]
   progress?(table: string): Progress
 }
 
@@ -23,18 +28,28 @@ export interface DiffRequest {
 export async function diff(request: DiffRequest): Promise<CheckResult[]> {
   const [source, target] = await Promise.all([openCatalog(request.source), openCatalog(request.target)])
   try {
-    const [tables, sole] = await Promise.all([chosenTables(source, request), soleTable(target)])
+    const [{ tables, leftOut }, sole] = await Promise.all([
+      chosenTables(source, target, request),
+      soleTable(target),
+    ])
     const only =
       request.targetTable === undefined ? sole : tableNamed(target, request.targetTable, request.options)
     const inTurn = oneAtATime()
-    const checks = (only ? [oneOf(tables, only, request)] : tables).map(async (table) => {
+    const compared = only ? [oneOf(tables, only, request)] : tables
+    const others = tables.filter((table) => !compared.includes(table))
+    const reason = 'the target is one table'
+    leftOut.push(...others.map((table) => ({ name: qualified(nameOf(table)), reason })))
+    const checks = compared.map(async (table) => {
       const configured = configuredFor(table, request)
       const options = mergeOptions(configured, request.options)
-      const counterpart = only ?? tableNamed(target, configured.target ?? table.name, options)
+      const declared =
+        configured.target === undefined ? undefined : tableNamed(target, configured.target, options)
+      const counterpart = only ?? declared ?? (await namesakeIn(target, table, options))
       const pair = await pairOf({ store: table }, { store: counterpart }, { options, once: !options.timeout })
       return replicated({ ...pair, source: inTurn(table), progress: request.progress?.(pair.name) })
     })
-    return await Promise.all(checks)
+    const unchecked = leftOutResults(`${source.address} → ${target.address}`, leftOut)
+    return [...(await Promise.all(checks)), ...unchecked]
   } finally {
     await Promise.all([source.close(), target.close()])
   }
@@ -63,11 +78,24 @@ function oneAtATime(): (table: Table) => Table {
   })
 }
 
-async function chosenTables(source: Catalog, request: DiffRequest): Promise<Table[]> {
-  if (!request.tables)
-    return (await tablesOf({ store: source })).filter((table) => !configuredFor(table, request).skip)
+async function chosenTables(
+  source: Catalog,
+  target: Catalog,
+  request: DiffRequest,
+): Promise<Coverage<Table>> {
+  const { tables: asked, configured, schemas, options } = request
   const sole = await soleTable(source)
-  return sole ? [sole] : request.tables.map((name) => tableNamed(source, name, request.options))
+  if (sole) {
+    // The other tables are out of sight, so a name that is not this one's may be right, or a slip.
+    const unused = Object.keys(configuredFor(sole, request)).length > 0 ? [] : Object.keys(configured)
+    const reason = `the source is the one table ${sole.name}`
+    return { tables: [sole], leftOut: unused.map((name) => ({ name: `tables.${name}`, reason })) }
+  }
+  // A lake's folders lack the schema that the options may give their tables.
+  const names = Object.keys(configured).map((name) => (source.schema ? name : name.replace(/^public\./, '')))
+  await assertNamesMatch('tables', names, source)
+  if (asked) return { tables: asked.map((name) => tableNamed(source, name, options)), leftOut: [] }
+  return tablesOf({ store: source }, { store: target }, { ...options, tables: configured, schemas })
 }
 
 /** The source table for a target that is one table. */
@@ -81,7 +109,8 @@ function oneOf(tables: Table[], target: Table, request: DiffRequest): Table {
 }
 
 function configuredFor(table: Table, { configured }: DiffRequest): TableOptions {
-  const names = ['schemaName' in table ? `${table.schemaName}.${table.name}` : '', table.name]
-  const name = names.find((candidate) => Object.hasOwn(configured, candidate))
-  return name === undefined ? {} : (configured[name] ?? {})
+  const ownSchema = table.catalog?.schema ?? 'public'
+  const id = { schema: table.schemaName ?? ownSchema, name: table.name }
+  const isFolder = !table.catalog && Object.hasOwn(configured, table.name)
+  return (isFolder && configured[table.name]) || optionsFor(configured, id, ownSchema)
 }

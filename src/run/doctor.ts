@@ -18,7 +18,8 @@ import { requireInstallers, toolsFor } from '../stack/processes/packages.js'
 import { engineFor, runtimeChoice } from '../stack/runtimes.js'
 import { withSnapshot } from '../stores/store.js'
 import { listed } from '../sync/connector-settings.js'
-import { type Harness, idOf, openHarness, sourceTables, targetOf } from './harness.js'
+import { leftOutResults } from './coverage.js'
+import { assertTablesExist, type Harness, idOf, openHarness, sourceTables, targetOf } from './harness.js'
 import { createSession } from './session.js'
 
 type Verdict = Pick<CheckResult, 'check' | 'status' | 'message'>
@@ -37,6 +38,10 @@ function orFine(check: string, pair: string, advice: Advice[]): CheckResult[] {
   return verdicts.map((verdict) => about(pair, verdict))
 }
 
+function sawNoTable(status: 'warn' | 'skipped', cause: string): CheckResult {
+  return about('the source', { check: 'table', status, message: `It saw no table, as ${cause}.` })
+}
+
 /** What this machine lacks, and what the pipeline's settings will lose. It changes no row. */
 export async function doctor(loaded: LoadedOptions): Promise<CheckResult[]> {
   const { options, root } = loaded
@@ -48,7 +53,11 @@ export async function doctor(loaded: LoadedOptions): Promise<CheckResult[]> {
     machine,
     ...orFine('connector', 'the connector', connectorAdvice(settings, plan.versions.debezium)),
   ]
-  return machine.status === 'ok' && options.init ? [...results, ...(await examine(loaded, plan))] : results
+  if (machine.status === 'ok' && options.init) return [...results, ...(await examine(loaded, plan))]
+  const cause = options.init
+    ? 'this machine cannot run `init`'
+    : 'there is no `init`. Give --init, or set `init` or `attach` in cdc.config.yaml or in cdc()'
+  return [...results, sawNoTable('skipped', cause)]
 }
 
 async function readiness(options: CdcOptions, { versions }: StackPlan): Promise<Verdict> {
@@ -80,7 +89,9 @@ async function examine(loaded: LoadedOptions, plan?: StackPlan): Promise<CheckRe
   const session = createSession()
   let harness: Harness | undefined
   try {
-    harness = openHarness({ ...(await session.open(loaded)), tables: loaded.options.tables ?? {} })
+    const { tables = {}, schemas } = loaded.options
+    harness = openHarness({ ...(await session.open(loaded)), tables, schemas })
+    await assertTablesExist(harness)
     const { connector } = harness.addresses
     const unknown: Verdict = {
       check: 'connector',
@@ -92,10 +103,14 @@ async function examine(loaded: LoadedOptions, plan?: StackPlan): Promise<CheckRe
       : connector
         ? orFine('connector', 'the connector', connectorAdvice(connector, undefined))
         : [about('the connector', unknown)]
-    for (const table of await sourceTables(harness)) {
+    const coverage = await sourceTables(harness)
+    for (const table of coverage.tables) {
       const advice = await tableAdvice(table, connector, await copyingOf(harness, idOf(table), plan))
       results.push(...orFine('table', qualified(idOf(table)), advice))
     }
+    if (coverage.tables.length === 0)
+      results.push(sawNoTable('warn', `${harness.db.address} has none to check`))
+    results.push(...leftOutResults('the source', coverage.leftOut))
     // A stack that has just started has one slot, and it is read.
     if (plan) return results
     const slots = await slotHealth(harness.db, {})

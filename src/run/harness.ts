@@ -4,8 +4,9 @@ import { optionsFor } from '../config/tables.js'
 import { qualified, type TableId } from '../model/table-id.js'
 import { openLake } from '../stores/lake/lake.js'
 import { openPostgres, type PostgresCatalog, type PostgresTable } from '../stores/postgres/catalog.js'
-import type { Catalog, Table } from '../stores/store.js'
+import type { Catalog, ListedSchema, Table } from '../stores/store.js'
 import type { Barrier } from '../sync/barrier.js'
+import { assertNamesMatch, type Coverage, coverageOf } from './coverage.js'
 import type { PipelineFaults } from './faults.js'
 import { type PipelineAddresses, targetNameOf } from './pipeline.js'
 
@@ -15,12 +16,13 @@ export interface Harness {
   barrier: Barrier
   faults: Omit<PipelineFaults, 'heal'>
   tables: Record<string, TableOptions>
+  schemas?: string[]
   db: PostgresCatalog
   lake: Catalog
   close(): Promise<void>
 }
 
-export function openHarness(parts: Pick<Harness, 'addresses' | 'barrier' | 'faults' | 'tables'>): Harness {
+export function openHarness(parts: Omit<Harness, 'db' | 'lake' | 'close'>): Harness {
   const db = openPostgres(parts.addresses.source)
   const lake = openLake(parts.addresses.lake, parts.addresses.s3)
   const close = async () => {
@@ -37,11 +39,45 @@ function distinct(tables: TableId[]): TableId[] {
   return [...new Map(tables.map((table) => [qualified(table), table])).values()]
 }
 
-/** The tables of the source's own schema and those that the options name, but for the skipped ones. */
-export async function sourceTables({ db, tables }: Harness): Promise<PostgresTable[]> {
-  const all = [...(await db.tables()), ...Object.keys(tables).filter((name) => name.includes('.'))]
-  const byName = new Map(all.map((name) => db.table(name)).map((table) => [table.sqlName, table]))
-  return [...byName.values()].filter((table) => !optionsFor(tables, idOf(table), db.schema).skip)
+async function everyTable({ db }: Harness): Promise<TableId[]> {
+  return (await db.listSchemas()).flatMap(({ tables }) =>
+    tables.map(({ schema, name }) => ({ schema, name })),
+  )
+}
+
+/** Refuses names in `tables`, or in `asked`, that are no table's. */
+export async function assertTablesExist(harness: Harness, asked: string[] = []): Promise<void> {
+  await assertNamesMatch('tables', Object.keys(harness.tables), harness.db)
+  await assertNamesMatch('--table', asked, harness.db)
+}
+
+/** The tables of every schema that the pipeline carries. One that it misses in such a schema will fail. */
+export async function sourceTables(harness: Harness): Promise<Coverage<PostgresTable>> {
+  const { db, schemas, tables } = harness
+  const listed = await db.listSchemas()
+  const reasons = await Promise.all(listed.map((schema) => whyUncarried(harness, schema)))
+  // A pipeline that carries nothing is broken, and its own schema's tables show how.
+  const carriesNone = reasons.every(Boolean)
+  const excludes = (schema: ListedSchema) =>
+    carriesNone && schema.name === db.schema ? undefined : reasons[listed.indexOf(schema)]
+  const coverage = coverageOf(listed, { schemas, tables, ownSchema: db.schema, excludes })
+  return { ...coverage, tables: coverage.tables.map((table) => db.table(table)) }
+}
+
+async function whyUncarried(harness: Harness, { name, tables }: ListedSchema): Promise<string | undefined> {
+  const { db, barrier, addresses, lake } = harness
+  if (!db.schemas)
+    return name === db.schema ? undefined : `the source's address names the schema ${db.schema}`
+  if (!addresses.kafka || !addresses.connector) {
+    // Only the lake can tell what a pipeline of unknown settings carries.
+    const folders = name === db.schema ? undefined : await lake.tables()
+    const isThere = !folders || tables.some((table) => folders.includes(targetOf(harness, table).name))
+    return isThere ? undefined : `the lake has no table of the schema ${name}`
+  }
+  for (const table of tables.filter(({ extension }) => !extension)) {
+    if (!(await barrier.ignores(table))) return undefined
+  }
+  return `the pipeline carries no table of the schema ${name}`
 }
 
 export function targetOf({ addresses, db, lake, tables }: Harness, table: TableId): Table {
@@ -50,7 +86,9 @@ export function targetOf({ addresses, db, lake, tables }: Harness, table: TableI
 
 /** The route to a lake table from the source tables that feed it, or else from `source`. */
 export async function routeTo(harness: Harness, target: Table, source?: TableId): Promise<Route | undefined> {
-  const candidates = distinct([...(await sourceTables(harness)).map(idOf), ...(source ? [source] : [])])
+  const { db, tables } = harness
+  const listed = (await everyTable(harness)).filter((table) => !optionsFor(tables, table, db.schema).skip)
+  const candidates = distinct([...listed, ...(source ? [source] : [])])
   const named = candidates.filter((table) => targetOf(harness, table).address === target.address)
   const feeders = named.length > 0 || !source ? named : [source]
   return feeders.length > 0 ? routeFrom(harness, feeders, source) : undefined

@@ -1,13 +1,16 @@
-import type { Pair } from '../checks/pair.js'
+import type { Pair, TableCheck } from '../checks/pair.js'
 import type { Wait } from '../checks/settle.js'
-import type { TableOptions } from '../config/options.js'
+import type { CdcOptions, TableOptions } from '../config/options.js'
 import { optionsFor } from '../config/tables.js'
 import type { ComparisonOptions } from '../model/comparison.js'
 import { CdcError } from '../model/errors.js'
+import type { CheckResult } from '../model/results.js'
 import { qualified, type TableId } from '../model/table-id.js'
-import { soleTable, tableInAnyCase } from '../stores/open.js'
+import { soleTable } from '../stores/open.js'
 import type { PostgresTable } from '../stores/postgres/catalog.js'
-import { type Catalog, isCatalog, type Table } from '../stores/store.js'
+import { type Catalog, isCatalog, type ListedSchema, type Table } from '../stores/store.js'
+import { nameOf, namesakeIn, schemasIn, tableNamed } from './counterparts.js'
+import { type Coverage, coverageOf, leftOutResults } from './coverage.js'
 import { type Harness, idOf, routeTo, sourceTables, targetOf } from './harness.js'
 
 /** One side of a comparison. */
@@ -26,28 +29,71 @@ export interface Terms extends Pick<Wait, 'latest' | 'once'> {
   options: ComparisonOptions
 }
 
-/** A pair for a table, or for each table of a catalog. */
-export async function pairsOf(source: Side, target: Side, terms: Terms): Promise<Pair[]> {
-  const tables = await tablesOf(source)
+/** Runs `check` on a table, or on each table of a catalog. A last result names what was left out. */
+export async function checkEach(
+  source: Side,
+  target: Side,
+  terms: Terms,
+  check: TableCheck,
+): Promise<CheckResult[]> {
+  const { tables, leftOut } = await tablesOf(source, target, terms.options)
   if (tables.length > 1 && !isCatalog(target.store)) {
     throw new CdcError(
       `${source.store.address} has ${tables.length} tables, and ${target.store.address} is one. Pick a table of the source, or give the whole target.`,
     )
   }
-  return Promise.all(tables.map((store) => pairOf({ ...source, store }, target, terms)))
+  const pairs = await Promise.all(tables.map((store) => pairOf({ ...source, store }, target, terms)))
+  const results = await Promise.all(pairs.map((pair) => check(pair)))
+  return [...results, ...leftOutResults(`${source.store.address} → ${target.store.address}`, leftOut)]
 }
 
-export async function tablesOf({ store, sourceOf, lakeOf }: Side): Promise<Table[]> {
-  if (!isCatalog(store)) return [store]
+type Choice = Pick<CdcOptions, 'schemas' | 'tables'> & Pick<ComparisonOptions, 'ignoreCase'>
+
+/** The tables of `source` that are compared with `target`. There is at least one. */
+export async function tablesOf(source: Side, target: Side, choice: Choice): Promise<Coverage<Table>> {
+  const { store, sourceOf, lakeOf } = source
+  if (!isCatalog(store)) return { tables: [store], leftOut: [] }
   const sole = !lakeOf && (await soleTable(store))
-  if (sole) return [sole]
-  const tables = sourceOf
-    ? await sourceTables(sourceOf)
-    : (await store.tables()).map((name) => store.table(name))
-  if (tables.length > 0) return tables
+  if (sole) return { tables: [sole], leftOut: [] }
+  const coverage = sourceOf ? await sourceTables(sourceOf) : await sharedTables(store, target.store, choice)
+  if (coverage.tables.length > 0) return coverage
+  const [leftOut] = leftOutResults('', coverage.leftOut)
   throw new CdcError(
-    `${store.address} has no tables. Check its address${sourceOf ? ', or the `init` option' : ''}.`,
+    leftOut
+      ? `${store.address} has no tables to compare. ${leftOut.message}`
+      : `${store.address} has no tables. Check its address${sourceOf ? ', or the `init` option' : ''}.`,
   )
+}
+
+/** Those of the source's own schema and, of a whole database, those of each schema that the target has too. */
+async function sharedTables(
+  source: Catalog,
+  target: Catalog | Table,
+  choice: Choice,
+): Promise<Coverage<Table>> {
+  const { schemas, tables } = choice
+  const ownSchema = source.schema ?? 'public'
+  if (!source.schemas) {
+    const all = (await source.tables()).map((name) => source.table(name))
+    const listed = [{ name: ownSchema, tables: all.map(({ name }) => ({ schema: ownSchema, name })) }]
+    const coverage = coverageOf(listed, { tables, ownSchema, excludes: () => undefined })
+    return { ...coverage, tables: coverage.tables.map(({ name }) => source.table({ name })) }
+  }
+  const listed = await source.schemas()
+  const hasOthers = listed.some(({ name, tables }) => name !== ownSchema && tables.length > 0)
+  const isInTarget = hasOthers && isCatalog(target) ? await schemasIn(target, choice) : () => false
+  const lack = isCatalog(target) && target.schemas ? 'has no schema' : 'has no place for the schema'
+  const excludes = (schema: ListedSchema) =>
+    schema.name === ownSchema || isInTarget(schema) ? undefined : `the target ${lack} ${schema.name}`
+  const coverage = coverageOf(listed, { schemas, tables, ownSchema, excludes })
+  const isInSource = await schemasIn(source, choice)
+  const surplus = ((isCatalog(target) && !schemas && (await target.schemas?.())) || [])
+    .filter((schema) => schema.tables.length > 0 && !isInSource(schema))
+    .map(({ name }) => ({ name, reason: 'only the target has such a schema' }))
+  return {
+    tables: coverage.tables.map((table) => source.table(table)),
+    leftOut: [...coverage.leftOut, ...surplus],
+  }
 }
 
 export async function pairOf(source: Side<Table>, target: Side, terms: Terms): Promise<Pair> {
@@ -62,8 +108,9 @@ export async function pairOf(source: Side<Table>, target: Side, terms: Terms): P
   // No pipeline writes to literal rows or to the source.
   const isFixed =
     [source, target].every((side) => side.literal || side.sourceOf) && (source.literal || target.literal)
+  const name = nameOf(source.store)
   return {
-    name: id && id.schema !== harness?.db.schema ? qualified(id) : source.store.name,
+    name: name.schema === undefined ? name.name : qualified(name),
     label: `${labelOf(source)} → ${labelOf(counterpart)}`,
     source: source.store,
     target: counterpart.store,
@@ -90,13 +137,12 @@ function labelOf(side: Side<Table>): string {
 async function counterpartIn(target: Side, source: Side<Table>, options: ComparisonOptions): Promise<Table> {
   if (!isCatalog(target.store)) return target.store
   const id = sourceId(source)
-  const known = target.lakeOf ? id && targetOf(target.lakeOf, id) : await soleTable(target.store)
-  if (known && !(target.lakeOf && options.ignoreCase)) return known
-  return tableNamed(target.store, known?.name ?? source.store.name, options)
-}
-
-export function tableNamed(catalog: Catalog, name: string, { ignoreCase }: ComparisonOptions): Table {
-  return ignoreCase ? tableInAnyCase(catalog, name) : catalog.table(name)
+  if (target.lakeOf && id) {
+    const known = targetOf(target.lakeOf, id)
+    return options.ignoreCase ? tableNamed(target.store, known.name, options) : known
+  }
+  const sole = !target.lakeOf && (await soleTable(target.store))
+  return sole || namesakeIn(target.store, source.store, options)
 }
 
 /** `given` wins, option by option and column by column. */

@@ -15,7 +15,7 @@ export async function runReported(
   loaded: LoadedOptions,
   job: Job,
 ): Promise<RunReport> {
-  const { reports, tables = {} } = loaded.options
+  const { reports, tables = {}, schemas } = loaded.options
   const seed = runSeed()
   const report: RunReport = {
     command,
@@ -34,7 +34,7 @@ export async function runReported(
   try {
     const pipeline = await session.open(loaded)
     Object.assign(report, pipeline.facts)
-    harness = openHarness({ ...pipeline, tables })
+    harness = openHarness({ ...pipeline, tables, schemas })
     for await (const result of job(harness, seed)) {
       // What follows the death of a service only repeats it.
       if (report.problems.length > 0) break

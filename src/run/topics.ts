@@ -20,8 +20,9 @@ export async function capturedRoutes(
   tables: Record<string, TableOptions>,
 ): Promise<Route[]> {
   const db = openPostgres(source)
-  const listed = await db.listTables().finally(db.close)
+  const listed = await db.listSchemas().finally(db.close)
   return listed
+    .flatMap(({ tables }) => tables)
     .flatMap(({ extension, ...table }) => (extension ? [] : [table]))
     .filter((table) => !filteredOut(connector, table))
     .map((table) => ({

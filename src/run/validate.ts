@@ -3,13 +3,13 @@ import { replicated } from '../checks/replicated.js'
 import { sameRowCount } from '../checks/same-row-count.js'
 import { errorResult } from '../checks/settle.js'
 import type { Transaction } from '../model/changes.js'
-import { CdcError } from '../model/errors.js'
 import type { CheckResult } from '../model/results.js'
 import type { RunResult } from '../report/run.js'
 import type { PostgresTable } from '../stores/postgres/catalog.js'
 import { type MutateOptions, mutate } from '../workload/mutate.js'
 import { deriveSeed } from '../workload/seed.js'
-import type { Harness } from './harness.js'
+import { leftOutResults } from './coverage.js'
+import { assertTablesExist, type Harness } from './harness.js'
 import { pairOf, type Terms, tablesOf } from './pairs.js'
 import { checkPropagation } from './propagation.js'
 import { progress } from './session.js'
@@ -27,8 +27,9 @@ export async function* validate(harness: Harness, request: ValidateRequest): Asy
   const source = { store: db, sourceOf: harness }
   const lake = { store: harness.lake, lakeOf: harness }
   await assertTablesExist(harness, request.tables)
-  const tables =
-    request.tables?.map((name) => db.table(name)) ?? ((await tablesOf(source)) as PostgresTable[])
+  const coverage = request.tables ? undefined : await tablesOf(source, lake, {})
+  const tables = (coverage?.tables ?? request.tables?.map((name) => db.table(name))) as PostgresTable[]
+  yield* leftOutResults('the source', coverage?.leftOut ?? [])
   const pairs = await Promise.all(tables.map((store) => pairOf({ ...source, store }, lake, request)))
 
   const baseline = await phase('baseline', () =>
@@ -72,19 +73,4 @@ export async function* validate(harness: Harness, request: ValidateRequest): Asy
 async function phase(test: string, check: () => Promise<CheckResult[]>): Promise<RunResult[]> {
   const started = Date.now()
   return (await check()).map((result) => ({ ...result, test, ms: Date.now() - started }))
-}
-
-/** Options for a misspelt table would be ignored without a word. */
-async function assertTablesExist({ db, tables }: Harness, asked: string[] = []): Promise<void> {
-  const sources = [
-    ...Object.keys(tables).map((name) => ['tables', name]),
-    ...asked.map((name) => ['--table', name]),
-  ]
-  for (const [option, name = ''] of sources) {
-    const [row] = await db.query('SELECT to_regclass($1) IS NOT NULL AS found', [db.table(name).sqlName])
-    if (row?.found) continue
-    throw new CdcError(
-      `${option}: the source has no table ${name}. It has ${(await db.tables()).join(', ') || 'none'}.`,
-    )
-  }
 }

@@ -44,22 +44,3 @@ export async function soleTable(catalog: Catalog): Promise<Table | undefined> {
     throw error
   }
 }
-
-/** The table of this name in any letter case. It is looked for at each read, as it may not exist yet. */
-export function tableInAnyCase(catalog: Catalog, name: string): Table {
-  async function find(): Promise<Table> {
-    const names = await catalog.tables()
-    const alike = names.filter((other) => other.toLowerCase() === name.toLowerCase())
-    if (alike.length < 2 || alike.includes(name))
-      return catalog.table(alike.length === 1 ? (alike[0] ?? name) : name)
-    throw new CdcError(
-      `${catalog.address} has the tables ${alike.join(' and ')}. Name the one that is meant.`,
-    )
-  }
-  return {
-    name,
-    address: catalog.table(name).address,
-    snapshot: async () => (await find()).snapshot(),
-    rows: async () => (await find()).rows(),
-  }
-}

@@ -16,21 +16,23 @@ export interface Catalog {
   tables(): Promise<string[]>
   /** The table need not exist yet. Text is a name as a user writes it, which may be `schema.table`. */
   table(name: string | TableName): Table
-  /** Where the address is a whole database: the tables of all its schemas. */
-  everyTable?(): Promise<ListedTable[]>
+  /** Only where the address is a whole database. */
+  schemas?(): Promise<ListedSchema[]>
   close(): Promise<void>
 }
 
-export interface ListedTable extends TableId {
-  /** The extension that made it for its own use. */
-  extension?: string
+export interface ListedSchema {
+  name: string
+  /** `extension` is the one that made the table for its own use. */
+  tables: (TableId & { extension?: string })[]
 }
 
 export interface Table {
   /** Without the schema. */
   readonly name: string
-  /** Absent outside a database. */
+  /** Both are absent outside a database. */
   readonly schemaName?: string
+  readonly catalog?: Catalog
   /** For messages, so without a password. */
   readonly address: string
   /** Throws `TableNotFoundError` when there is no such table. */

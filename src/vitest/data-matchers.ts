@@ -19,7 +19,7 @@ import { type DataTerms, observed, testData } from '../run/data-tests.js'
 import { tableSide } from '../run/handles/logs.js'
 import { sideOf } from '../run/handles/sides.js'
 import type { Table, Tables } from '../run/handles/tables.js'
-import { pairsOf } from '../run/pairs.js'
+import { checkEach } from '../run/pairs.js'
 import { defineMatchers, type MatcherCall } from './define-matchers.js'
 
 type Options<Name extends keyof typeof schemas> = z.input<(typeof schemas)[Name]>
@@ -120,11 +120,8 @@ defineMatchers({
   },
   async toHaveSameNullRatesAs({ subject, args: [target, given], latest }) {
     const { maxDiffPp = 0, ...options } = parse(schemas.nullRateSchema, given)
-    const pairs = await pairsOf(sideOf(subject, 'The subject'), sideOf(target, 'The target'), {
-      options,
-      latest,
-    })
-    const results = pairs.map((pair) => {
+    const [source, copy] = [sideOf(subject, 'The subject'), sideOf(target, 'The target')]
+    return checkEach(source, copy, { options, latest }, (pair) => {
       async function look() {
         const { deleted } = pair.options
         const source = await openProbe(pair.source, { deleted: deleted === false ? false : undefined })
@@ -133,6 +130,5 @@ defineMatchers({
       }
       return settle(namesOf('null_rate', pair), pair.wait, () => observed(look()))
     })
-    return Promise.all(results)
   },
 })

@@ -35,9 +35,10 @@ export async function alone(): Promise<void> {
 
 async function connect(): Promise<Harness> {
   const methods = host()
-  const { addresses, tables } = await methods.describe()
+  const { addresses, tables, schemas } = await methods.describe()
   return openHarness({
     addresses,
+    schemas,
     barrier: methods,
     faults: {
       inject: (fault, service) => alone().then(() => methods.inject(fault, service)),

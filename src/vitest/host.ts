@@ -59,6 +59,7 @@ export function createHost(request: OptionsRequest, died: (error: CdcError) => v
     release: (holder) => lock.release(holder),
     describe: async () => ({
       addresses: (await opening).addresses,
+      schemas: run.loaded?.options.schemas,
       tables: mapTransforms(tables(), (transform) => (typeof transform === 'function' ? '' : transform)),
     }),
     async transform(table, column, row) {

@@ -22,7 +22,11 @@ declare module 'vitest' {
 
 export interface HostMethods extends Barrier, Omit<PipelineFaults, 'heal'>, StackLock {
   /** Functions cannot be sent, so a `transform` that is one comes as an empty string. */
-  describe(): Promise<{ addresses: PipelineAddresses; tables: Record<string, TableOptions> }>
+  describe(): Promise<{
+    addresses: PipelineAddresses
+    tables: Record<string, TableOptions>
+    schemas?: string[]
+  }>
   transform(table: string, column: string, row: Row): Promise<Value | Date>
   record(results: RunResult[], testId: string | undefined): Promise<void>
 }

@@ -5,15 +5,14 @@ import { sameRowCount } from '../checks/same-row-count.js'
 import { sameSchema } from '../checks/same-schema.js'
 import { parseComparison } from '../config/load.js'
 import { changesOf, sideOf } from '../run/handles/sides.js'
-import { pairsOf } from '../run/pairs.js'
+import { checkEach } from '../run/pairs.js'
 import { checkPropagation } from '../run/propagation.js'
 import { defineMatchers, type MatcherJob } from './define-matchers.js'
 
 function overPairs(check: TableCheck): MatcherJob {
   return async ({ subject, args: [target, options], latest }) => {
     const terms = { options: parseComparison(options), latest }
-    const pairs = await pairsOf(sideOf(subject, 'The subject'), sideOf(target, 'The target'), terms)
-    return Promise.all(pairs.map((pair) => check(pair)))
+    return checkEach(sideOf(subject, 'The subject'), sideOf(target, 'The target'), terms, check)
   }
 }
 

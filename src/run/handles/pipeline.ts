@@ -51,7 +51,7 @@ async function sync(harness: Harness, options: SyncOptions, latest: Wait['latest
   const started = Date.now()
   const chosen = options.tables?.map((table) => sourceTableOf(harness, table, 'Each of `tables`'))
   await Promise.all(chosen?.map((table) => table.describe()) ?? [])
-  const route = routeFrom(harness, (chosen ?? (await sourceTables(harness))).map(idOf))
+  const route = routeFrom(harness, (chosen ?? (await sourceTables(harness)).tables).map(idOf))
   const obstacle = await route.barrier.obstacle(route.tables)
   if (obstacle)
     throw new CdcError(`There is no barrier to wait for: ${obstacle}. Use a matcher, which polls.`)

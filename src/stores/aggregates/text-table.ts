@@ -27,7 +27,7 @@ const rowsPerAppend = 4096
 const mostKeys = 10_000
 
 export function textTable(
-  names: Pick<Table, 'name' | 'schemaName' | 'address'>,
+  names: Pick<Table, 'name' | 'schemaName' | 'catalog' | 'address'>,
   open: (options: SessionOptions) => Promise<TextSource>,
 ): TextTable {
   const table: TextTable = {

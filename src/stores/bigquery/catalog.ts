@@ -35,7 +35,7 @@ export function openBigquery(url: string): Catalog {
       `${address} names no dataset. Add it to the address, or write the table as dataset.table.`,
     )
   }
-  return {
+  const catalog: Catalog = {
     address,
     schema: parsed.dataset,
     async tables() {
@@ -49,12 +49,13 @@ export function openBigquery(url: string): Catalog {
       const { schema = parsed.dataset, name } = parseTableName(written, '`')
       const dataset = needed(schema)
       const place = { project, dataset, name, address: `bigquery://${project}/${dataset}.${name}` }
-      return textTable({ name, schemaName: dataset, address: place.address }, async (options) =>
+      return textTable({ name, schemaName: dataset, catalog, address: place.address }, async (options) =>
         open(await connect(), place, options),
       )
     },
     close: async () => {},
   }
+  return catalog
 }
 
 async function createClient({

@@ -19,7 +19,7 @@ export function openMysql(url: string): Catalog {
   const parsed = parseMysqlUrl(url)
   const connections = createConnections(parsed)
   const address = `${parsed.serverAddress}/${parsed.schema}`
-  return {
+  const catalog: Catalog = {
     address,
     schema: parsed.schema,
     async tables() {
@@ -38,12 +38,13 @@ export function openMysql(url: string): Catalog {
       const { schema: database = parsed.schema, name } = parseTableName(written, '`')
       const sqlName = `${dialect.name(database)}.${dialect.name(name)}`
       const place = { sqlName, address: `${parsed.serverAddress}/${database}.${name}` }
-      return textTable({ name, schemaName: database, address: place.address }, (options) =>
+      return textTable({ name, schemaName: database, catalog, address: place.address }, (options) =>
         open(connections, place, options),
       )
     },
     close: connections.close,
   }
+  return catalog
 }
 
 async function open(connections: Connections, place: Place, options: SessionOptions): Promise<TextSource> {

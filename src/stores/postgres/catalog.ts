@@ -1,8 +1,9 @@
+import { shared } from '../../clients/poll.js'
 import type { TableSchema } from '../../model/schema.js'
 import { parseTableName, qualified, sqlNameOf, type TableName } from '../../model/table-id.js'
-import type { Catalog, ListedTable, Table } from '../store.js'
+import type { Catalog, ListedSchema, Table } from '../store.js'
 import { createConnections, type PostgresClient, withConnection } from './connections.js'
-import { describeTable, listTables } from './describe.js'
+import { describeTable, listSchemas } from './describe.js'
 import { openSnapshot, readRows } from './snapshot.js'
 import { parsePostgresUrl } from './url.js'
 
@@ -16,8 +17,8 @@ export interface PostgresCatalog extends Catalog, Pick<PostgresClient, 'query'> 
   withClient<T>(use: (client: PostgresClient) => Promise<T>): Promise<T>
   /** `name` may be `schema.table`. Put double quotes around a part that has a dot of its own. */
   table(name: string | TableName): PostgresTable
-  /** The tables of all schemas, whether or not the URL names one. */
-  listTables(): Promise<ListedTable[]>
+  /** All of the database's, whether or not the URL names one. */
+  listSchemas(): Promise<ListedSchema[]>
 }
 
 export interface PostgresTable extends Table {
@@ -37,10 +38,11 @@ export function openPostgres(url: string): PostgresCatalog {
     schema: parsed.schema ?? 'public',
     withClient: (use) => withConnection(connections, use),
     query: (sql, params) => catalog.withClient((client) => client.query(sql, params)),
-    listTables: () => catalog.withClient(listTables),
-    everyTable: parsed.schema === undefined ? () => catalog.listTables() : undefined,
+    // Each check of a whole database's tables asks, and all at once.
+    listSchemas: shared(() => catalog.withClient(listSchemas)),
+    schemas: parsed.schema === undefined ? () => catalog.listSchemas() : undefined,
     async tables() {
-      const own = (await catalog.listTables()).filter(({ schema }) => schema === catalog.schema)
+      const own = (await catalog.listSchemas()).find(({ name }) => name === catalog.schema)?.tables ?? []
       return own.flatMap(({ name, extension }) => (extension ? [] : qualified({ name })))
     },
     table(written) {

@@ -1,7 +1,7 @@
 import { TableNotFoundError } from '../../model/errors.js'
 import type { Column, TableSchema } from '../../model/schema.js'
 import { qualified } from '../../model/table-id.js'
-import type { ListedTable } from '../store.js'
+import type { ListedSchema } from '../store.js'
 import type { TextClient, TextRow } from './connections.js'
 import { columnType, learnTypes, type TypeCatalog } from './types.js'
 
@@ -16,25 +16,26 @@ const chunkSchema = "'_timescaledb_internal'"
 
 const tablesQuery = `
   SELECT n.nspname AS schema, c.relname AS name, e.extname AS extension
-  FROM pg_catalog.pg_class c
-  JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
+  FROM pg_catalog.pg_namespace n
+  LEFT JOIN pg_catalog.pg_class c ON c.relnamespace = n.oid AND c.relkind IN ('r', 'p') AND NOT c.relispartition
   LEFT JOIN pg_catalog.pg_depend d ON d.classid = c.tableoid AND d.objid = c.oid AND d.deptype = 'e'
   LEFT JOIN pg_catalog.pg_extension e ON e.oid = d.refobjid
-  WHERE c.relkind IN ('r', 'p') AND NOT c.relispartition
-    AND n.nspname !~ '^(pg_|information_schema$)' AND n.nspname <> ${chunkSchema}
+  WHERE n.nspname !~ '^(pg_|information_schema$)' AND n.nspname <> ${chunkSchema}
   ORDER BY n.nspname <> 'public', 1, 2`
 
 /** A partition is part of its table, and is not listed. */
-export async function listTables(client: TextClient): Promise<ListedTable[]> {
-  return (await client.queryText(tablesQuery)).map(({ schema, name, extension }) => ({
-    schema: String(schema),
-    name: String(name),
-    ...(extension && { extension }),
-  }))
+export async function listSchemas(client: TextClient): Promise<ListedSchema[]> {
+  const schemas: ListedSchema[] = []
+  for (const { name, extension, ...row } of await client.queryText(tablesQuery)) {
+    const schema = String(row.schema)
+    if (schemas.at(-1)?.name !== schema) schemas.push({ name: schema, tables: [] })
+    if (name) schemas.at(-1)?.tables.push({ schema, name, ...(extension && { extension }) })
+  }
+  return schemas
 }
 
 const partitionedQuery = `
-  SELECT FROM pg_catalog.pg_inherits i JOIN pg_catalog.pg_class c ON c.oid = i.inhrelid
+  SELECT 1 FROM pg_catalog.pg_inherits i JOIN pg_catalog.pg_class c ON c.oid = i.inhrelid
   JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
   WHERE i.inhparent = to_regclass($1) AND (c.relispartition OR n.nspname = ${chunkSchema}) LIMIT 1`
 
