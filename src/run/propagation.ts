@@ -1,5 +1,6 @@
+import type { Pair } from '../checks/pair.js'
 import { propagated } from '../checks/propagated.js'
-import type { ChangeSet } from '../model/changes.js'
+import type { ChangeSet, Transaction } from '../model/changes.js'
 import { CdcError } from '../model/errors.js'
 import type { CheckResult } from '../model/results.js'
 import { type Catalog, isCatalog } from '../stores/store.js'
@@ -15,13 +16,16 @@ export async function checkPropagation(
   const changes = transactions.flatMap((transaction) => transaction.changes)
   const checks = tablesToCheck([...new Set(changes.map(({ table }) => table))], target).map(async (name) => {
     const pair = await pairOf({ ...source, store: source.store.table(name) }, target, terms)
-    const last = transactions.findLast((transaction) =>
-      transaction.changes.some(({ table }) => table === name),
-    )
-    const own = changes.filter(({ table }) => table === name)
-    return propagated(pair, own, last?.committedAt ?? Date.now())
+    return propagationIn(pair, name, transactions)
   })
   return Promise.all(checks)
+}
+
+/** Checks the changes that the transactions made to the pair's source table, which they call `name`. */
+export function propagationIn(pair: Pair, name: string, transactions: Transaction[]): Promise<CheckResult> {
+  const ownOf = ({ changes }: Transaction) => changes.filter(({ table }) => table === name)
+  const last = transactions.findLast((transaction) => ownOf(transaction).length > 0)
+  return propagated(pair, transactions.flatMap(ownOf), last?.committedAt ?? Date.now())
 }
 
 function tablesToCheck(changed: string[], { store }: Side): string[] {

@@ -1,76 +1,107 @@
-import { namesOf } from '../checks/pair.js'
+import { namesOf, type Pair } from '../checks/pair.js'
 import { replicated } from '../checks/replicated.js'
 import { sameRowCount } from '../checks/same-row-count.js'
 import { errorResult } from '../checks/settle.js'
+import { during } from '../clients/activity.js'
+import { optionsFor } from '../config/tables.js'
+import { noIdentity } from '../diagnose/preflight/table.js'
 import type { Transaction } from '../model/changes.js'
 import type { CheckResult } from '../model/results.js'
+import { note } from '../report/output.js'
 import type { RunResult } from '../report/run.js'
 import type { PostgresTable } from '../stores/postgres/catalog.js'
-import { type MutateOptions, mutate } from '../workload/mutate.js'
+import { type ExerciseOptions, exercise } from '../workload/exercise.js'
 import { deriveSeed } from '../workload/seed.js'
 import { leftOutResults } from './coverage.js'
-import { assertTablesExist, type Harness } from './harness.js'
+import { assertTablesExist, type Harness, idOf } from './harness.js'
 import { pairOf, type Terms, tablesOf } from './pairs.js'
-import { checkPropagation } from './propagation.js'
-import { progress } from './session.js'
+import { propagationIn } from './propagation.js'
 
 export interface ValidateRequest extends Terms {
   /** Default: all. */
   tables?: string[]
-  changes: Pick<MutateOptions, 'inserts' | 'updates' | 'deletes'>
+  changes: Pick<ExerciseOptions, 'inserts' | 'updates' | 'deletes'>
   seed: number
 }
 
-/** Baseline, generated changes, their propagation, and the whole tables again. */
+/** Baseline, generated changes, their propagation, and the whole tables again. Each result comes as it ends. */
 export async function* validate(harness: Harness, request: ValidateRequest): AsyncGenerator<RunResult> {
   const { db } = harness
   const source = { store: db, sourceOf: harness }
   const lake = { store: harness.lake, lakeOf: harness }
   await assertTablesExist(harness, request.tables)
   const coverage = request.tables ? undefined : await tablesOf(source, lake, {})
-  const tables = (coverage?.tables ?? request.tables?.map((name) => db.table(name))) as PostgresTable[]
+  const tables = coverage?.tables ?? request.tables?.map((name) => db.table(name)) ?? []
   yield* leftOutResults('the source', coverage?.leftOut ?? [])
   const pairs = await Promise.all(tables.map((store) => pairOf({ ...source, store }, lake, request)))
 
-  const baseline = await phase('baseline', () =>
-    Promise.all(pairs.flatMap((pair) => [sameRowCount(pair), replicated(pair)])),
+  const baseline = yield* phase(
+    'baseline',
+    pairs.flatMap((pair) => [sameRowCount(pair), replicated(pair)]),
   )
-  yield* baseline
   if (harness.addresses.access === 'read-only') {
-    return progress('the source is not declared `writable`, so only the baseline was checked')
+    return note('the source is not declared `writable`, so only the baseline was checked')
   }
   // Each further phase would wait as long again, to say the same.
-  if (baseline.some(({ status }) => status === 'lagging'))
-    return progress('the pipeline is lagging, so no changes were made')
+  if (isLagging(baseline)) return note('the pipeline is lagging, so no changes were made')
 
   const transactions: Transaction[] = []
   for (const pair of pairs) {
-    const table = pair.source as PostgresTable
-    const context = { owner: 'validate', seed: deriveSeed(request.seed, table.sqlName) }
-    try {
-      transactions.push(...(await mutate(db, table, request.changes, context)).transactions)
-    } catch (error) {
-      yield { ...errorResult(namesOf('change_propagation', pair), error), test: 'changes' }
-    }
+    const made = await during(`changing ${pair.name}`, () => change(harness, pair, request))
+    transactions.push(...made.transactions)
+    yield* made.results.map((result) => ({ ...result, test: 'changes' }))
   }
-  const wanted = new Set(tables.map(({ sqlName }) => sqlName))
-  const ours = transactions.map((transaction) => ({
-    ...transaction,
-    changes: transaction.changes.filter(({ table }) => wanted.has(db.table(table).sqlName)),
-  }))
-  if (ours.length === 0) return
-  const propagation = await phase('changes', () =>
-    checkPropagation({ transactions: ours }, source, lake, request),
-  )
-  yield* propagation
-  if (propagation.some(({ status }) => status === 'lagging')) return
+  if (transactions.length === 0) return
+  const changed = new Set(transactions.flatMap(({ changes }) => changes.map(({ table }) => table)))
+  const nameAt = new Map([...changed].map((name) => [db.table(name).address, name]))
+  const arrivals = pairs.flatMap((pair) => {
+    const name = nameAt.get(pair.source.address)
+    return name === undefined ? [] : propagationIn(pair, name, transactions)
+  })
+  if (isLagging(yield* phase('changes', arrivals))) return
 
   // A writer can also damage rows that were not changed.
   const final = pairs.map(async (pair) => ({ ...(await replicated(pair)), ...namesOf('final_state', pair) }))
-  yield* await phase('after the changes', () => Promise.all(final))
+  yield* phase('after the changes', final)
 }
 
-async function phase(test: string, check: () => Promise<CheckResult[]>): Promise<RunResult[]> {
+const isLagging = (results: CheckResult[]) => results.some(({ status }) => status === 'lagging')
+
+async function* phase(
+  test: string,
+  checks: Promise<CheckResult>[],
+): AsyncGenerator<RunResult, CheckResult[]> {
   const started = Date.now()
-  return (await check()).map((result) => ({ ...result, test, ms: Date.now() - started }))
+  const timed = checks.map(async (check) => ({ ...(await check), test, ms: Date.now() - started }))
+  for (const result of timed) yield await result
+  return Promise.all(checks)
+}
+
+/** Makes the table's changes. Its results are about those that could not be made. */
+async function change(
+  { db, tables }: Harness,
+  pair: Pair,
+  { changes, seed }: ValidateRequest,
+): Promise<{ transactions: Transaction[]; results: CheckResult[] }> {
+  const table = pair.source as PostgresTable
+  const verdict = (kind: string, status: 'skipped' | 'fail', message: string): CheckResult => {
+    return { ...namesOf(kind, pair), status, message, metrics: {}, findings: [], evidence: 'polled' }
+  }
+  const { generate } = optionsFor(tables, idOf(table), db.schema)
+  if (generate === false) {
+    const message = 'No changes were made, as its `generate` is false.'
+    return { transactions: [], results: [verdict('changes', 'skipped', message)] }
+  }
+  try {
+    const context = { owner: 'validate', seed: deriveSeed(seed, table.sqlName) }
+    const options = { ...changes, ...generate } as ExerciseOptions
+    const { transactions, skipped, refused } = await exercise(db, table, options, context)
+    const results = skipped.map(({ op, reason, advice }) =>
+      verdict(op, 'skipped', `No ${op} could be made: ${reason}. ${advice}`),
+    )
+    if (refused.length > 0) results.push(verdict('replica_identity', 'fail', noIdentity(table.sqlName)))
+    return { transactions, results }
+  } catch (error) {
+    return { transactions: [], results: [errorResult(namesOf('change_propagation', pair), error)] }
+  }
 }

@@ -78,6 +78,8 @@ export interface Snapshot {
   /** Puts the rows in the workspace, those marked deleted too, and returns a quoted name to select from. */
   scan(workspace: Workspace, request: ScanRequest): Promise<string>
   readonly provenance?: Provenance
+  /** Runs the reader of this snapshot, so that one which it opens on the same server can share the connection. */
+  around?<T>(read: () => Promise<T>): Promise<T>
   close(): Promise<void>
 }
 
@@ -102,8 +104,9 @@ export async function withSnapshot<T>(table: Table, read: (snapshot: Snapshot) =
   for (let attempt = 1; ; attempt++) {
     let snapshot: Snapshot | undefined
     try {
-      snapshot = await table.snapshot()
-      return await read(snapshot)
+      const opened = await table.snapshot()
+      snapshot = opened
+      return await (opened.around ? opened.around(() => read(opened)) : read(opened))
     } catch (error) {
       if (!(error instanceof SnapshotExpiredError) || attempt === freshSnapshots) throw error
     } finally {

@@ -61,14 +61,7 @@ export async function tableAdvice(
           ),
         ]
       : await publicationAdvice(table, settings, columns)),
-    ...(hasIdentity
-      ? []
-      : [
-          fail(
-            'replica_identity',
-            `It has no replica identity, so Postgres refuses updates and deletes once it is published. Give it a primary key, or run ${full}.`,
-          ),
-        ]),
+    ...(hasIdentity ? [] : [fail('replica_identity', noIdentity(sqlName))]),
     ...(key.length > 0
       ? []
       : [
@@ -213,4 +206,8 @@ function orderingAdvice(ordering: string[], key: string[]): Advice[] {
   const isTime = (field: string) =>
     /(^|[._])(ts|at|time|timestamp|date|updated|modified)($|_)|[a-z](At|Time)$/.test(field)
   return fields.every(isTime) ? say('which the changes of one transaction share') : []
+}
+
+export function noIdentity(sqlName: string): string {
+  return `It has no replica identity, so Postgres refuses updates and deletes once it is published. Give it a primary key, or run ALTER TABLE ${sqlName} REPLICA IDENTITY FULL.`
 }
