@@ -1,34 +1,47 @@
-import { once } from 'node:events'
 import type { Command } from 'commander'
 import { CdcError } from '../model/errors.js'
 import { exactJson, type Row, type Value } from '../model/values.js'
+import { printData } from '../report/output.js'
 import { oneLine } from '../report/wording.js'
+import type { Table } from '../stores/store.js'
+import { configOption, loadProject, type ProjectFlags, projectOption, projectRoot } from './project.js'
 
 export function addCat(program: Command): void {
   program
     .command('cat')
     .description("print a lake table's current rows, with tabs between the columns")
-    .argument('<table>', 's3://bucket/prefix/table, or a folder')
+    .argument('<table>', "s3://bucket/prefix/table, a folder or, with a warm stack, a source table's name")
+    .addOption(configOption)
+    .addOption(projectOption)
     .option('--json', 'print one JSON object a line')
-    .action(async (address: string, { json }: { json?: true }) => {
+    .action(async (address: string, flags: ProjectFlags & { json?: true }) => {
       const { openCatalog, soleTable } = await import('../stores/open.js')
       const { eachLiveRow } = await import('../stores/duckdb/live-rows.js')
+      const format = flags.json ? exactJson : tabular()
+      const printRows = (table: Table) => eachLiveRow(table, (row) => printData(format(row)))
       const lake = await openCatalog(address)
       try {
         const table = await soleTable(lake)
-        if (!table) {
-          const below = (await lake.tables()).join(', ')
-          const remedy = below ? `Add the name of one of its tables: ${below}.` : 'Check the address.'
-          throw new CdcError(`There is no Hudi, Iceberg or Parquet table at ${lake.address}. ${remedy}`)
-        }
-        const format = json ? exactJson : tabular()
-        await eachLiveRow(table, async (row) => {
-          if (!process.stdout.write(`${format(row)}\n`)) await once(process.stdout, 'drain')
-        })
+        if (table) return await printRows(table)
+        const below = (await lake.tables()).join(', ')
+        const isName = !below && !address.includes('/')
+        if (isName && (await readWarmTable(address, flags, printRows))) return
+        const check = `Check the address${isName ? ', or start the stack with `vitest-cdc up` to read its lake' : ''}.`
+        const remedy = below ? `Add the name of one of its tables: ${below}.` : check
+        throw new CdcError(`There is no Hudi, Iceberg or Parquet table at ${lake.address}. ${remedy}`)
       } finally {
         await lake.close()
       }
     })
+}
+
+/** False when no stack is up. */
+async function readWarmTable(name: string, flags: ProjectFlags, read: (table: Table) => Promise<void>) {
+  const { warmStack, withLakeTable } = await import('../run/warm-stack.js')
+  const stack = await warmStack(await projectRoot(flags))
+  if (stack)
+    await withLakeTable(stack, name, (await loadProject(flags, ['tables'])).options.tables ?? {}, read)
+  return stack !== undefined
 }
 
 /** The first row comes with the header. */

@@ -99,8 +99,8 @@ describe('mistakes', () => {
     ['versions:\n  hoodi: "1"', '2: versions.hoodi: unknown option. Did you mean "hudi"?'],
     ['versions:\n  postgres: 17', '2: versions.postgres: expected text, not a number. Put it in quotes.'],
     ['runtime: docker', '1: runtime: expected "auto", "containers" or "processes".'],
-    ['init: 3', '1: init: expected text, a list or a function, not a number.'],
-    ['init:', '1: init: has no value: expected text, a list or a function.'],
+    ['init: 3', '1: init: expected text, a list, an object or a function, not a number.'],
+    ['init:', '1: init: has no value: expected text, a list, an object or a function.'],
     ['init:\n  - a.sql\n  - ""', '3: init[1]: must not be empty.'],
     ['writer:\n  spark: a.py\n  mode: once', '3: writer.mode: expected "continuous" or "batch".'],
     [
