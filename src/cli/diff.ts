@@ -1,10 +1,10 @@
 import { type Command, InvalidArgumentError, Option } from 'commander'
 import { type ColumnOptions, type ComparisonOptions, engines } from '../model/comparison.js'
 import { CdcError } from '../model/errors.js'
+import { whileComparing } from '../report/progress.js'
 import { redactResult } from '../report/redact.js'
 import { names, wholeNumber } from './arguments.js'
-import { jsonOption, present } from './output.js'
-import { showProgress } from './progress.js'
+import { jsonOption, presenter } from './output.js'
 import { configOption, loadProject, type ProjectFlags } from './project.js'
 
 interface Flags
@@ -76,12 +76,11 @@ export function addDiff(program: Command): void {
         schemas: options.schemas,
       }
       const comparison = await comparisonOf(flags)
-      const { progress, stop } = showProgress()
-      const results = await diff({ ...request, options: comparison, progress }).finally(stop)
-      present(
-        { results: results.map((result) => redactResult(result, options.reports?.redact)), problems: [] },
-        flags.json,
-      )
+      const results = await whileComparing((progress) => diff({ ...request, options: comparison, progress }))
+      presenter(flags.json).finish({
+        results: results.map((result) => redactResult(result, options.reports?.redact)),
+        problems: [],
+      })
     })
 }
 

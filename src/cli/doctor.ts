@@ -1,5 +1,6 @@
 import type { Command } from 'commander'
-import { jsonOption, present } from './output.js'
+import { during } from '../clients/activity.js'
+import { jsonOption, presenter } from './output.js'
 import { loadProject, type ProjectFlags, stackOptions } from './project.js'
 
 export function addDoctor(program: Command): void {
@@ -9,6 +10,8 @@ export function addDoctor(program: Command): void {
   for (const option of stackOptions) command.addOption(option)
   command.addOption(jsonOption).action(async (flags: ProjectFlags & { json?: true }) => {
     const { doctor } = await import('../run/doctor.js')
-    present({ results: await doctor(await loadProject(flags)), problems: [] }, flags.json)
+    const loaded = await loadProject(flags)
+    const results = await during('examining the pipeline', () => doctor(loaded))
+    presenter(flags.json).finish({ results, problems: [] })
   })
 }

@@ -1,6 +1,7 @@
 import type { Command } from 'commander'
+import { during } from '../clients/activity.js'
 import { wholeNumber } from './arguments.js'
-import { jsonOption, present } from './output.js'
+import { jsonOption, presenter } from './output.js'
 import { loadProject, type ProjectFlags, stackOptions } from './project.js'
 
 interface Flags extends ProjectFlags {
@@ -29,9 +30,18 @@ export function addFuzz(program: Command): void {
       const { table, prefix } = loaded.options.conformance ?? {}
       const value = { table: flags.table ?? table, prefix, sequences: flags.sequences }
       const options = validate(fuzzSchema, { value, where: () => 'The flags' })
-      const report = await runReported('fuzz', loaded, async function* (harness, seed) {
-        yield await fuzz(harness, { ...options, seed }, { options: { timeout: flags.timeout } })
-      })
-      present(report, flags.json)
+      const { ended, finish } = presenter(flags.json)
+      const report = await runReported(
+        'fuzz',
+        loaded,
+        async function* (harness, seed) {
+          const terms = { options: { timeout: flags.timeout } }
+          yield await during(`fuzzing with ${flags.sequences} sequences`, () =>
+            fuzz(harness, { ...options, seed }, terms),
+          )
+        },
+        ended,
+      )
+      finish(report)
     })
 }

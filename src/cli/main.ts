@@ -3,6 +3,7 @@ import { Command, CommanderError } from 'commander'
 import { packageVersion } from '../config/package-files.js'
 import { describeError } from '../model/errors.js'
 import { exitWhenOutputCloses, note, print, printError } from '../report/output.js'
+import { showProgress } from '../report/progress.js'
 import { learnSecrets } from '../report/secrets.js'
 import { addCat } from './cat.js'
 import { addCheck } from './check.js'
@@ -55,4 +56,5 @@ function report(error: unknown): void {
   if (!(error instanceof CommanderError)) note(describeError(error))
 }
 
-await program.parseAsync().catch(report)
+const stopProgress = showProgress()
+await program.parseAsync().catch(report).finally(stopProgress)

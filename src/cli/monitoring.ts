@@ -4,7 +4,7 @@ import { Option } from 'commander'
 import type { Monitor } from '../config/monitor-load.js'
 import { monitorText } from '../report/monitor-text.js'
 import { note } from '../report/output.js'
-import { present } from './output.js'
+import { presenter } from './output.js'
 
 export interface MonitorFlags {
   json?: true
@@ -33,5 +33,5 @@ export async function monitorOnce(
     { ...monitor, ...outputs },
     { command, note, updateContracts: flags.updateContracts },
   )
-  present(report, flags.json, monitorText)
+  presenter(flags.json).finish(report, monitorText)
 }

@@ -1,7 +1,7 @@
 import type { Command } from 'commander'
 import { CdcError } from '../model/errors.js'
 import { names, wholeNumber } from './arguments.js'
-import { jsonOption, present } from './output.js'
+import { jsonOption, presenter } from './output.js'
 import { loadProject, type ProjectFlags, stackOptions } from './project.js'
 
 interface Flags extends ProjectFlags {
@@ -42,11 +42,17 @@ export function addValidate(program: Command): void {
       const { validate } = await import('../run/validate.js')
       const request = { tables, changes: { inserts, updates, deletes }, options: { timeout } }
       const { conformance } = await import('../run/conformance.js')
-      const report = await runReported('validate', loaded, async function* (harness, seed) {
-        if (hasTables) yield* validate(harness, { ...request, seed })
-        if (flags.scenarios)
-          yield* conformance(harness, { ...loaded.options.conformance, seed, terms: request })
-      })
-      present(report, flags.json)
+      const { ended, finish } = presenter(flags.json)
+      const report = await runReported(
+        'validate',
+        loaded,
+        async function* (harness, seed) {
+          if (hasTables) yield* validate(harness, { ...request, seed })
+          if (flags.scenarios)
+            yield* conformance(harness, { ...loaded.options.conformance, seed, terms: request })
+        },
+        ended,
+      )
+      finish(report)
     })
 }

@@ -6,9 +6,13 @@ export const redacted = '[redacted]'
 const key = Symbol.for('vitest-cdc.hidesQuotedValues')
 const holder = globalThis as { [key]?: boolean }
 
-/** For the whole process, as an error does not tell which column it quotes. */
-export function hideQuotedValues(isOn: boolean): void {
-  holder[key] = isOn
+export function redactsAnything(redact: boolean | string[] | undefined): redact is true | string[] {
+  return Array.isArray(redact) ? redact.length > 0 : redact === true
+}
+
+/** For the whole process, and for a list of columns too, as an error does not tell which column it quotes. */
+export function hideQuotedValues(redact: boolean | string[] | undefined): void {
+  holder[key] = redactsAnything(redact)
 }
 
 /** For a text that may quote a row and has no known form, such as what a user's function threw. */
@@ -17,10 +21,10 @@ export function mayQuoteValues(text: string): string {
 }
 
 /** A message shows the lines of a log behind `  | `. */
+export const logLines = /^ {2}\| .*(?:\n {2}\| .*)*/gm
+
 export function withoutLogLines(message: string): string {
-  return holder[key]
-    ? message.replace(/^ {2}\| .*(\n {2}\| .*)*/gm, (log) => `  | ${mayQuoteValues(log)}`)
-    : message
+  return holder[key] ? message.replace(logLines, (log) => `  | ${mayQuoteValues(log)}`) : message
 }
 
 /** What node-postgres, mysql2 and BigQuery's client add to an error. */

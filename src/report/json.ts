@@ -1,7 +1,7 @@
 import type { CheckResult } from '../model/results.js'
 import { exactJson } from '../model/values.js'
 import type { RunReport } from './run.js'
-import { summarize } from './summary.js'
+import { replayCommand, summarize } from './summary.js'
 
 /** Goes up when a field of report.json is removed or changes its meaning. */
 const version = 1
@@ -26,6 +26,7 @@ export function jsonReport(report: RunReport): string {
     ok,
     summary: { total, passed, failed },
     seed,
+    replay: replayCommand(report),
     runtime,
     versions,
     connector,

@@ -1,6 +1,7 @@
-import { formatLine, formatResult } from './result-text.js'
+import { foldResults, gravestFirst, tableOf, withLogsOnce } from './folding.js'
+import { formatFold, formatLine } from './result-text.js'
 import type { RunReport } from './run.js'
-import { hasPassed, origin, replayCommand, statusWord, summarize } from './summary.js'
+import { hasPassed, isFault, origin, replayCommand, statusWord, summarize } from './summary.js'
 import { counted, oneLine, plainText } from './wording.js'
 
 // Together these keep the summary within the 65,536 characters of a comment on GitHub.
@@ -10,17 +11,23 @@ const maxSpan = 200
 
 /** A summary for a pull request. Users' text is always code, where it cannot link, mention or format. */
 export function markdownReport(report: RunReport): string {
-  const { ok, verdict, passed } = summarize(report)
-  const failed = report.results.filter((result) => !hasPassed(result))
-  const unshown = report.problems.length + failed.length - maxFaults
+  const { ok, verdict, passed, skipped } = summarize(report)
+  const { problems, results } = withLogsOnce(report)
+  const folds = foldResults(results.filter(isFault))
+  const skips = foldResults(results.filter(({ status }) => status === 'skipped'))
+  const unshown = problems.length + folds.length - maxFaults
   const faults = [
-    ...report.problems.map((problem) => {
+    ...problems.map((problem) => {
       return `### Problem${origin(problem) && ` in ${span(origin(problem))}`}\n\n${block(problem.message)}`
     }),
-    ...failed.slice(0, maxFaults).map((result) => {
-      const where = [result.pair, origin(result)].filter(Boolean).map(span).join(' · ')
-      return `### ${statusWord(result)} ${span(result.check)}\n\n${where}\n\n${block(formatResult(result))}`
-    }),
+    // The gravest first, as only some are shown.
+    ...gravestFirst(folds)
+      .slice(0, maxFaults)
+      .map((fold) => {
+        const [result] = fold
+        const where = [result.pair, origin(result)].filter(Boolean).map(span).join(' · ')
+        return `### ${statusWord(result)} ${span(result.check)}\n\n${where}\n\n${block(formatFold(fold))}`
+      }),
   ]
   const passes = report.results.filter(hasPassed).map(formatLine).join('\n')
   const replay = replayCommand(report)
@@ -28,9 +35,11 @@ export function markdownReport(report: RunReport): string {
     `## ${ok ? '✅' : '❌'} CDC validation: ${verdict}`,
     ...faults.slice(0, maxFaults),
     unshown > 0 && `And ${unshown} more, in the full report.`,
+    skipped > 0 &&
+      `### ${counted(skipped, 'check')} skipped\n\n${block(skips.map((fold) => `${tableOf(fold[0])}: ${formatFold(fold)}`).join('\n\n'))}`,
     passed > 0 &&
       `<details><summary>${counted(passed, 'check')} passed</summary>\n\n${block(passes)}\n\n</details>`,
-    replay && `Replay: ${span(replay)}`,
+    replay && `Replay:${replay.length > maxSpan ? `\n\n${block(replay)}` : ` ${span(replay)}`}`,
   ]
   return `${parts.filter(Boolean).join('\n\n')}\n`
 }

@@ -27,10 +27,13 @@ function isPlain(value: unknown): value is object {
 }
 
 /** A line on standard output. With `format`, the value may be anything: `print(status, JSON.stringify)`. */
-export function print(text: string): void
-export function print<T>(value: T, format: (value: T) => string): void
-export function print(value: unknown, format: (value: unknown) => string = String): void {
+export function print<T>(value: T, format: (value: T) => string = String): void {
   write(process.stdout, `${format(outgoing(value))}\n`)
+}
+
+/** The same on standard error. */
+export function printError<T>(value: T, format: (value: T) => string = String): void {
+  write(process.stderr, `${format(outgoing(value))}\n`)
 }
 
 /** A line of the user's own rows on standard output, exactly as it is. It waits for a slow reader. */
@@ -41,10 +44,6 @@ export async function printData(line: string): Promise<void> {
 /** A line on standard error, for what is not a result. */
 export function note(message: string): void {
   printError(`vitest-cdc: ${message}`)
-}
-
-export function printError(text: string): void {
-  write(process.stderr, `${outgoing(text)}\n`)
 }
 
 export function isTerminal(): boolean {

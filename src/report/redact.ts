@@ -1,15 +1,12 @@
+import { redacted, redactsAnything } from '../model/quoted-values.js'
 import type { CheckResult, Finding } from '../model/results.js'
 import type { Value } from '../model/values.js'
 
-export const redacted = '[redacted]'
+export { redacted, redactsAnything }
 
 /** Their cells hold type names, not data. */
 export function isAboutSchema({ kind }: Finding): boolean {
   return kind === 'missing_column' || kind === 'column_type'
-}
-
-export function redactsAnything(redact: boolean | string[] | undefined): redact is true | string[] {
-  return Array.isArray(redact) ? redact.length > 0 : redact === true
 }
 
 /** The result without the values of the named columns, or of all columns. */
@@ -32,9 +29,9 @@ export function redactResult<T extends CheckResult>(result: T, redact: boolean |
     return { ...finding, key: key && Object.fromEntries(key), ...(columns && { columns }) }
   }
 
-  // DuckDB's errors quote the value that it could not read.
+  // An error of DuckDB's that was not worded by `messageOf` still quotes the value that it could not read.
   const message = result.message.replace(
-    /((?:Conversion|Invalid Input|Out of Range) Error:).*/s,
+    /((?:Conversion|Invalid Input|Out of Range) Error:)(?![^'"\n]*\[redacted\]).*/s,
     `$1 ${redacted}`,
   )
   return { ...result, message, findings: result.findings.map(redactFinding) }

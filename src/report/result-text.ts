@@ -1,4 +1,5 @@
 import type { Cell, CheckResult, Finding, StageReport, Status } from '../model/results.js'
+import { byTable, type Fold, tableOf } from './folding.js'
 import { type Group, groupFindings, headlineOf, showCount } from './groups.js'
 import { isAboutSchema } from './redact.js'
 import { counted, excerpts, oneLine, plainText, showDuration, showKey } from './wording.js'
@@ -6,6 +7,7 @@ import { counted, excerpts, oneLine, plainText, showDuration, showKey } from './
 const findingsPerGroup = 5
 const cellsPerFinding = 6
 const lineWidth = 110
+const tablesWithRows = 20
 
 const marks: Record<Status, string> = {
   ok: '✓ ok',
@@ -16,8 +18,22 @@ const marks: Record<Status, string> = {
   skipped: '- skipped',
 }
 
+interface Pointers {
+  seed?: number
+  report?: string
+}
+
+/** A fault once, with the tables that have it. */
+export function formatFold([example, ...others]: Fold, context: Pointers = {}): string {
+  return formatResult(example, context, others)
+}
+
 /** A result in full: its message, its findings by cause, the barrier's stages and how to look further. */
-export function formatResult(result: CheckResult, context: { seed?: number; report?: string } = {}): string {
+export function formatResult(
+  result: CheckResult,
+  context: Pointers = {},
+  others: CheckResult[] = [],
+): string {
   const groups = groupFindings(result)
   const countWidth = Math.max(...groups.map(({ count }) => count.length))
   const pointers = [
@@ -28,10 +44,35 @@ export function formatResult(result: CheckResult, context: { seed?: number; repo
   return [
     plainText(result.message),
     groups.flatMap((group) => groupLines(group, countWidth)).join('\n'),
+    othersText(result, others),
     footer.filter(Boolean).join('\n'),
   ]
     .filter(Boolean)
     .join('\n\n')
+}
+
+/** Where rows differ, each further table gets a line with one of them. */
+function othersText(example: CheckResult, others: CheckResult[]): string {
+  const [, ...tables] = byTable([example, ...others])
+  const checks = others.filter((other) => tableOf(other) === tableOf(example)).map(({ check }) => check)
+  const withRows = example.findings.length > 0 ? tables.slice(0, tablesWithRows) : []
+  const rowLines = withRows.map((result) => {
+    const [group] = groupFindings(result)
+    const lines = group?.findings.slice(0, 1).flatMap(findingLines).slice(0, 2) ?? []
+    return [oneLine(tableOf(result)), group?.count, ...lines.map((line) => line.trim())].join('  ')
+  })
+  const names = tables.slice(withRows.length).map((result) => oneLine(tableOf(result)))
+  return [
+    checks.length > 0 && oneLine(`The same in ${[...new Set(checks)].join(', ')}.`),
+    tables.length > 0 && `The same in ${counted(tables.length, 'more table')}:`,
+    ...[...rowLines, ...wrapped(names.join(', '))].map((line) => `  ${line}`),
+  ]
+    .filter(Boolean)
+    .join('\n')
+}
+
+function wrapped(text = ''): string[] {
+  return text.match(/\S.{0,99}(?= |$)|\S+/g) ?? []
 }
 
 /** A result on one line, in columns that line up with those of other results. */
@@ -51,7 +92,7 @@ function groupLines({ count, headline, remedy, findings }: Group, countWidth: nu
   const body = [
     ...findings.slice(0, findingsPerGroup).flatMap(findingLines),
     ...(hidden > 0 ? ['…'] : []),
-    ...(remedy?.match(/\S.{0,99}(?= |$)|\S+/g) ?? []),
+    ...wrapped(remedy),
   ]
   return [`  ${count.padEnd(countWidth)}  ${oneLine(headline)}`, ...body.map((line) => `     ${line}`)]
 }

@@ -34,6 +34,8 @@ export interface RunReport {
   finishedAt: Date
   command: 'vitest' | 'validate' | 'diff' | 'check' | 'scan' | 'fuzz'
   seed?: number
+  /** What followed the program's name on the command line. */
+  args?: string[]
   runtime?: string
   versions?: Record<string, string>
   connector?: { given: Settings; added: Settings }

@@ -7,6 +7,7 @@ export interface Summary {
   total: number
   passed: number
   failed: number
+  skipped: number
   /** Such as "Failed (2 of 9 checks did not pass)". */
   verdict: string
 }
@@ -37,6 +38,8 @@ export function summarize({ results, problems }: Pick<RunReport, 'results' | 'pr
   const total = results.filter(({ status }) => status !== 'skipped').length
   const passed = results.filter(hasPassed).length
   const failed = total - passed
+  const skipped = results.length - total
+  const left = skipped > 0 ? `, ${showNumber(skipped)} skipped` : ''
   const ok = total > 0 && failed === 0 && problems.length === 0
   const checks = counted(total, 'check')
   const faults = [
@@ -44,11 +47,11 @@ export function summarize({ results, problems }: Pick<RunReport, 'results' | 'pr
     failed > 0 && `${showNumber(failed)} of ${checks} did not pass`,
     problems.length > 0 && `the run had ${counted(problems.length, 'problem')}`,
   ]
-  const counts = { ok, total, passed, failed }
-  if (ok) return { ...counts, verdict: `Passed (${checks})` }
+  const counts = { ok, total, passed, failed, skipped }
+  if (ok) return { ...counts, verdict: `Passed (${checks}${left})` }
   if (problems.length === 0 && exitCodeOf(results.filter((result) => !hasPassed(result))) === 1)
-    return { ...counts, verdict: `${counted(failed, 'warning')} in ${checks}` }
-  return { ...counts, verdict: `Failed (${faults.filter(Boolean).join('; ')})` }
+    return { ...counts, verdict: `${counted(failed, 'warning')} in ${checks}${left}` }
+  return { ...counts, verdict: `Failed (${faults.filter(Boolean).join('; ')}${left})` }
 }
 
 /** 0: all ok. 1: warnings only. 2: anything else, also when nothing was checked. */
@@ -58,10 +61,16 @@ export function exitCodeOf(results: CheckResult[]): 0 | 1 | 2 {
   return statuses.includes('warn') ? 1 : 0
 }
 
-/** The command that makes the same changes again. */
-export function replayCommand({ command, seed }: RunReport): string | undefined {
-  if (seed === undefined || command === 'diff') return undefined
-  return `CDC_SEED=${seed} npx ${command === 'vitest' ? 'vitest run' : `vitest-cdc ${command}`}`
+/** The command that repeats the run, with the same generated changes. */
+export function replayCommand({ command, seed, args }: Partial<RunReport>): string | undefined {
+  if (seed === undefined || command === undefined) return undefined
+  const words =
+    command === 'vitest' ? ['vitest', ...(args ?? ['run'])] : ['vitest-cdc', ...(args ?? [command])]
+  return `CDC_SEED=${seed} npx ${words.map(forShell).join(' ')}`
+}
+
+function forShell(word: string): string {
+  return /^[\w@%+:,./-][\w@%+=:,./-]*$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`
 }
 
 /** What ran, when and on what, as labels and values. */

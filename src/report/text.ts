@@ -1,13 +1,17 @@
 import { exactJson } from '../model/values.js'
-import { formatResult } from './result-text.js'
-import type { RunReport, RunResult } from './run.js'
-import { origin, replayCommand, runFacts, statusWord, summarize } from './summary.js'
+import { type Fold, foldResults, withLogsOnce } from './folding.js'
+import { formatFold } from './result-text.js'
+import type { RunReport } from './run.js'
+import { hasPassed, origin, replayCommand, runFacts, statusWord, summarize } from './summary.js'
 import { plainText, showDuration, showTime } from './wording.js'
 
 const rule = (character: string) => character.repeat(60)
 
 export function textReport(report: RunReport): string {
-  const { total, passed, failed, verdict } = summarize(report)
+  const { total, passed, failed, skipped, verdict } = summarize(report)
+  const { problems, results } = withLogsOnce(report)
+  const passes = results.filter(hasPassed).map((result): Fold => [result])
+  const folds = foldResults(results.filter((result) => !hasPassed(result)))
   const { given = {}, added = {} } = report.connector ?? {}
   const settings = (values: object) => Object.entries(values).map(([name, value]) => `${name}=${value}`)
   const lines = [
@@ -22,25 +26,27 @@ export function textReport(report: RunReport): string {
       `Total: ${total}`,
       `Passed: ${passed}`,
       `Failed: ${failed}`,
+      ...(skipped > 0 ? [`Skipped: ${skipped}`] : []),
       // Rounded down, so that one failure in thousands is not 100%.
       `Success rate: ${(total && Math.floor((passed * 1000) / total) / 10).toFixed(1)}%`,
     ]),
     ...section(
       'PROBLEMS',
-      report.problems.flatMap((problem) => [
+      problems.flatMap((problem) => [
         ...field('Test', origin(problem)),
         ...field('Problem', problem.message),
         '',
       ]),
     ),
-    ...section('CHECKS', report.results.flatMap(checkLines)),
+    ...section('CHECKS', [...passes, ...folds].flatMap(checkLines)),
     ...section('CONNECTOR SETTINGS, AS GIVEN', settings(given)),
     ...section('CONNECTOR SETTINGS, ADDED BY VITEST-CDC', settings(added)),
   ]
   return `${plainText(lines.join('\n')).trimEnd()}\n`
 }
 
-function checkLines(result: RunResult): string[] {
+function checkLines(fold: Fold): string[] {
+  const [result] = fold
   const metrics = Object.entries(result.metrics).map(([name, value]) => {
     return `${name}=${typeof value === 'object' ? exactJson(value) : value}`
   })
@@ -50,7 +56,7 @@ function checkLines(result: RunResult): string[] {
     ...field('Expected', result.expected),
     ...field('Pair', result.pair),
     ...field('Test', origin(result)),
-    ...field('Details', formatResult(result)),
+    ...field('Details', formatFold(fold)),
     ...field('Evidence', result.evidence),
     ...field('Time', result.ms === undefined ? undefined : showDuration(result.ms)),
     ...field('Metrics', metrics.join(', ')),

@@ -1,5 +1,6 @@
 import { canonical } from '../compare/values/canonical.js'
 import type { FuzzOptions } from '../config/conformance.js'
+import { mayQuoteValues } from '../model/quoted-values.js'
 import type { CheckResult } from '../model/results.js'
 import { exactJson, type Row } from '../model/values.js'
 import { counted } from '../report/wording.js'
@@ -112,7 +113,7 @@ export async function fuzz(
         table ? sql : statementsFor(subject, newTable),
         smallest.failed.rows,
       )
-      const message = `A sequence fails. Shrunk in ${counted(trips, 'trip')}, as the body of a test:\n\n${listing(script, table)}`
+      const message = `A sequence fails. Shrunk in ${counted(trips, 'trip')}, as the body of a test:\n\n${table ? mayQuoteValues(listing(script, table)) : listing(script, table)}`
       return {
         ...smallest.result,
         check,

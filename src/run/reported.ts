@@ -1,25 +1,28 @@
 import { relative } from 'node:path'
 import type { LoadedOptions } from '../config/load.js'
 import { messageOf } from '../model/errors.js'
+import { note } from '../report/output.js'
 import { redactResult } from '../report/redact.js'
 import { type RunReport, type RunResult, writeReports } from '../report/run.js'
 import { runSeed } from '../workload/seed.js'
 import { type Harness, openHarness } from './harness.js'
-import { createSession, progress } from './session.js'
+import { createSession } from './session.js'
 
 export type Job = (harness: Harness, seed: number) => AsyncIterable<RunResult>
 
-/** Runs a job on the project's pipeline, and writes the reports however it ends. */
+/** Runs a job on the project's pipeline, and writes the reports however it ends. `ended` gets each result as it comes. */
 export async function runReported(
   command: RunReport['command'],
   loaded: LoadedOptions,
   job: Job,
+  ended: (result: RunResult) => void,
 ): Promise<RunReport> {
   const { reports, tables = {}, schemas } = loaded.options
   const seed = runSeed()
   const report: RunReport = {
     command,
     seed,
+    args: process.argv.slice(2),
     startedAt: new Date(),
     finishedAt: new Date(),
     results: [],
@@ -38,7 +41,9 @@ export async function runReported(
     for await (const result of job(harness, seed)) {
       // What follows the death of a service only repeats it.
       if (report.problems.length > 0) break
-      report.results.push(redactResult(result, reports?.redact))
+      const shown = redactResult(result, reports?.redact)
+      report.results.push(shown)
+      ended(shown)
     }
   } catch (error) {
     complain(error)
@@ -46,11 +51,11 @@ export async function runReported(
   try {
     Object.assign(report, { finishedAt: new Date(), logFolder: session.logFolder() })
     const folder = await writeReports(report, { ...reports, root: loaded.root })
-    progress(`CDC_SEED=${seed}, reports in ${relative(process.cwd(), folder)}`)
+    note(`CDC_SEED=${seed}, reports in ${relative(process.cwd(), folder)}`)
   } catch (error) {
     complain(error)
   }
-  await harness?.close()
-  await session.close()
+  await harness?.close().catch(complain)
+  await session.close().catch(complain)
   return report
 }

@@ -1,12 +1,21 @@
 // Vitest passes a test that forgets to await a custom matcher, however the matcher ends.
 import { chai, type RunnerTestCase } from 'vitest'
 import { CdcError } from '../model/errors.js'
+import { type CallSite, callSite } from './call-site.js'
 import { currentScope, type Scope } from './scope.js'
 
-let calling: Scope | undefined
+/** An assertion that is being made. */
+export interface Assertion {
+  scope: Scope
+  site: CallSite
+  /** The second argument of `expect`. */
+  label?: string
+}
 
-/** The scope of the assertion that is being made. It must be asked before the matcher's first `await`. */
-export function callingScope(name: string): Scope {
+let calling: Assertion | undefined
+
+/** It must be asked before the matcher's first `await`. */
+export function currentAssertion(name: string): Assertion {
   if (calling) return calling
   // An asymmetric matcher is never awaited, so its negation would always pass.
   throw new CdcError(`${name} cannot be part of another assertion. Write: await expect(…).${name}(…)`)
@@ -16,10 +25,11 @@ export function guardAwait(name: string): void {
   chai.util.overwriteMethod(chai.Assertion.prototype, name, (assert: (...args: unknown[]) => unknown) => {
     return function guarded(this: object, ...args: unknown[]) {
       const scope = currentScope(chai.util.flag(this, 'vitest-test') as RunnerTestCase | undefined)
-      const forgotten = new CdcError(
-        `${name} was not awaited, so it checked nothing. Write: await expect(…).${name}(…)`,
+      const site = callSite(guarded)
+      const forgotten = site(
+        new CdcError(`${name} was not awaited, so it checked nothing. Write: await expect(…).${name}(…)`),
       )
-      calling = scope
+      calling = { scope, site, label: chai.util.flag(this, 'message') }
       try {
         return watched(Promise.resolve(assert.apply(this, args)), scope, forgotten)
       } finally {

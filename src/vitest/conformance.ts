@@ -14,6 +14,7 @@ import { misuse, sideOf } from '../run/handles/sides.js'
 import type { Harness } from '../run/harness.js'
 import { scenarios } from '../workload/scenarios/all.js'
 import { watched } from './await-guard.js'
+import { callSite, presentable } from './call-site.js'
 import { assertPassed } from './define-matchers.js'
 import { alone, test } from './fixtures.js'
 import { currentScope, link } from './scope.js'
@@ -53,12 +54,16 @@ export function fuzz(db: Database, options: FuzzOptions = {}): Promise<void> {
   const given = validate(fuzzSchema, { value: options, where: () => 'fuzz()' })
   const scope = currentScope()
   const request = { table, prefix, ...given, seed: given.seed ?? scope.nextSeed() }
+  const site = callSite(fuzz)
   const running = assertPassed(scope, () =>
     runFuzz(harnessOf(db), request, { options: {}, latest: scope.latest }),
   )
   return watched(
-    running.then(() => {}),
+    running.then(
+      () => {},
+      (error: unknown) => Promise.reject(site(presentable(error))),
+    ),
     scope,
-    new CdcError('fuzz was not awaited, so it checked nothing. Write: await fuzz(db)'),
+    site(new CdcError('fuzz was not awaited, so it checked nothing. Write: await fuzz(db)')),
   )
 }

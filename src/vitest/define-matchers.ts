@@ -1,13 +1,17 @@
 import { join } from 'node:path'
 import { expect, type MatcherState } from 'vitest'
+import { during } from '../clients/activity.js'
 import { CdcError } from '../model/errors.js'
 import type { CheckResult } from '../model/results.js'
+import { foldResults } from '../report/folding.js'
 import { note, outgoing } from '../report/output.js'
+import { showProgress } from '../report/progress.js'
 import { redactResult } from '../report/redact.js'
-import { formatResult } from '../report/result-text.js'
+import { formatFold, formatResult } from '../report/result-text.js'
 import type { RunResult } from '../report/run.js'
 import { hasPassed } from '../report/summary.js'
-import { callingScope, guardAwait } from './await-guard.js'
+import { type Assertion, currentAssertion, guardAwait } from './await-guard.js'
+import { presentable } from './call-site.js'
 import { host } from './fixtures.js'
 import { link, type Scope } from './scope.js'
 
@@ -26,32 +30,48 @@ export function defineMatchers(jobs: Record<string, MatcherJob>): void {
   for (const [name, job] of Object.entries(jobs)) {
     expect.extend({
       [name](this: MatcherState, subject: unknown, ...args: unknown[]) {
-        const scope = callingScope(name)
-        return judge(name, this.isNot, scope, () =>
-          job({ subject, args, isNot: this.isNot, latest: scope.latest }),
-        )
+        const assertion = currentAssertion(name)
+        const { isNot } = this
+        const check = () => job({ subject, args, isNot, latest: assertion.scope.latest })
+        return judge(name, Boolean(isNot), assertion, check)
       },
     })
     guardAwait(name)
   }
 }
 
-async function judge(name: string, isNot: boolean, scope: Scope, check: () => Promise<CheckResult[]>) {
+/** It throws the failure itself, as the error that Vitest would make of a `message` has no frame of the test's. */
+async function judge(
+  name: string,
+  isNot: boolean,
+  assertion: Assertion,
+  check: () => Promise<CheckResult[]>,
+) {
+  const { scope, site, label } = assertion
   const started = Date.now()
-  const all = (await check()).map((result) => outgoing(redactResult(result, link()?.reports.redact)))
+  const checked = await shownAs(name, scope, check).catch((error: unknown) =>
+    Promise.reject(site(presentable(error))),
+  )
+  const all = checked.map((result) => outgoing(redactResult(result, link()?.reports.redact)))
   await record(all, scope, { ms: Date.now() - started, ...(isNot && { expected: 'under .not' }) })
   const skipped = all.filter(({ status }) => status === 'skipped')
-  for (const { message } of skipped) await annotate(message, scope)
+  for (const fold of foldResults(skipped)) await annotate(formatFold(fold), scope)
 
   const results = all.filter(({ status }) => status !== 'skipped')
   const undecided = results.filter(({ status }) => status !== 'ok' && status !== 'fail')
   const faulty = results.filter(({ status }) => status !== 'ok')
-  const isMet = results.length > 0 && undecided.length === 0 && faulty.length > 0 === Boolean(isNot)
+  if (results.length > 0 && undecided.length === 0 && faulty.length > 0 === isNot)
+    return { pass: !isNot, message: () => '' }
   const shown = isNot ? (undecided.length > 0 ? undecided : results) : faulty
-  return {
-    pass: isMet !== Boolean(isNot),
-    message: () => failureText(`${isNot ? 'not.' : ''}${name}`, [...skipped, ...shown], scope),
-  }
+  const text = failureText(`${isNot ? 'not.' : ''}${name}`, [...skipped, ...shown], scope)
+  const reason = results.length > 0 ? text : `${name} had nothing to compare.\n\n${text}`
+  throw site(new Error(label ? `${label}: ${reason}` : reason))
+}
+
+/** Says every few seconds that the check is still running, and what it waits for in this worker. */
+function shownAs<T>(name: string, { test }: Scope, check: () => Promise<T>): Promise<T> {
+  const stop = showProgress({ shared: true })
+  return during(`checking ${name}${test ? ` in "${test.name}"` : ''}`, check).finally(stop)
 }
 
 /** Vitest takes annotations only while a test's own function runs. */
@@ -63,7 +83,7 @@ async function annotate(message: string, { test }: Scope): Promise<void> {
 /** For a check that is no matcher's. One that was skipped, or that failed as expected, is returned. */
 export async function assertPassed(scope: Scope, check: () => Promise<RunResult>): Promise<RunResult> {
   const started = Date.now()
-  const result = outgoing(redactResult(await check(), link()?.reports.redact))
+  const result = outgoing(redactResult(await shownAs('the pipeline', scope, check), link()?.reports.redact))
   await record([result], scope, { ms: Date.now() - started })
   if (hasPassed(result) || result.status === 'skipped') return result
   const text = formatResult(result, { seed: scope.seed, report: reportPath() })
@@ -81,11 +101,11 @@ async function record(results: CheckResult[], { test }: Scope, facts: object): P
 
 function failureText(call: string, results: CheckResult[], { seed }: Scope): string {
   const pointers = { seed, report: reportPath() }
-  const texts = results.map((result) => {
-    if (result.status === 'skipped') return `Skipped: ${result.message}`
-    const [subject, target = ''] = result.pair.split(' → ')
-    const text = formatResult(result, result === results.at(-1) ? pointers : {})
-    return `expect(${subject}).${call}(${target})\n\n${text}`
+  const texts = foldResults(results).map((fold, place, folds) => {
+    const [{ status, pair }] = fold
+    const text = formatFold(fold, place === folds.length - 1 ? pointers : {})
+    const [subject, target = ''] = pair.split(' → ')
+    return status === 'skipped' ? `Skipped: ${text}` : `expect(${subject}).${call}(${target})\n\n${text}`
   })
   return `${texts.join('\n\n')}\n`
 }

@@ -1,9 +1,13 @@
+import { join, resolve } from 'node:path'
 import { inspect } from 'node:util'
 import type { TestProject, Vitest } from 'vitest/node'
 import { inputsOf } from '../config/inputs.js'
 import type { OptionsRequest } from '../config/load.js'
-import { CdcError, messageOf } from '../model/errors.js'
-import { note, outgoing } from '../report/output.js'
+import { packageFolder } from '../config/package-files.js'
+import { CdcError, describeError } from '../model/errors.js'
+import { note } from '../report/output.js'
+import { showProgress } from '../report/progress.js'
+import { presentable } from './call-site.js'
 import { createHost, type Host } from './host.js'
 import type { Link } from './link.js'
 import { stateOf } from './plugin-state.js'
@@ -15,15 +19,16 @@ export default async function setup(project: TestProject): Promise<() => Promise
   const request = state.requests.get(project) ?? { root: project.config.root }
   const host = state.host ?? startHost(vitest, request)
   if (fingerprint(host.request) !== fingerprint(request)) {
-    throw bare(
+    throw presentable(
       new CdcError(
         'Two projects give cdc() different options, and a run has one pipeline. Run them in turn, with --project.',
       ),
     )
   }
+  if (!process.env.CDC_DEBUG) hideOwnFrames(project)
   state.link ??= begin(vitest, host)
   await state.link
-  return host.close
+  return () => host.close().catch(fail)
 }
 
 function startHost(vitest: Vitest, request: OptionsRequest): Host {
@@ -34,9 +39,10 @@ function startHost(vitest: Vitest, request: OptionsRequest): Host {
   })
   state.host = host
   // After a failed boot there is no teardown.
-  vitest.onClose(host.close)
+  vitest.onClose(() => host.close().catch(fail))
+  vitest.onClose(showProgress({ shared: true }))
   vitest.onTestsRerun(async () => {
-    await begin(vitest, host).catch((error: unknown) => fail(error))
+    await begin(vitest, host).catch(fail)
   })
   return host
 }
@@ -47,7 +53,7 @@ async function begin(vitest: Vitest, host: Host): Promise<Link> {
     for (const project of stateOf(vitest).requests.keys()) project.provide('vitest-cdc', link)
     return link
   } catch (error) {
-    throw bare(error)
+    throw presentable(error)
   } finally {
     const { loaded } = host.run()
     if (loaded && vitest.config.watch) rerunOnChange(vitest, inputsOf(loaded))
@@ -63,14 +69,15 @@ function rerunOnChange(vitest: Vitest, paths: string[]): void {
 }
 
 function fail(error: unknown): void {
-  note(messageOf(error))
+  note(describeError(error))
   process.exitCode = 1
 }
 
-/** Our own stack frames would only bury a message that says it all. */
-function bare(error: unknown): unknown {
-  if (!(error instanceof CdcError)) return error
-  return Object.assign(new CdcError(outgoing(error.message)), { stack: '' })
+/** So that a misused fixture's error shows the test's line, and not one of ours. */
+function hideOwnFrames({ config }: TestProject): void {
+  const { onStackTrace } = config
+  const own = join(packageFolder, 'dist')
+  config.onStackTrace = (error, frame) => !resolve(frame.file).startsWith(own) && onStackTrace?.(error, frame)
 }
 
 function fingerprint(request: OptionsRequest): string {

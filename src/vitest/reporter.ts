@@ -1,8 +1,10 @@
-import { relative } from 'node:path'
+import { basename, relative } from 'node:path'
 import type { Reporter, TestCase, TestModule, Vitest } from 'vitest/node'
 import { messageOf } from '../model/errors.js'
+import { foldResults, tableOf } from '../report/folding.js'
 import { note } from '../report/output.js'
 import { redacted, redactsAnything } from '../report/redact.js'
+import { formatFold } from '../report/result-text.js'
 import { type Problem, type RunResult, writeReports } from '../report/run.js'
 import { isFault } from '../report/summary.js'
 import type { Host, Run } from './host.js'
@@ -17,10 +19,9 @@ export function cdcReporter(vitest: Vitest): Reporter {
       if (!host || host.run() === written) return
       written = host.run()
       try {
-        const folder = await write(
-          host,
-          modules.filter(({ project }) => requests.has(project)),
-        )
+        const own = modules.filter(({ project }) => requests.has(project))
+        const folder = await write(host, own, replayArguments(vitest, own))
+        noteSkipped(written)
         const seed = written.seed === undefined ? '' : `CDC_SEED=${written.seed}, `
         note(`${seed}reports in ${relative(process.cwd(), folder)}`)
       } catch (error) {
@@ -31,7 +32,37 @@ export function cdcReporter(vitest: Vitest): Reporter {
   }
 }
 
-function write(host: Host, modules: TestModule[]): Promise<string> {
+/** Vitest shows the annotations of a test that passed only in its verbose reporter. */
+function noteSkipped({ results }: Run): void {
+  const skipped = results.map(({ result }) => result).filter(({ status }) => status === 'skipped')
+  for (const [example, ...others] of foldResults(skipped)) {
+    const ofOtherTables = others.filter((other) => tableOf(other) !== tableOf(example))
+    note(`skipped in ${tableOf(example)}: ${formatFold([example, ...ofOtherTables])}`)
+  }
+}
+
+/** Those that Vitest was given, for one run. An editor starts it without any, and then the files that ran must do. */
+function replayArguments(vitest: Vitest, modules: TestModule[]): string[] {
+  const [, program = '', ...given] = process.argv
+  if (/^vitest(\.m?js)?$/.test(basename(program))) {
+    const args = given.filter(
+      (word, at) => !['--watch', '-w'].includes(word) && !(at === 0 && /^(run|watch|dev)$/.test(word)),
+    )
+    return args[0] === 'related' ? [...args, '--run'] : ['run', ...args]
+  }
+  const { configFile } = vitest.vite.config
+  const pattern = vitest.getGlobalTestNamePattern()
+  const projects = new Set(modules.map(({ project }) => project.name).filter(Boolean))
+  return [
+    'run',
+    ...(configFile ? [`--config=${relative(process.cwd(), configFile)}`] : []),
+    ...[...projects].map((name) => `--project=${name}`),
+    ...(pattern ? [`--testNamePattern=${pattern.source}`] : []),
+    ...modules.map(({ relativeModuleId }) => relativeModuleId),
+  ]
+}
+
+function write(host: Host, modules: TestModule[], args: string[]): Promise<string> {
   const { startedAt, seed, facts, loaded, results, problems } = host.run()
   const options = { ...loaded?.options.reports, root: loaded?.root ?? host.request.root }
   const tests = new Map(
@@ -51,6 +82,7 @@ function write(host: Host, modules: TestModule[]): Promise<string> {
     {
       ...report,
       command: 'vitest',
+      args,
       results: judged.map(({ result }) => result),
       problems: [...problems, ...others],
     },

@@ -1,8 +1,11 @@
 import { afterAll, aroundEach, beforeAll } from 'vitest'
+import { hideQuotedValues } from '../model/quoted-values.js'
 import { assertAwaited } from './await-guard.js'
 import './matchers.js'
-import { currentScope, enterFile, inTest } from './scope.js'
+import { currentScope, enterFile, inTest, link } from './scope.js'
 import { fileTurns } from './turns.js'
+
+hideQuotedValues(link()?.reports.redact)
 
 const turns = fileTurns()
 /** These hooks wait only for tests, which have limits of their own. */

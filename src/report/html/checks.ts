@@ -1,4 +1,5 @@
 import type { Cell, Finding } from '../../model/results.js'
+import { byTable, type Fold, tableOf } from '../folding.js'
 import { type Group, groupFindings, headlineOf, showCount } from '../groups.js'
 import { type Markup, markup } from '../markup.js'
 import { isAboutSchema } from '../redact.js'
@@ -10,25 +11,42 @@ import { metricsView } from './metrics.js'
 const findingsPerGroup = 20
 const cellsPerFinding = 20
 
-/** One check, open if it did not pass. */
-export function checkCard(result: RunResult): Markup {
-  const passed = hasPassed(result)
+export function toneOf(result: RunResult): string {
+  if (hasPassed(result)) return 'good'
+  return result.status === 'skipped' ? 'neutral' : 'bad'
+}
+
+/** A fault once, with the tables that have it. The rows of the other tables are a click away. */
+export function faultCard(fold: Fold, place: number): Markup {
+  const [result, ...others] = fold
+  const tables = byTable(fold).map(tableOf)
+  const withRows = others.filter(({ findings }) => findings.length > 0)
+  return markup`<details class="card check" id="fault-${place}" open>
+<summary><span class="badge ${toneOf(result)}">${statusWord(result)}</span> ${title(result)}</summary>
+${others.length > 0 && markup`<p class="note">The same in ${counted(fold.length, 'check')}, of ${counted(tables.length, 'table')}: ${tables.join(', ')}</p>`}
+${checkBody(result)}
+${withRows.map((other) => markup`<details><summary>${title(other)}</summary>${checkBody(other)}</details>`)}
+</details>
+`
+}
+
+function title({ check, pair }: RunResult): Markup {
+  return markup`<b>${check}</b> <span class="quiet">${pair}</span>`
+}
+
+export function checkBody(result: RunResult): Markup {
   const about = [
     origin(result),
-    result.expected && `expected to fail: ${result.expected}`,
-    `evidence: ${result.evidence}`,
+    result.expected && hasPassed(result) && `expected to fail: ${result.expected}`,
+    result.status !== 'skipped' && `evidence: ${result.evidence}`,
     result.ms !== undefined && showDuration(result.ms),
   ]
   const stall = result.stages?.find(({ passed }) => !passed)
-  return markup`<details class="card check"${!passed && ' open'}>
-<summary><span class="badge ${passed ? 'good' : 'bad'}">${statusWord(result)}</span> <b>${result.check}</b> <span class="quiet">${result.pair}</span></summary>
-<p class="message">${result.message}</p>
+  return markup`<p class="message">${result.message}</p>
 ${stall && markup`<p class="bad note">✗ <b>${stall.stage}</b> ${stall.detail}</p>`}
 ${metricsView(result.metrics)}
 ${groupFindings(result).map(groupSection)}
-<p class="quiet">${about.filter(Boolean).join(' · ')}</p>
-</details>
-`
+<p class="quiet">${about.filter(Boolean).join(' · ')}</p>`
 }
 
 function groupSection({ count, headline, cause, remedy, findings }: Group): Markup {

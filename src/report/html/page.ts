@@ -1,18 +1,22 @@
 import type { Settings } from '../../config/options.js'
+import { foldResults, gravestFirst, withLogsOnce } from '../folding.js'
 import { type Markup, markup } from '../markup.js'
 import type { Problem, RunReport } from '../run.js'
-import { hasPassed, origin, replayCommand, runFacts, summarize } from '../summary.js'
-import { checkCard } from './checks.js'
+import { hasPassed, isFault, origin, replayCommand, runFacts, summarize } from '../summary.js'
+import { faultCard } from './checks.js'
 import { delaySection } from './delays.js'
 import { pipelineSection } from './pipeline.js'
 import { style } from './style.js'
+import { tablesSection } from './tables.js'
 
 /** One file with no script, which loads nothing. */
 export function htmlReport(report: RunReport, logs: string[]): string {
-  const { results, problems, connector } = report
+  const { results, problems, connector } = withLogsOnce(report)
   const { ok, verdict } = summarize(report)
   const replay = replayCommand(report)
-  const failed = results.filter((result) => !hasPassed(result))
+  const folds = gravestFirst(foldResults(results.filter((result) => !hasPassed(result))))
+  const cards = folds.map(faultCard)
+  const faults = folds.filter(([result]) => isFault(result)).length
   const facts = runFacts(report).map(
     ([label, value]) => markup`<div><dt>${label}</dt><dd>${value}</dd></div>`,
   )
@@ -32,10 +36,11 @@ ${replay && markup`<p>Replay: <code>${replay}</code></p>`}
 </header>
 <main>
 ${section('Problems', problems.map(problemCard))}
+${tablesSection(results, folds)}
 ${pipelineSection(results)}
-${section('Checks that did not pass', failed.map(checkCard))}
+${section('Checks that did not pass', cards.slice(0, faults))}
+${section('Skipped', cards.slice(faults))}
 ${delaySection(results)}
-${section('Checks that passed', results.filter(hasPassed).map(checkCard))}
 <h2>This run</h2>
 <dl class="card metrics">${facts}</dl>
 ${connector && settingsCard('Connector settings, as given', connector.given)}

@@ -1,12 +1,12 @@
 import { type Markup, markup } from '../markup.js'
 import type { RunResult } from '../run.js'
-import { hasPassed } from '../summary.js'
+import { isFault } from '../summary.js'
 import { counted } from '../wording.js'
 
 /** The pipeline, with each hop marked at which a check stalled or a row first went wrong. */
 export function pipelineSection(results: RunResult[]): Markup | false {
   const hops = hopsOf(results)
-  const failures = results.filter((result) => !hasPassed(result))
+  const failures = results.filter(isFault)
   const stalls = failures.map(({ stages }) => stages?.find(({ passed }) => !passed)?.stage)
   const firstWrong = failures.flatMap(({ findings }) =>
     findings.map(({ journey }) => journey?.find(({ ok }) => !ok)?.hop),

@@ -28,6 +28,14 @@ header p { margin: .25rem 0 0; color: var(--text); }
 header code { user-select: all; }
 .card { margin: .5rem 0; padding: .6rem 1rem; background: var(--card); border: 1px solid var(--line); border-radius: 8px; }
 .scroll { overflow-x: auto; }
+.overview { max-height: 70vh; padding: .2rem .5rem; }
+.overview > table > tbody { border: 0; }
+.overview > table > tbody > tr + tr { border-top: 1px solid var(--line); }
+.overview > table > tbody > tr > :first-child { width: 1%; white-space: nowrap; }
+.overview > table > tbody > tr > th { width: 30%; }
+.overview summary, .neutral { color: var(--quiet); }
+.neutral { background: var(--page); }
+:target { border-color: var(--accent); }
 .quiet, dt, thead th { color: var(--quiet); font-size: 13px; font-weight: 400; }
 .message { white-space: pre-wrap; }
 .note { padding: .4rem .75rem; border-left: 3px solid var(--accent); background: var(--page); }

@@ -1,0 +1,47 @@
+// What a command prints of its results.
+import { type Fold, foldResults, likenessOf, tableOf, withLogsOnce } from './folding.js'
+import { formatFold, formatLine } from './result-text.js'
+import type { RunReport, RunResult } from './run.js'
+import { hasPassed, replayCommand, summarize } from './summary.js'
+import { oneLine } from './wording.js'
+
+export type Outcome = Pick<RunReport, 'results' | 'problems'> &
+  Partial<Pick<RunReport, 'command' | 'seed' | 'args'>>
+
+/** Formats each result as it comes. A fault that was said before is only referred to. */
+export function resultLines(): (result: RunResult) => string {
+  const firsts = new Map<string, RunResult>()
+  return (result) => {
+    if (hasPassed(result) || result.findings.length > 0) return formatLine(result)
+    const likeness = likenessOf(result)
+    const first = firsts.get(likeness)
+    if (!first) firsts.set(likeness, result)
+    return formatLine(first ? { ...result, message: `as for ${tableOf(first)}` } : result)
+  }
+}
+
+/** A line for each result unless `hadLines`, then each fault once, and the verdict. */
+export function outcomeText(outcome: Outcome, hadLines: boolean): string {
+  const { results } = withLogsOnce(outcome)
+  const folds = foldResults(results.filter((result) => !hasPassed(result)))
+  const hasRows = ([{ findings }]: Fold) => findings.length > 0
+  const fitsLine = (fold: Fold) => fold.length === 1 && !hasRows(fold) && !fold[0].message.includes('\n')
+  const listed = [
+    ...results.filter(hasPassed),
+    ...folds.filter((fold) => fold.length === 1 || hasRows(fold)).flat(),
+  ]
+  const details = folds
+    .filter((fold) => hadLines || !fitsLine(fold))
+    .map(
+      (fold) =>
+        `${formatLine({ ...fold[0], message: '' })
+          .trim()
+          .replace(/ {2,}/g, '  ')}\n\n${formatFold(fold)}`,
+    )
+  const { ok, verdict } = summarize(outcome)
+  const replay = !ok && replayCommand(outcome)
+  const ending = [replay && `Replay: ${oneLine(replay)}`, verdict].filter(Boolean).join('\n')
+  return [hadLines ? '' : listed.map(formatLine).join('\n'), ...details, ending]
+    .join('\n\n')
+    .replace(/^\n/, '')
+}
