@@ -10,6 +10,8 @@ export function wholeNumber(least: number): (text: string) => number {
 /** For a flag that may be repeated, and that takes several names with commas between. */
 export function names(text: string, earlier: string[] = []): string[] {
   const given = text.split(',').map((name) => name.trim())
-  if (given.includes('')) throw new InvalidArgumentError('Expected names with commas between them.')
+  // The parts of an address that was put here by mistake would be printed, and its password with them.
+  if (given.includes('') || /:\/.*@|password ?=/is.test(text))
+    throw new InvalidArgumentError('Expected names with commas between them.')
   return [...earlier, ...given]
 }

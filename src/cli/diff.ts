@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander'
 import { type ColumnOptions, type ComparisonOptions, engines } from '../model/comparison.js'
 import { CdcError } from '../model/errors.js'
+import { hideQuotedValues } from '../model/quoted-values.js'
 import { whileComparing } from '../report/progress.js'
 import { redactResult } from '../report/redact.js'
 import { names, wholeNumber } from './arguments.js'
@@ -65,6 +66,7 @@ export function addDiff(program: Command): void {
     .action(async (source: string, target: string, flags: Flags) => {
       ;(await import('../stores/duckdb/workspace.js')).prepareWorkspace()
       const { options } = await loadProject(flags)
+      hideQuotedValues(options.reports?.redact)
       const { diff } = await import('../run/diff.js')
       const { table: tables, targetTable } = flags
       const request = {

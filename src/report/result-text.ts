@@ -2,6 +2,8 @@ import type { Cell, CheckResult, Finding, StageReport, Status } from '../model/r
 import { byTable, type Fold, tableOf } from './folding.js'
 import { type Group, groupFindings, headlineOf, showCount } from './groups.js'
 import { isAboutSchema } from './redact.js'
+import type { RunResult } from './run.js'
+import { origin } from './summary.js'
 import { counted, excerpts, oneLine, plainText, showDuration, showKey } from './wording.js'
 
 const findingsPerGroup = 5
@@ -52,9 +54,11 @@ export function formatResult(
 }
 
 /** Where rows differ, each further table gets a line with one of them. */
-function othersText(example: CheckResult, others: CheckResult[]): string {
+function othersText(example: RunResult, others: RunResult[]): string {
   const [, ...tables] = byTable([example, ...others])
-  const checks = others.filter((other) => tableOf(other) === tableOf(example)).map(({ check }) => check)
+  const checks = others
+    .filter((other) => tableOf(other) === tableOf(example))
+    .map((other) => [origin(other), other.check].filter(Boolean).join(' > '))
   const withRows = example.findings.length > 0 ? tables.slice(0, tablesWithRows) : []
   const rowLines = withRows.map((result) => {
     const [group] = groupFindings(result)

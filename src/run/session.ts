@@ -1,6 +1,7 @@
 import { once } from 'node:events'
 import type { LoadedOptions } from '../config/load.js'
 import { CdcError } from '../model/errors.js'
+import { hideQuotedValues } from '../model/quoted-values.js'
 import { note } from '../report/output.js'
 import type { RunReport } from '../report/run.js'
 import { type Lease, leaseStack } from '../stack/lease.js'
@@ -63,6 +64,7 @@ export function createSession({ keep, died }: SessionSettings = {}): Session {
   return {
     async open(loaded) {
       endRun()
+      hideQuotedValues(loaded.options.reports?.redact)
       run = new AbortController()
       const { signal } = run
       const death = once(signal, 'abort').then(() => Promise.reject(signal.reason))

@@ -53,8 +53,8 @@ test("users' text stays inside code", () => {
 })
 
 test('a large run fits in a comment', () => {
-  const long = { ...failing, check: 'c'.repeat(9000), message: 'm'.repeat(90_000) }
-  const summary = markdownReport(run([...Array(500).fill(long), ...Array(5000).fill(passing)]))
+  const long = (_, at) => ({ ...failing, check: 'c'.repeat(9000), message: `m${at}`.repeat(3000) })
+  const summary = markdownReport(run([...Array.from({ length: 500 }, long), ...Array(5000).fill(passing)]))
   expect(summary.length).toBeLessThan(65_536)
   expect(summary).toContain('And 490 more')
 })

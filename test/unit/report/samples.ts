@@ -85,3 +85,25 @@ export function runWith(text) {
     problems: [{ message: text, test: text, file: text }],
   })
 }
+
+export function ofTable(result, table) {
+  const check = result.check.replace(/[^_]+$/, table)
+  return { ...result, check, pair: `public.${table} → s3://lake/${table}` }
+}
+
+export function lagging(table) {
+  const detail = `has committed 0 of 1 records of cdc.public.${table}`
+  const stalled = [...stages().slice(0, 3), { stage: 'Hudi', passed: false, detail, ms: 120_000 }]
+  const message = `The pipeline is lagging: after 120.0 s, Hudi ${detail}.`
+  return ofTable({ ...passing, status: 'lagging', message, metrics: {}, stages: stalled }, table)
+}
+
+export const skipped = {
+  check: 'change_propagation_validation_settings',
+  pair: 'public.settings → s3://lake/settings',
+  status: 'skipped',
+  message: 'No row can be inserted, as the table holds one at most.',
+  metrics: {},
+  findings: [],
+  evidence: 'polled',
+}
