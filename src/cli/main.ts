@@ -2,7 +2,7 @@
 import { Command, CommanderError } from 'commander'
 import { packageVersion } from '../config/package-files.js'
 import { describeError } from '../model/errors.js'
-import { exitWhenOutputCloses, note, print, printError } from '../report/output.js'
+import { exitAfterOutput, exitWhenOutputCloses, note, print, printError } from '../report/output.js'
 import { showProgress } from '../report/progress.js'
 import { learnSecrets } from '../report/secrets.js'
 import { addCat } from './cat.js'
@@ -58,3 +58,4 @@ function report(error: unknown): void {
 
 const stopProgress = showProgress()
 await program.parseAsync().catch(report).finally(stopProgress)
+exitAfterOutput()

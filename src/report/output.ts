@@ -72,3 +72,8 @@ export function exitWhenOutputCloses(): void {
     process.exit(error.code === 'EPIPE' ? undefined : 2)
   })
 }
+
+/** A request that was given up on may hold a socket open, and a job from cron must end all the same. */
+export function exitAfterOutput(): void {
+  process.stdout.write('', () => setTimeout(() => process.exit(), 2000).unref())
+}
