@@ -6,7 +6,7 @@ import { whileComparing } from '../report/progress.js'
 import { redactResult } from '../report/redact.js'
 import { names, wholeNumber } from './arguments.js'
 import { jsonOption, presenter } from './output.js'
-import { configOption, loadProject, type ProjectFlags } from './project.js'
+import { configOption, loadProject, type ProjectFlags, projectOption } from './project.js'
 
 interface Flags
   extends ProjectFlags,
@@ -61,11 +61,12 @@ export function addDiff(program: Command): void {
     .option('--spark-conf <name=value>', 'a setting for Spark; may be repeated', settings)
     .option('--connections <count>', 'the most to open to each database (default: 2)', wholeNumber(1))
     .addOption(configOption)
+    .addOption(projectOption)
     .addOption(jsonOption)
     .addHelpText('after', addresses)
     .action(async (source: string, target: string, flags: Flags) => {
       ;(await import('../stores/duckdb/workspace.js')).prepareWorkspace()
-      const { options } = await loadProject(flags)
+      const { options } = await loadProject(flags, ['tables', 'schemas', 'reports'])
       hideQuotedValues(options.reports?.redact)
       const { diff } = await import('../run/diff.js')
       const { table: tables, targetTable } = flags

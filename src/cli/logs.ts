@@ -5,7 +5,7 @@ import { CdcError } from '../model/errors.js'
 import { print } from '../report/output.js'
 import { logFile } from '../stack/logs.js'
 import { wholeNumber } from './arguments.js'
-import { configOption, type ProjectFlags, projectRoot } from './project.js'
+import { configOption, type ProjectFlags, projectOption, projectRoot } from './project.js'
 
 export function addLogs(program: Command): void {
   program
@@ -13,6 +13,7 @@ export function addLogs(program: Command): void {
     .description("print the logs of this project's warm stack")
     .argument('[services...]', 'default: all')
     .addOption(configOption)
+    .addOption(projectOption)
     .option('-n, --tail <lines>', 'only the last lines of each', wholeNumber(1))
     .action(async (asked: string[], flags: ProjectFlags & { tail?: number }) => {
       const { findWarmStack } = await import('../stack/supervisor/warm.js')

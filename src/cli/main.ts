@@ -13,6 +13,7 @@ import { addDown } from './down.js'
 import { addFuzz } from './fuzz.js'
 import { addInit } from './init.js'
 import { addLogs } from './logs.js'
+import { addPsql } from './psql.js'
 import { addScan } from './scan.js'
 import { addStatus } from './status.js'
 import { addUp } from './up.js'
@@ -41,6 +42,7 @@ const commands = [
   addDown,
   addStatus,
   addLogs,
+  addPsql,
 ]
 for (const add of commands) add(program)
 
