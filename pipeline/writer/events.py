@@ -58,7 +58,7 @@ def parse(record: Record) -> Event:
     source = envelope["source"]
     return Event(
         # Not the topic's name, in which Debezium replaces unusual characters.
-        table=source["table"] if source["schema"] == "public" else f"{source['schema']}.{source['table']}",
+        table=(source["schema"], source["table"]),
         offset=record.offset,
         timestamp=record.timestamp,
         origin=origin_of(envelope, headers),

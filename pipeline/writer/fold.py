@@ -85,7 +85,7 @@ def fold_keyless(shape: Shape, events: list[Event], find: Find) -> NetChanges:
             if candidates := copies[identity(event.before, shape.columns)]:
                 changes.remove(candidates.pop())
             else:
-                log.warning("%s: offset %d changes a row that is not in the lake", event.table, event.offset)
+                log.warning("%s.%s: offset %d changes a row that the lake lacks", *event.table, event.offset)
         if event.operation != "delete":
             row = event.after | {name: event.before[name] for name in event.unchanged & event.before.keys()}
             copy = row | {ROW_ID.name: f"{event.timestamp}-{event.offset}"}

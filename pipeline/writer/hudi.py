@@ -45,9 +45,7 @@ class HudiTable:
     def __init__(self, spark: SparkSession, lake: str, name: str, options: dict[str, str]) -> None:
         self.spark = spark
         self.name = name
-        # Hadoop would read these characters as a folder, a pattern or part of an address.
-        folder = re.sub(r"^\.|[/\\:*?\[\]{},%#]", lambda match: f"%{ord(match[0]):02X}", name)
-        self.path = f"{lake.rstrip('/')}/{folder}"
+        self.path = f"{lake.rstrip('/')}/{name}"
         self.options = OPTIONS | {"hoodie.table.name": re.sub(r"^\d|\W", "_", name, flags=re.ASCII)} | options
 
     def last_progress(self) -> str | None:

@@ -8,12 +8,14 @@ import time
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from typing import Any
 
 from pyspark.errors import StreamingQueryException
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.streaming.query import StreamingQuery
 
 from events import read_event
+from folders import Folders
 from hudi import HudiTable
 from model import Event, WriterError
 from replica import Replica
@@ -32,6 +34,8 @@ class Settings:
     lake: str
     checkpoint: str
     hudi_options: dict[str, str]
+    # By schema and table, where `Folders` is not to choose.
+    folders: dict[str, dict[str, str]]
 
     @staticmethod
     def from_environment() -> "Settings":
@@ -41,13 +45,16 @@ class Settings:
         table_type = os.environ.get("CDC_TABLE_TYPE") or "COPY_ON_WRITE"
         if table_type not in ("COPY_ON_WRITE", "MERGE_ON_READ"):
             raise WriterError(f"CDC_TABLE_TYPE is {table_type}. Use COPY_ON_WRITE or MERGE_ON_READ.")
-        try:
-            extra = json.loads(os.environ.get("CDC_HUDI_OPTIONS") or "{}").items()
-        except (ValueError, AttributeError) as error:
-            raise WriterError("CDC_HUDI_OPTIONS must be a JSON object of Hudi options.") from error
         kafka, topic_prefix, lake, checkpoint = (os.environ[name] for name in required)
-        options = {"hoodie.datasource.write.table.type": table_type, **dict(extra)}
-        return Settings(kafka, topic_prefix, lake, checkpoint, options)
+        options = {"hoodie.datasource.write.table.type": table_type, **json_object("CDC_HUDI_OPTIONS")}
+        return Settings(kafka, topic_prefix, lake, checkpoint, options, json_object("CDC_FOLDERS"))
+
+
+def json_object(variable: str) -> dict[str, Any]:
+    try:
+        return dict(json.loads(os.environ.get(variable) or "{}").items())
+    except (ValueError, AttributeError) as error:
+        raise WriterError(f"{variable} must be a JSON object.") from error
 
 
 def create_session() -> SparkSession:
@@ -74,6 +81,7 @@ class Job:
     def __init__(self, spark: SparkSession, settings: Settings) -> None:
         self.spark = spark
         self.settings = settings
+        self.folders = Folders(settings.folders)
         self.replicas: dict[str, Replica] = {}
         self.threads = ThreadPoolExecutor(TABLES_AT_ONCE)
         self.failure: str | None = None
@@ -110,7 +118,7 @@ class Job:
         """Spark commits the batch when this returns, which is once every table has it."""
         started = time.monotonic()
         try:
-            tables = events_by_table(batch)
+            tables = events_by_folder(batch, self.folders)
             list(self.threads.map(self.write_table, tables, tables.values()))
         except WriterError as error:
             self.failure = str(error)
@@ -128,7 +136,7 @@ class Job:
             raise WriterError(f"Cannot write table {name}: {summary(error)}") from error
 
 
-def events_by_table(batch: DataFrame) -> dict[str, list[Event]]:
+def events_by_folder(batch: DataFrame, folders: Folders) -> dict[str, list[Event]]:
     """In Kafka's order, which is commit order. LSNs and times tie, and can run backwards."""
     # A record without a value is a tombstone, which only repeats the delete before it.
     records = batch.where("value IS NOT NULL").selectExpr(
@@ -137,7 +145,7 @@ def events_by_table(batch: DataFrame) -> dict[str, list[Event]]:
     tables = defaultdict(list)
     for record in sorted(records.collect(), key=lambda record: record.offset):
         event = read_event(record)
-        tables[event.table].append(event)
+        tables[folders.of(event.table)].append(event)
     return tables
 
 

@@ -68,7 +68,8 @@ class Origin:
 
 @dataclass(frozen=True)
 class Event:
-    table: str
+    # The schema and the name.
+    table: tuple[str, str]
     offset: int
     # When Kafka received it, in milliseconds.
     timestamp: int

@@ -1,11 +1,15 @@
 """Runs the job for the test harness, which keeps one warm JVM across runs. Production runs main.py.
 
 GET /ready answers once Spark is up, POST /start starts the query, and POST /stop returns once
-nothing is writing and the job has forgotten its tables.
+nothing is writing and the job has forgotten its tables. The body of /start replaces CDC_FOLDERS, as
+the harness knows the tables only after this process has started.
 """
 
+import json
 import os
 import sys
+from collections.abc import Callable
+from dataclasses import replace
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from queue import Queue
@@ -26,11 +30,11 @@ class Resident:
         self.switching = Lock()
         self.running: tuple[Job, StreamingQuery] | None = None
 
-    def start(self) -> None:
+    def start(self, body: bytes) -> None:
         with self.switching:
             if self.running:
                 return
-            job = Job(self.spark, self.settings)
+            job = Job(self.spark, replace(self.settings, folders=json.loads(body or "{}")))
             self.running = job, job.start()
             Thread(target=self.watch, args=self.running, daemon=True).start()
 
@@ -50,13 +54,17 @@ class Resident:
 
 
 def serve(resident: Resident) -> None:
-    routes = {"GET /ready": lambda: None, "POST /start": resident.start, "POST /stop": resident.stop}
+    routes: dict[str, Callable[[bytes], None]] = {
+        "GET /ready": lambda _: None,
+        "POST /start": resident.start,
+        "POST /stop": lambda _: resident.stop(),
+    }
 
     class Handler(BaseHTTPRequestHandler):
         def answer(self) -> None:
             action = routes.get(f"{self.command} {self.path}")
             if action:
-                action()
+                action(self.rfile.read(int(self.headers.get("Content-Length", 0))))
             self.send_response_only(HTTPStatus.OK if action else HTTPStatus.NOT_FOUND)
             self.send_header("Content-Length", "0")
             self.end_headers()

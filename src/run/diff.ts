@@ -21,6 +21,8 @@ export interface DiffRequest {
   /** The configuration's `tables`. */
   configured: Record<string, TableOptions>
   schemas?: string[]
+  /** Told of each table's result as it ends. */
+  ended?(result: CheckResult): void
   progress?(table: string): Progress
 }
 
@@ -46,7 +48,13 @@ export async function diff(request: DiffRequest): Promise<CheckResult[]> {
         configured.target === undefined ? undefined : tableNamed(target, configured.target, options)
       const counterpart = only ?? declared ?? (await namesakeIn(target, table, options))
       const pair = await pairOf({ store: table }, { store: counterpart }, { options, once: !options.timeout })
-      return replicated({ ...pair, source: inTurn(table), progress: request.progress?.(pair.name) })
+      const result = await replicated({
+        ...pair,
+        source: inTurn(table),
+        progress: request.progress?.(pair.name),
+      })
+      request.ended?.(result)
+      return result
     })
     const unchecked = leftOutResults(`${source.address} → ${target.address}`, leftOut)
     return [...(await Promise.all(checks)), ...unchecked]

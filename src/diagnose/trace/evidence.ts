@@ -5,8 +5,8 @@ import { canonical } from '../../compare/values/canonical.js'
 import type { Settings } from '../../config/options.js'
 import type { DiffOptions } from '../../model/comparison.js'
 import type { TableSchema } from '../../model/schema.js'
-import { quoteName } from '../../model/sql.js'
-import type { TableId } from '../../model/table-id.js'
+import { quoteName, quoteText } from '../../model/sql.js'
+import { isSameTable, type TableId } from '../../model/table-id.js'
 import { exactJson, type Row, type Value } from '../../model/values.js'
 import { liveCondition } from '../../stores/duckdb/live-rows.js'
 import { queryRows } from '../../stores/duckdb/values.js'
@@ -14,6 +14,7 @@ import { withWorkspace } from '../../stores/duckdb/workspace.js'
 import { openKafkaLog } from '../../stores/logs/kafka-log.js'
 import type { KafkaEvent } from '../../stores/logs/log.js'
 import { type PostgresCatalog, toPostgresText } from '../../stores/postgres/catalog.js'
+import { listParents } from '../../stores/postgres/describe.js'
 import { type Table, withSnapshot } from '../../stores/store.js'
 import { publicationName } from '../../sync/connector-settings.js'
 import { type Published, published } from '../../sync/publication.js'
@@ -48,7 +49,7 @@ export interface Evidence extends TraceRequest {
   publication?: Published
   /** The table's files have been replaced, as by a truncate. */
   wasRewritten: boolean
-  /** In order. Their values are plain, and under the source's names. */
+  /** In order. Tchild values are plain, and under the source's names. */
   events: KafkaEvent[]
   /** They start at the topic's beginning, so a missing one never came. */
   isWhole: boolean
@@ -58,6 +59,10 @@ export interface Evidence extends TraceRequest {
   copiesOf(key: Row): Copy[]
   /** The transaction that last wrote the source's row. */
   writerOf(key: Row): string | undefined
+  /** Other tables inherit from it. */
+  hasChildren: boolean
+  /** The one of them that has a row with this key. */
+  childWith(key: Row): string | undefined
 }
 
 /** A failure is explained in seconds or not at all. */
@@ -71,12 +76,16 @@ export async function gather(request: TraceRequest, keys: Row[]): Promise<Eviden
     exactJson(keyColumns.map(({ name, type }) => canonical(row[name] ?? null, { type })))
   const { sqlName } = db.table(table)
   const publication = publicationName(connector)
+  const hasChildren = (await db.withClient(listParents)).some((parent) => isSameTable(parent, table))
 
-  async function lastWriter(key: Row): Promise<[string, string | undefined]> {
+  async function holders(key: Row): Promise<[string, Row[]]> {
     const where = keyColumns.map(({ name }, at) => `${quoteName(name)} = $${at + 1}`).join(' AND ')
     const values = keyColumns.map(({ name, type }) => toPostgresText(key[name], type))
-    const [row] = await db.query(`SELECT xmin::text FROM ${sqlName} WHERE ${where}`, values)
-    return [idOf(key), row && String(row.xmin)]
+    const child = hasChildren ? `nullif(tableoid, ${quoteText(sqlName)}::regclass)::regclass::text` : 'NULL'
+    return [
+      idOf(key),
+      await db.query(`SELECT xmin::text, ${child} AS child FROM ${sqlName} WHERE ${where}`, values),
+    ]
   }
 
   const [events, lake, facts, [file]] = await Promise.all([
@@ -87,8 +96,8 @@ export async function gather(request: TraceRequest, keys: Row[]): Promise<Eviden
       sqlName,
     ]),
   ])
-  const writers = new Map<string, string | undefined>()
-  for (const key of keys) writers.set(...(await lastWriter(key)))
+  const stored = new Map<string, Row[]>()
+  for (const key of keys) stored.set(...(await holders(key)))
   const ids = events.map(({ row }) => idOf(row))
   const partitions = Object.entries(request.endOffsets).filter(([, end]) => end > 0n)
   return {
@@ -106,7 +115,9 @@ export async function gather(request: TraceRequest, keys: Row[]): Promise<Eviden
       return events.filter(({ op }, at) => op === 'truncate' || ids[at] === id)
     },
     copiesOf: (key) => lake.copies.get(idOf(key)) ?? [],
-    writerOf: (key) => writers.get(idOf(key)),
+    writerOf: (key) => stored.get(idOf(key))?.find(({ child }) => !child)?.xmin as string | undefined,
+    hasChildren,
+    childWith: (key) => stored.get(idOf(key))?.find(({ child }) => child)?.child as string | undefined,
   }
 }
 

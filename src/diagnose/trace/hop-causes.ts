@@ -20,6 +20,11 @@ export const hopCauses = {
     remedy:
       'Look at snapshot.mode. Adding a table to a publication does not snapshot it: signal an incremental snapshot.',
   },
+  inherited_rows: {
+    headline: 'the snapshot also took the rows of a table that inherits from this one',
+    remedy:
+      'Their later changes come under that table alone. List this table in snapshot.select.statement.overrides, with SELECT * FROM ONLY.',
+  },
   transaction_torn: {
     headline: 'only a part of a transaction reached Kafka',
     remedy:

@@ -35,6 +35,11 @@ export function kafkaBlame(evidence: Evidence, finding: RowFinding, last: KafkaE
   const transaction = evidence.writerOf(finding.key)
   const ends = last ? `ends with ${nameOf(last)}` : 'has no record of it'
 
+  if (last?.op === 'read' && evidence.hasChildren) {
+    const child = evidence.childWith(finding.key)
+    if (child) return { cause: 'inherited_rows', detail: `${ends}, and ${child} has a row with this key` }
+    if (finding.kind === 'extra') return { detail: `${ends}, which may have been an inheriting table's row` }
+  }
   if (last && finding.kind === 'changed' && isLive(last)) {
     const altered = alteration(evidence, finding, last, transaction)
     if (altered) return altered

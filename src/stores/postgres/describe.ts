@@ -1,6 +1,6 @@
 import { TableNotFoundError } from '../../model/errors.js'
 import type { Column, TableSchema } from '../../model/schema.js'
-import { qualified } from '../../model/table-id.js'
+import { qualified, type TableId } from '../../model/table-id.js'
 import type { ListedSchema } from '../store.js'
 import type { TextClient, TextRow } from './connections.js'
 import { columnType, learnTypes, type TypeCatalog } from './types.js'
@@ -46,6 +46,17 @@ const partitionedQuery = `
 export async function ownRowsSql(client: TextClient, sqlName: string): Promise<string> {
   const partitions = await client.queryText(partitionedQuery, [sqlName])
   return partitions.length > 0 ? sqlName : `ONLY ${sqlName}`
+}
+
+const parentsQuery = `
+  SELECT n.nspname AS schema, c.relname AS name
+  FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
+  WHERE c.relkind = 'r' AND c.oid IN (SELECT inhparent FROM pg_catalog.pg_inherits) ORDER BY 1, 2`
+
+/** The tables that others inherit from. */
+export async function listParents(client: TextClient): Promise<TableId[]> {
+  const rows = await client.queryText(parentsQuery)
+  return rows.map(({ schema, name }) => ({ schema: String(schema), name: String(name) }))
 }
 
 // A table without columns gives one row of NULLs, and a missing table none.
