@@ -1,12 +1,14 @@
 import { isDeepStrictEqual } from 'node:util'
 import pLimit from 'p-limit'
+import { during } from '../clients/activity.js'
 import { poll } from '../clients/poll.js'
 import type { WaitOptions } from '../model/comparison.js'
-import { messageOf } from '../model/errors.js'
+import { CdcError, messageOf } from '../model/errors.js'
 import type { CheckResult, Finding, StageReport } from '../model/results.js'
 import { showDuration } from '../report/wording.js'
 import { prepareWorkspace } from '../stores/duckdb/workspace.js'
-import type { Passage } from '../sync/barrier.js'
+import type { Barrier, BarrierRequest, Passage } from '../sync/barrier.js'
+import { type Limits, newLows } from '../sync/wait.js'
 import { type Route, whileStill } from './route.js'
 
 /** What a check saw at one moment. An `error` is a target that is not there yet, so polling goes on. */
@@ -32,7 +34,8 @@ export interface Wait extends WaitOptions {
 
 type Verdict = Omit<CheckResult, 'check' | 'pair'>
 
-const timeouts = { own: 120_000, attached: 240_000, polled: 30_000 }
+/** How long a stage may make no progress, where the user gave no `timeout`. */
+const patiences = { own: 120_000, attached: 240_000, polled: 30_000 }
 /** Each look holds connections and a DuckDB workspace. */
 const looks = pLimit(4)
 
@@ -48,7 +51,7 @@ export async function settle(
   try {
     const { route } = wait
     const obstacle = await route?.barrier.obstacle(route.tables)
-    if (!route || obstacle) return { ...names, ...(await byPolling(timed, limited, obstacle)) }
+    if (!route || obstacle) return { ...names, ...(await byPolling(names.pair, timed, limited, obstacle)) }
     evidence = 'barrier'
     return { ...names, ...(await byBarrier(route, timed, limited)) }
   } catch (error) {
@@ -67,16 +70,50 @@ export function errorResult(names: Pick<CheckResult, 'check' | 'pair'>, error: u
   }
 }
 
-/** When to stop waiting for the barrier or, without a route, polling. */
-export function deadlineOf({ timeout, latest = Number.POSITIVE_INFINITY }: Wait, route?: Route): number {
-  const usual = timeouts[route ? (route.own ? 'own' : 'attached') : 'polled']
-  return Math.min(Date.now() + (timeout ?? usual), latest)
+/** When to stop waiting for the barrier or, without a route, polling. A `timeout` counts from now. */
+export function limitsOf(
+  { timeout, latest = Number.POSITIVE_INFINITY }: Wait,
+  route?: Pick<Route, 'own'>,
+): Required<Limits> {
+  if (timeout !== undefined)
+    return { deadline: Math.min(Date.now() + timeout, latest), patience: Number.POSITIVE_INFINITY }
+  return { deadline: latest, patience: patiences[route ? (route.own ? 'own' : 'attached') : 'polled'] }
 }
 
-async function byPolling(wait: Wait, look: Look, obstacle: string | undefined): Promise<Verdict> {
+/** When a wait that begins now ends, if it sees no progress. */
+export function deadlineOf(wait: Wait, route?: Route): number {
+  const { deadline, patience } = limitsOf(wait, route)
+  return Math.min(deadline, Date.now() + patience)
+}
+
+/** How far apart the two sides are, where the check counts that. */
+function distanceIn({ metrics }: Observation): bigint {
+  const count = (name: string) => (typeof metrics[name] === 'number' ? Math.round(metrics[name]) : 0)
+  const differing = count('missing') + count('extra') + count('changed') + count('duplicate')
+  return BigInt(differing + Math.abs(count('source_rows') - count('target_rows')))
+}
+
+/** Looks until it is `ok`. With no stage to watch, progress is that fewer rows differ than ever before. */
+function pollWhileClosing(look: Look, { deadline, patience }: Required<Limits>): Promise<Observation> {
+  const isNewLow = newLows()
+  let movedAt = Date.now()
+  function isOver(seen: Observation): boolean {
+    if (seen.status === 'fail' && isNewLow(distanceIn(seen))) movedAt = Date.now()
+    return seen.status === 'ok' || Date.now() >= movedAt + patience
+  }
+  return poll(look, isOver, { deadline, every: 100 })
+}
+
+async function byPolling(
+  pair: string,
+  wait: Wait,
+  look: Look,
+  obstacle: string | undefined,
+): Promise<Verdict> {
   const started = Date.now()
-  const deadline = wait.once ? started : deadlineOf(wait)
-  const { committedAt, ...seen } = await poll(look, ({ status }) => status === 'ok', { deadline, every: 100 })
+  const { committedAt, ...seen } = wait.once
+    ? await look()
+    : await during(`polling ${pair}`, () => pollWhileClosing(look, limitsOf(wait)))
   const verdict: Verdict = { ...seen, evidence: 'polled' }
   if (seen.status === 'ok') return judgeDelay(verdict, wait, Math.min(committedAt ?? Date.now(), Date.now()))
   if (wait.once) return verdict
@@ -90,13 +127,13 @@ async function byPolling(wait: Wait, look: Look, obstacle: string | undefined): 
 async function byBarrier(route: Route, wait: Wait, look: Look): Promise<Verdict> {
   const { barrier, tables, kafkaOnly } = route
   const started = Date.now()
-  const deadline = deadlineOf(wait, route)
+  const limits = limitsOf(wait, route)
 
   /** Undefined when a difference may be a change that was made meanwhile. */
   async function attempt(isStill: boolean): Promise<Verdict | undefined> {
     prepareWorkspace()
-    const passage = await barrier.pass({ tables, deadline, kafkaOnly })
-    if (!passage.passed) return lagging(passage.stages, started)
+    const passage = await barrier.pass({ tables, kafkaOnly, ...limits })
+    if (!passage.passed) return lagging(passage.stages, started, passage.stalledFor)
     const passedAt = Date.now()
     const { committedAt = passedAt, ...seen } = await look(passage)
     const verdict: Verdict = { ...seen, evidence: 'barrier', stages: passage.stages }
@@ -105,16 +142,19 @@ async function byBarrier(route: Route, wait: Wait, look: Look): Promise<Verdict>
       // A barrier that passed at the last moment still gets the time for this.
       const after = await barrier.pass({
         tables,
-        deadline: Math.max(deadline, Date.now() + 1000),
+        ...limits,
+        deadline: Math.max(limits.deadline, Date.now() + 1000),
         kafkaOnly: true,
       })
-      if (!after.passed) return lagging(after.stages, started)
+      if (!after.passed) return lagging(after.stages, started, after.stalledFor)
       if (!isDeepStrictEqual(after.topics, passage.topics)) return undefined
     }
     return { ...verdict, message: `${seen.message} The pipeline had caught up, so waiting will not help.` }
   }
 
   let verdict = await attempt(false)
+  // Comparing again is no progress, or a source that is never quiet would be compared for ever.
+  const deadline = Math.min(limits.deadline, Date.now() + limits.patience)
   while (!verdict && Date.now() < deadline) {
     verdict = (route.own ? await whileStill(route, () => attempt(true)) : undefined) ?? (await attempt(false))
   }
@@ -122,12 +162,23 @@ async function byBarrier(route: Route, wait: Wait, look: Look): Promise<Verdict>
   return verdict ?? { status: 'error', message: busy, metrics: {}, findings: [], evidence: 'barrier' }
 }
 
-export function lagging(stages: StageReport[], started: number): Verdict {
-  const stalled = stages.at(-1)
+/** With `stalledFor`, the message is the same for all who waited for that stage: `stages` has each one's detail. */
+export function lagging(stages: StageReport[], started: number, stalledFor?: number): Verdict {
+  const { stage, detail } = stages.at(-1) ?? {}
+  const fact = stalledFor
+    ? `${stage} has made no progress for ${showDuration(stalledFor)}`
+    : `after ${showDuration(Date.now() - started)}, ${stage} ${detail}`
   const message =
-    `The pipeline is lagging: after ${showDuration(Date.now() - started)}, ${stalled?.stage} ${stalled?.detail}.\n` +
+    `The pipeline is lagging: ${fact}.\n` +
     "This says nothing of its rows. Read that stage's log or, if it is only slow, raise `timeout` and the test's own."
   return { status: 'lagging', message, metrics: {}, findings: [], evidence: 'barrier', stages }
+}
+
+/** Passes the barrier, or throws with the stage that stalled. */
+export async function catchUp(barrier: Barrier, request: BarrierRequest): Promise<void> {
+  const started = Date.now()
+  const { passed, stages } = await barrier.pass(request)
+  if (!passed) throw new CdcError(lagging(stages, started).message)
 }
 
 function judgeDelay(verdict: Verdict, { within, since = 0 }: Wait, arrivedAt: number): Verdict {

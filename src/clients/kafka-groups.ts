@@ -1,5 +1,5 @@
-import type { Cluster } from 'kafkajs'
-import { asAdmin, type KafkaAddress, kafkaFor } from './kafka.js'
+import { asAdmin } from './kafka.js'
+import { type KafkaAddress, withKafka } from './kafka-connection.js'
 import { poll } from './poll.js'
 
 /** What kafkajs's types leave out of a broker. */
@@ -8,32 +8,20 @@ interface Coordinator {
 }
 
 /** A consumer that was killed holds its partitions until its session ends, by default for 45 s. */
-export async function dismissConsumers(address: KafkaAddress): Promise<void> {
-  const kafka = await kafkaFor(address)
-  const admin = kafka.admin()
-  // kafkajs shows its coordinators to an assigner alone.
-  let cluster: Cluster | undefined
-  const { PartitionAssigners } = (await import('./kafkajs.js')).default
-  const consumer = kafka.consumer({
-    groupId: 'vitest-cdc',
-    partitionAssigners: [
-      (parts) => {
-        cluster = parts.cluster
-        return PartitionAssigners.roundRobin(parts)
-      },
-    ],
-  })
-  try {
-    await Promise.all([admin.connect(), consumer.connect()])
-    const ids = (await admin.listGroups()).groups.map(({ groupId }) => groupId)
-    if (ids.length === 0) return
-    for (const { groupId, members } of (await admin.describeGroups(ids)).groups) {
-      const coordinator = (await cluster?.findGroupCoordinator({ groupId })) as Coordinator | undefined
-      for (const { memberId } of members) await coordinator?.leaveGroup({ groupId, memberId })
+export function dismissConsumers(address: KafkaAddress): Promise<void> {
+  return withKafka(address, async (connection) => {
+    const [admin, cluster] = await Promise.all([connection.admin(), connection.cluster()])
+    async function dismiss(): Promise<void> {
+      const ids = (await admin.listGroups()).groups.map(({ groupId }) => groupId)
+      if (ids.length === 0) return
+      await cluster.refreshMetadata()
+      for (const { groupId, members } of (await admin.describeGroups(ids)).groups) {
+        const coordinator = (await cluster.findGroupCoordinator({ groupId })) as unknown as Coordinator
+        for (const { memberId } of members) await coordinator.leaveGroup({ groupId, memberId })
+      }
     }
-  } finally {
-    await Promise.all([admin.disconnect(), consumer.disconnect()])
-  }
+    await connection.answer(dismiss())
+  })
 }
 
 /** Moves a group whose consumers have ended back to the start of each topic that it has read. */
@@ -52,8 +40,10 @@ export async function rewindGroup(address: KafkaAddress, groupId: string): Promi
 
 /** A new broker starts its coordinator on first use, and refuses that first consumer meanwhile. */
 export async function awaitCoordinator(address: KafkaAddress, deadline: number): Promise<void> {
-  await asAdmin(address, (admin) => {
-    const answers = () => admin.fetchOffsets({ groupId: 'vitest-cdc' }).catch(() => undefined)
+  await withKafka(address, async (connection) => {
+    const admin = await connection.admin()
+    const answers = () =>
+      connection.answer(admin.fetchOffsets({ groupId: 'vitest-cdc' }).catch(() => undefined))
     return poll(answers, Boolean, { deadline })
   })
 }

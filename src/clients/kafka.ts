@@ -1,88 +1,150 @@
-import type { Admin, Kafka, SASLOptions } from 'kafkajs'
-import { CdcError, messageOf } from '../model/errors.js'
-import { readTls, type TlsFiles } from './tls.js'
+import type { Admin, Cluster } from 'kafkajs'
+import { messageOf } from '../model/errors.js'
+import {
+  connectKafka,
+  forbidden,
+  type KafkaAddress,
+  type KafkaConnection,
+  kafkaError,
+  kafkaFor,
+  refusalIn,
+  withKafka,
+} from './kafka-connection.js'
+import { byPartition, committedEnd, type Offsets, offsetsOf } from './kafka-fetch.js'
+import { batched, poll } from './poll.js'
 
-export interface KafkaAddress {
-  brokers: string[]
-  tls?: TlsFiles
-  sasl?: { mechanism: 'plain' | 'scram-sha-256' | 'scram-sha-512'; username: string; password: string }
-}
-
-/** The next offset of each partition. */
-export type Offsets = Record<number, bigint>
+export { type KafkaAddress, kafkaFor, type Offsets }
 
 export interface KafkaClient {
-  /** Undefined when there is no such topic. */
+  /** The high watermarks. Undefined when there is no such topic. Topics asked for together share the requests. */
   endOffsets(topic: string): Promise<Offsets | undefined>
-  groupOffsets(group: string, topic: string): Promise<Offsets>
+  /** Those, drawn back to each partition's last committed record. Undefined while a transaction is open before them. */
+  committedEnds(topic: string, endOffsets: Offsets): Promise<Offsets | undefined>
+  /** By topic. */
+  groupOffsets(group: string): Promise<Map<string, Offsets>>
+  /** One broker's values of these settings. Undefined when the user may not see them. */
+  brokerSettings(names: string[]): Promise<Record<string, string | undefined> | undefined>
   /** Deletes every topic. */
   clear(): Promise<void>
   close(): Promise<void>
 }
 
-export async function kafkaFor({ brokers, tls, sasl }: KafkaAddress): Promise<Kafka> {
-  const { Kafka, logLevel } = (await import('./kafkajs.js')).default
-  return new Kafka({
-    clientId: 'vitest-cdc',
-    brokers,
-    ssl: await readTls(tls),
-    // kafkajs adds a function to it, which holds the password.
-    sasl: sasl && ({ ...sasl } as SASLOptions),
-    logLevel: logLevel.NOTHING,
-    connectionTimeout: 10_000,
-    retry: { initialRetryTime: 50, retries: 7 },
-  })
-}
-
-async function connectAdmin(address: KafkaAddress): Promise<Admin> {
-  const admin = (await kafkaFor(address)).admin()
-  await admin.connect()
-  return admin
-}
+/** A broker answers so for a moment after a topic is made or its leader changes. */
+const leaderless = ['UNKNOWN_TOPIC_OR_PARTITION', 'NOT_LEADER_FOR_PARTITION', 'LEADER_NOT_AVAILABLE']
 
 /** On a connection of its own. */
-export async function asAdmin<T>(address: KafkaAddress, use: (admin: Admin) => Promise<T>): Promise<T> {
-  const admin = await connectAdmin(address)
-  return use(admin).finally(admin.disconnect)
+export function asAdmin<T>(address: KafkaAddress, use: (admin: Admin) => Promise<T>): Promise<T> {
+  return withKafka(address, async ({ admin, answer }) => answer(use(await admin())))
 }
 
 /** Connects on first use. */
 export function kafkaClient(address: KafkaAddress): KafkaClient {
-  let connection: Promise<Admin> | undefined
+  let connection: Promise<KafkaConnection> | undefined
+  const describable = new Set<string>()
+  const lastEnds = new Map<string, { end: bigint; committed: Promise<bigint | undefined> }>()
 
   async function close(): Promise<void> {
     const closing = connection
     connection = undefined
-    await closing?.then((admin) => admin.disconnect()).catch(() => {})
+    await closing?.then((open) => open.close()).catch(() => {})
   }
 
-  async function withAdmin<T>(use: (admin: Admin) => Promise<T>): Promise<T> {
+  async function connected<T>(use: (connection: KafkaConnection) => Promise<T>): Promise<T> {
+    connection ??= connectKafka(address)
+    const used = connection
     try {
-      connection ??= connectAdmin(address)
-      return await use(await connection)
+      return await use(await used)
     } catch (error) {
-      await close()
-      if (error instanceof CdcError) throw error
-      throw new CdcError(
-        `Cannot use Kafka at ${address.brokers.join(', ')}: ${messageOf(error)}. Check its brokers, tls and sasl.`,
-      )
+      if (connection === used) await close()
+      throw kafkaError(address, error)
     }
   }
 
+  const withAdmin = <T>(use: (admin: Admin) => Promise<T>) =>
+    connected(async ({ admin, answer }) => answer(use(await admin())))
+
+  /** Kafka lists only the topics that the user may describe, and says which is which when asked by name. */
+  async function isHidden(cluster: Cluster, topic: string): Promise<boolean> {
+    if (describable.has(topic)) return false
+    const broker = await cluster.findBroker({ nodeId: String(cluster.getNodeIds()[0]) })
+    const refusal = await broker.metadata([topic]).then(
+      () => undefined,
+      (error: unknown) => refusalIn(error) ?? Promise.reject(error),
+    )
+    if (refusal !== 'TOPIC_AUTHORIZATION_FAILED') describable.add(topic)
+    return !describable.has(topic)
+  }
+
+  async function readEnds(cluster: Cluster, topics: string[]) {
+    await cluster.refreshMetadata()
+    const listed = topics.filter((topic) => cluster.findTopicPartitionMetadata(topic).length > 0)
+    const ends = await offsetsOf(cluster, listed)
+    const hidden = new Set<string>()
+    for (const topic of topics) if (!ends.has(topic) && (await isHidden(cluster, topic))) hidden.add(topic)
+    return { ends, hidden }
+  }
+
+  const endsWith = batched((topics: string[]) =>
+    connected(async ({ cluster, answer }) => {
+      const read = async () => answer(readEnds(await cluster(), topics))
+      const attempt = () =>
+        read().catch((error: unknown) =>
+          leaderless.includes(refusalIn(error) ?? '') ? undefined : Promise.reject(error),
+        )
+      return (await poll(attempt, Boolean, { deadline: Date.now() + 10_000, every: 50 })) ?? read()
+    }),
+  )
+
+  async function committedEndOf(topic: string, partition: number, end: bigint): Promise<bigint | undefined> {
+    const id = `${topic}[${partition}]`
+    let known = lastEnds.get(id)
+    if (known?.end !== end) {
+      known = { end, committed: connected((open) => committedEnd(open, { topic, partition }, end)) }
+      lastEnds.set(id, known)
+    }
+    if ((await known.committed.catch(() => undefined)) === undefined) lastEnds.delete(id)
+    return known.committed
+  }
+
   return {
-    endOffsets: (topic) =>
+    async endOffsets(topic) {
+      const { ends, hidden } = await endsWith(topic)
+      if (hidden.has(topic)) throw forbidden(address, 'Describe', `topic ${topic}`)
+      return ends.get(topic)
+    },
+    async committedEnds(topic, endOffsets) {
+      const committed: Offsets = {}
+      for (const [partition, end] of Object.entries(endOffsets)) {
+        const offset = await committedEndOf(topic, Number(partition), end)
+        if (offset === undefined) return undefined
+        committed[Number(partition)] = offset
+      }
+      return committed
+    },
+    groupOffsets: (groupId) =>
       withAdmin(async (admin) => {
-        if (!(await admin.listTopics()).includes(topic)) return undefined
-        return byPartition(await admin.fetchTopicOffsets(topic))
-      }),
-    groupOffsets: (groupId, topic) =>
-      withAdmin(async (admin) => {
-        const [committed] = await admin.fetchOffsets({ groupId, topics: [topic] }).catch((error) => {
+        const topics = await admin.fetchOffsets({ groupId }).catch((error: unknown) => {
+          if (refusalIn(error) === 'GROUP_AUTHORIZATION_FAILED')
+            throw forbidden(address, 'Describe', `group ${groupId}`)
           // A coordinator that is still starting proves no progress, and the caller asks again.
           if (/coordinator/i.test(messageOf(error))) return []
           throw error
         })
-        return byPartition(committed?.partitions.filter(({ offset }) => offset !== '-1') ?? [])
+        return new Map(topics.map(({ topic, partitions }) => [topic, byPartition(partitions)]))
+      }),
+    brokerSettings: (configNames) =>
+      withAdmin(async (admin) => {
+        const { ConfigResourceTypes } = (await import('./kafkajs.js')).default
+        const name = String((await admin.describeCluster()).brokers[0]?.nodeId)
+        const resources = [{ type: ConfigResourceTypes.BROKER, name, configNames }]
+        const described = await admin
+          .describeConfigs({ resources, includeSynonyms: false })
+          .catch((error: unknown) => (refusalIn(error) ? undefined : Promise.reject(error)))
+        const entries = described?.resources[0]?.configEntries
+        return (
+          entries &&
+          Object.fromEntries(entries.map(({ configName, configValue }) => [configName, configValue]))
+        )
       }),
     clear: () =>
       withAdmin(async (admin) => {
@@ -92,8 +154,4 @@ export function kafkaClient(address: KafkaAddress): KafkaClient {
       }),
     close,
   }
-}
-
-function byPartition(offsets: { partition: number; offset: string }[]): Offsets {
-  return Object.fromEntries(offsets.map(({ partition, offset }) => [partition, BigInt(offset)]))
 }

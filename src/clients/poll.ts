@@ -1,4 +1,7 @@
-import { setTimeout as delay } from 'node:timers/promises'
+/** On the global timer, which a test can replace with a fake clock. */
+export function delay(ms: number): Promise<void> {
+  return new Promise((resolve) => setTimeout(resolve, ms))
+}
 
 /**
  * Looks until `done` or the deadline (milliseconds since 1970), and returns the last look. It always looks
@@ -33,13 +36,40 @@ export function shared<T>(work: () => Promise<T>, spacing = 0): () => Promise<T>
   }
 }
 
+/** `shared`, where each caller asks about a key and one run answers for all of them. */
+export function batched<Key, T>(work: (keys: Key[]) => Promise<T>): (key: Key) => Promise<T> {
+  const asked = new Set<Key>()
+  const run = shared(() => {
+    const keys = [...asked]
+    asked.clear()
+    return work(keys)
+  })
+  return (key) => {
+    asked.add(key)
+    return run()
+  }
+}
+
+/** Lets callers share the run of `work` that is under way, or one that ended less than `maxAge` ms ago. */
+export function recent<T>(work: () => Promise<T>, maxAge: number): () => Promise<T> {
+  let last: Promise<T> | undefined
+  let expires = 0
+  return () => {
+    if (last && Date.now() < expires) return last
+    expires = Number.POSITIVE_INFINITY
+    last = work().finally(() => {
+      expires = Date.now() + maxAge
+    })
+    return last
+  }
+}
+
 /** The result of `work`, or undefined if the deadline comes first. The work goes on regardless. */
 export async function byDeadline<T>(work: Promise<T>, deadline: number): Promise<T | undefined> {
-  const timer = new AbortController()
   const wait = Math.min(Math.max(0, deadline - Date.now()), 2 ** 31 - 1)
-  try {
-    return await Promise.race([work, delay(wait, undefined, { signal: timer.signal })])
-  } finally {
-    timer.abort()
-  }
+  let timer: NodeJS.Timeout | undefined
+  const expiry = new Promise<undefined>((resolve) => {
+    timer = setTimeout(() => resolve(undefined), wait)
+  })
+  return Promise.race([work, expiry]).finally(() => clearTimeout(timer))
 }

@@ -1,4 +1,4 @@
-import { errorResult, lagging } from '../checks/settle.js'
+import { catchUp, errorResult, limitsOf } from '../checks/settle.js'
 import { type ConformanceOptions, type ScenarioName, scenarioNames } from '../config/conformance.js'
 import { CdcError } from '../model/errors.js'
 import type { CheckResult } from '../model/results.js'
@@ -16,8 +16,6 @@ export interface ScenarioRequest extends ConformanceOptions {
   seed: number
   terms: Terms
 }
-
-const snapshotWithin = 120_000
 
 export function chosenScenarios({ only }: ConformanceOptions): ScenarioName[] {
   return scenarioNames.filter((name) => only?.includes(name) ?? true)
@@ -77,14 +75,7 @@ async function play(harness: Harness, name: ScenarioName, request: ScenarioReque
       remove: () => harness.faults.removeConnector(),
       post: () => harness.faults.postConnector(idOf(table)),
     },
-    async streaming() {
-      const started = Date.now()
-      const { passed, stages } = await harness.barrier.pass({
-        tables: [],
-        deadline: started + snapshotWithin,
-      })
-      if (!passed) throw new CdcError(lagging(stages, started).message)
-    },
+    streaming: () => catchUp(harness.barrier, { tables: [], ...limitsOf({}, { own: true }) }),
   })
   if (playing instanceof Promise) await playing
   else {

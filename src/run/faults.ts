@@ -1,9 +1,8 @@
 import { rm } from 'node:fs/promises'
-import { lagging } from '../checks/settle.js'
+import { catchUp, limitsOf } from '../checks/settle.js'
 import { connectClient } from '../clients/connect.js'
 import { rewindGroup } from '../clients/kafka-groups.js'
 import { openObjectStore } from '../clients/object-store.js'
-import { poll } from '../clients/poll.js'
 import { emptyBucket } from '../clients/s3.js'
 import { CdcError } from '../model/errors.js'
 import { dotted, type TableId } from '../model/table-id.js'
@@ -14,15 +13,14 @@ import { streamerCheckpoint } from '../stores/hudi/checkpoint.js'
 import { openLake } from '../stores/lake/lake.js'
 import { openPostgres } from '../stores/postgres/catalog.js'
 import { withSnapshot } from '../stores/store.js'
-import type { Barrier } from '../sync/barrier.js'
 import { slotName } from '../sync/connector-settings.js'
-import type { PipelineFacts } from './pipeline.js'
-import { capturedRoutes } from './topics.js'
+import { awaitStage, type Limits } from '../sync/wait.js'
+import type { PipelineBarrier, PipelineFacts } from './pipeline.js'
 
 export interface PipelineFaults {
   inject(fault: Fault, service: string): Promise<void>
-  /** Without a name, every writer. `deadline` is in milliseconds since 1970. */
-  replay(writer: string | undefined, deadline: number): Promise<void>
+  /** Without a name, every writer. */
+  replay(writer: string | undefined, limits: Limits): Promise<void>
   /** Removes the connector with its slot and offsets, once the pipeline has caught up. */
   removeConnector(): Promise<void>
   /** Posts it anew. It snapshots only this table, as the others are in Kafka already. */
@@ -47,20 +45,12 @@ export const noFaults: PipelineFaults = {
 interface Parts extends Omit<PipelineFacts, 'signal'> {
   control: Control
   plan: StackPlan
-  barrier: Barrier
+  barrier: PipelineBarrier
 }
 
-const healedWithin = 120_000
+const usualLimits = limitsOf({}, { own: true })
 
-export function faultsOn({
-  control,
-  plan,
-  writers,
-  addresses,
-  barrier,
-  connector,
-  tables,
-}: Parts): PipelineFaults {
+export function faultsOn({ control, plan, writers, addresses, barrier, connector }: Parts): PipelineFaults {
   const { source, kafka, s3 = {} } = addresses
   const connect = connectClient(addresses.connect)
   let replays = 0
@@ -74,11 +64,8 @@ export function faultsOn({
     isRemoved = false
   }
 
-  async function catchUp(deadline: number): Promise<void> {
-    const started = Date.now()
-    const routes = await capturedRoutes(source, connector, tables)
-    const { passed, stages } = await barrier.pass({ tables: routes.map(({ table }) => table), deadline })
-    if (!passed) throw new CdcError(lagging(stages, started).message)
+  async function drain(limits: Limits): Promise<void> {
+    await catchUp(barrier, { tables: await barrier.carried(), ...limits })
   }
 
   async function removeFolder(address: string): Promise<void> {
@@ -86,9 +73,9 @@ export function faultsOn({
     await (bucket ? emptyBucket(s3, bucket, `${prefix}/`) : rm(address, { recursive: true, force: true }))
   }
 
-  async function rewind({ name, streamer }: PlannedWriter, deadline: number): Promise<void> {
+  async function rewind({ name, streamer }: PlannedWriter, limits: Limits): Promise<void> {
     const { progress, launch } = writers.find((writer) => writer.name === name) ?? {}
-    if (streamer) return rewindStreamer(name, streamer.target, launch, deadline)
+    if (streamer) return rewindStreamer(name, streamer.target, launch, limits)
     if (!progress && launch) return launch()
     if (!progress || typeof progress === 'function' || 'streamerCheckpoint' in progress) {
       throw new CdcError(
@@ -106,7 +93,7 @@ export function faultsOn({
     name: string,
     target: string,
     launch: (() => Promise<void>) | undefined,
-    deadline: number,
+    limits: Limits,
   ) {
     const [store, lake] = [openObjectStore(target, s3), openLake(target, s3)]
     const version = () => withSnapshot(lake.table(target), async (snapshot) => snapshot.version)
@@ -118,7 +105,8 @@ export function faultsOn({
       const before = await version()
       await control.recover()
       await launch?.()
-      if ((await poll(version, (now) => now !== before, { deadline, every: 100 })) !== before) return
+      const look = async () => ({ passed: (await version()) !== before, detail: 'has yet to commit again' })
+      if ((await awaitStage({ name, look }, limits)).report.passed) return
       throw new CdcError(`${name} was rewound, and has committed nothing since. Read its log.`)
     } finally {
       await Promise.all([store.close(), lake.close()])
@@ -127,38 +115,39 @@ export function faultsOn({
 
   return {
     inject: (fault, service) => control.inject(fault, service),
-    async replay(name, deadline) {
+    async replay(name, limits) {
       const chosen = plan.writers.filter((writer) => name === undefined || writer.name === name)
       if (chosen.length === 0) {
         throw new CdcError(
           `There is no writer named ${name}. There is ${plan.writers.map((writer) => writer.name).join(', ')}.`,
         )
       }
-      await catchUp(deadline)
-      for (const writer of chosen) await rewind(writer, deadline)
-      await catchUp(deadline)
+      await drain(limits)
+      for (const writer of chosen) await rewind(writer, limits)
+      await drain(limits)
     },
     async removeConnector() {
-      await catchUp(Date.now() + healedWithin)
+      await drain(usualLimits)
       await connect.forget(addresses.connect.connector)
       isRemoved = true
       const db = openPostgres(source)
       const drop =
         'SELECT pg_drop_replication_slot(slot_name) FROM pg_replication_slots WHERE slot_name = $1 AND NOT active'
-      const remains = async () => {
+      const look = async () => {
         await db.query(drop, [slotName(connector)])
-        return db.query('SELECT 1 FROM pg_replication_slots WHERE slot_name = $1', [slotName(connector)])
+        const slots = await db.query('SELECT 1 FROM pg_replication_slots WHERE slot_name = $1', [
+          slotName(connector),
+        ])
+        return { passed: slots.length === 0, detail: 'still holds its slot' }
       }
-      await poll(remains, (slots) => slots.length === 0, { deadline: Date.now() + healedWithin }).finally(
-        db.close,
-      )
+      await awaitStage({ name: 'Debezium', look }, usualLimits).finally(db.close)
     },
     postConnector: (table) => post(`\\Q${dotted(table)}\\E`),
     async heal() {
       try {
         await control.recover()
         if (isRemoved) await post('no table')
-        await catchUp(Date.now() + healedWithin)
+        await drain(usualLimits)
       } finally {
         await control.forget()
       }

@@ -1,14 +1,17 @@
 import { connectClient } from '../clients/connect.js'
 import { kafkaClient } from '../clients/kafka.js'
 import { type ObjectStore, openObjectStore } from '../clients/object-store.js'
-import { poll } from '../clients/poll.js'
+import { recent } from '../clients/poll.js'
 import type { Endpoints, Progress, Settings, TableOptions } from '../config/options.js'
 import { namesTable, optionsFor, targetName } from '../config/tables.js'
 import { qualified, type TableId } from '../model/table-id.js'
 import { openPostgres } from '../stores/postgres/catalog.js'
-import { type Barrier, createBarrier, type Passage, type WatchedWriter } from '../sync/barrier.js'
-import { opaqueRouting, topicOf } from '../sync/connector-settings.js'
+import { type Barrier, createBarrier, hasRecords, type WatchedWriter } from '../sync/barrier.js'
+import { captures, sourceTables } from '../sync/capture.js'
+import { opaqueRouting, slotName, topicOf } from '../sync/connector-settings.js'
 import { markerObstacle } from '../sync/marker-safety.js'
+import { openSlot } from '../sync/slot.js'
+import { awaitStage } from '../sync/wait.js'
 import { batchProbe, type ProbeSources, progressProbe } from '../sync/writer-stage.js'
 
 /** Where a running pipeline is. Plain data, as Vitest's workers are sent it. */
@@ -60,7 +63,11 @@ export interface PipelineBarrier extends Barrier {
    * One that has not by the deadline is left for the tests to report as lagging.
    */
   firstCommits(tables: TableId[], deadline: number): Promise<void>
+  /** Every table of which changes reach Kafka. */
+  carried(): Promise<TableId[]>
 }
+
+const obstacleMaxAge = 10_000
 
 export function barrierOver({
   addresses,
@@ -102,24 +109,48 @@ export function barrierOver({
     }
   }
 
+  const captureOf = captures(db, connector)
+  async function carried(): Promise<TableId[]> {
+    const all = await sourceTables(db)
+    const found = await Promise.all(all.map(captureOf))
+    return all.filter((_, index) => found[index]?.sentAs.length)
+  }
+
+  const watched = writers.map(watch)
   const barrier = createBarrier({
-    db,
+    slot: openSlot(db, slotName(connector)),
     kafka,
-    connector,
     connectorState: () => connectClient(addresses.connect).state(addresses.connect.connector),
-    topicOf: (table) => optionsFor(tables, table, db.schema).topic ?? topicOf(connector, table),
-    writers: writers.map(watch),
-    obstacle: obstacleTo(addresses, connector, writers),
+    carried,
+    async topicsOf(table) {
+      const declared = optionsFor(tables, table, db.schema).topic
+      if (declared) return [declared]
+      const { sentAs } = await captureOf(table)
+      return [...new Set((sentAs.length > 0 ? sentAs : [table]).map((sent) => topicOf(connector, sent)))]
+    },
+    captureGap: async (table) => (await captureOf(table)).gap,
+    targetOf: (table) => sources.store(sources.targetAddress(table)),
+    writers: watched,
+    obstacle: recent(async () => obstacleTo(addresses, connector, writers), obstacleMaxAge),
     signal,
   })
 
   const opaque = opaqueRouting(connector)
   return {
     ...barrier,
+    carried,
     async firstCommits(wanted, deadline) {
       const { topics } = await barrier.pass({ tables: wanted, deadline, kafkaOnly: true })
-      const continuous = writers.filter(({ launch }) => !launch).map(watch)
-      await Promise.all(continuous.map((writer) => firstCommit(writer, topics, deadline, signal)))
+      const waits = watched.map(async ({ name, carries, probe }) => {
+        const ends = topics.filter(hasRecords).filter(({ table }) => carries(table))
+        if (!probe || probe.runs || ends.length === 0) return
+        const look = async () => {
+          const looks = await Promise.all(ends.map(probe.look))
+          return { passed: signal.aborted || looks.some(({ passed }) => passed), detail: 'has yet to commit' }
+        }
+        await awaitStage({ name, look }, { deadline })
+      })
+      await Promise.all(waits)
     },
     async obstacle(wanted) {
       // The end of a guessed topic would prove nothing.
@@ -128,20 +159,6 @@ export function barrierOver({
       return `the connector's ${opaque} chooses the topics, and tables.${unknown.name} has no \`topic\``
     },
   }
-}
-
-async function firstCommit(
-  { carries, probe }: WatchedWriter,
-  topics: Passage['topics'],
-  deadline: number,
-  signal: AbortSignal,
-): Promise<void> {
-  const ends = topics.flatMap(({ endOffsets = {}, ...end }) =>
-    carries(end.table) && Object.values(endOffsets).some(Boolean) ? [{ ...end, endOffsets }] : [],
-  )
-  if (!probe || ends.length === 0) return
-  const look = () => Promise.all(ends.map(probe))
-  await poll(look, (looks) => signal.aborted || looks.some(({ passed }) => passed), { deadline, every: 100 })
 }
 
 function obstacleTo({ access }: PipelineAddresses, connector: Settings, writers: WriterFacts[]) {

@@ -1,18 +1,16 @@
 import type { KafkaClient, Offsets } from '../clients/kafka.js'
-import { byDeadline, poll } from '../clients/poll.js'
-import type { Settings } from '../config/options.js'
+import type { ObjectStore } from '../clients/object-store.js'
+import { recent } from '../clients/poll.js'
 import type { StageReport } from '../model/results.js'
 import { qualified, type TableId } from '../model/table-id.js'
-import type { PostgresCatalog } from '../stores/postgres/catalog.js'
-import { filteredOut, publicationName, slotName } from './connector-settings.js'
-import { published } from './publication.js'
-import { isBeyond, sharedMarks } from './slot.js'
-import { type Look, offsetsText, type TopicEnd, type WriterProbe } from './writer-stage.js'
+import { connectorMovement } from './connector-movement.js'
+import { lsnDistance, type Slot } from './slot.js'
+import { awaitStage, type Limits, type Look, type StageWait } from './wait.js'
+import { surveyWriter, writerMovement } from './writer-movement.js'
+import { lookAtAll, offsetsText, sum, type TopicEnd, type WriterProbe } from './writer-stage.js'
 
-export interface BarrierRequest {
+export interface BarrierRequest extends Limits {
   tables: TableId[]
-  /** Milliseconds since 1970. */
-  deadline: number
   /** Stop once the changes are in Kafka. */
   kafkaOnly?: boolean
 }
@@ -21,7 +19,12 @@ export interface Passage {
   /** Every change that was committed before the request has been through the last stage. */
   passed: boolean
   stages: StageReport[]
-  /** In the order of the tables. Without `endOffsets`, the topic does not exist. */
+  /** The request's `patience`, if it is what ran out. */
+  stalledFor?: number
+  /**
+   * In the order of the tables, of which a partitioned one can have several. Without `endOffsets`, the topic
+   * does not exist.
+   */
   topics: { table: TableId; topic: string; endOffsets?: Offsets }[]
 }
 
@@ -42,94 +45,129 @@ export interface WatchedWriter {
 }
 
 export interface BarrierParts {
-  db: PostgresCatalog
-  kafka: KafkaClient
-  connector: Settings
+  slot: Slot
+  kafka: Pick<KafkaClient, 'endOffsets' | 'committedEnds'>
   /** Throws when the connector has failed. */
   connectorState(): Promise<string>
-  topicOf(table: TableId): string
+  /** Every table of which changes reach Kafka. */
+  carried(): Promise<TableId[]>
+  topicsOf(table: TableId): Promise<string[]>
+  /** Why some of the table's changes never reach Kafka. */
+  captureGap(table: TableId): Promise<string | undefined>
+  targetOf(table: TableId): ObjectStore
   writers: WatchedWriter[]
   /** Why no marker may be sent. */
-  obstacle?: string
+  obstacle(): Promise<string | undefined>
   /** Aborts when a service dies or the run ends. */
   signal: AbortSignal
 }
 
-export function createBarrier(parts: BarrierParts): Barrier {
-  const { db, kafka, connector, writers, signal } = parts
-  const slot = slotName(connector)
-  const mark = sharedMarks(db, slot)
+const stateMaxAge = 500
+const surveyMaxAge = 4000
 
-  async function pass({ tables, deadline, kafkaOnly }: BarrierRequest): Promise<Passage> {
+export function createBarrier(parts: BarrierParts): Barrier {
+  const { slot, kafka, signal } = parts
+  const connectorState = recent(parts.connectorState, stateMaxAge)
+
+  async function endsOf(tables: TableId[]): Promise<Passage['topics']> {
+    const named = await Promise.all(
+      tables.map(async (table) => (await parts.topicsOf(table)).map((topic) => ({ table, topic }))),
+    )
+    return Promise.all(
+      named.flat().map(async (end) => ({ ...end, endOffsets: await kafka.endOffsets(end.topic) })),
+    )
+  }
+
+  const allEnds = recent(async () => (await endsOf(await parts.carried())).filter(hasRecords), surveyMaxAge)
+  const surveyConnector = recent(async () => {
+    const [reading, state, ends] = await Promise.all([slot.reading(), connectorState(), allEnds()])
+    const byTopic = new Map(ends.map(({ topic, endOffsets }) => [topic, sum(Object.values(endOffsets))]))
+    return { slot: reading, state, records: sum([...byTopic.values()]) }
+  }, surveyMaxAge)
+  const writers = parts.writers.flatMap(({ name, carries, probe }) => {
+    if (!probe) return []
+    const carried = async () => (await allEnds()).filter(({ table }) => carries(table))
+    const survey = recent(async () => surveyWriter(probe, await carried(), parts.targetOf), surveyMaxAge)
+    return [{ name, carries, probe, survey }]
+  })
+
+  async function pass({ tables, kafkaOnly, ...limits }: BarrierRequest): Promise<Passage> {
+    const started = Date.now()
     const passage: Passage = { passed: false, stages: [], topics: [] }
     let marker = ''
-    let stateAt = Date.now()
-    let state = 'RUNNING'
+    let highWatermarks: Passage['topics'] | undefined
 
-    async function stage(name: string, look: () => Promise<Look>): Promise<boolean> {
-      const started = Date.now()
-      let last: Look = { passed: false, detail: 'has not answered' }
-      const looking = async () => {
+    async function passes(stage: StageWait): Promise<boolean> {
+      const look = () => {
         signal.throwIfAborted()
-        last = await look()
-        return last
+        return stage.look()
       }
-      await byDeadline(
-        poll(looking, ({ passed }) => passed, { deadline }),
-        deadline,
-      )
-      passage.stages.push({ stage: name, ...last, ms: Date.now() - started })
-      return last.passed
+      const { report, isStalled } = await awaitStage({ ...stage, look }, limits)
+      passage.stages.push(report)
+      if (isStalled) passage.stalledFor = limits.patience
+      return report.passed
     }
 
     // A failed connector never moves its slot, so waiting for it would only hide the cause.
-    async function stalled(detail: string): Promise<Look> {
-      if (Date.now() - stateAt > 500) {
-        state = await parts.connectorState()
-        stateAt = Date.now()
+    async function behind(detail: string, remaining?: bigint): Promise<Look> {
+      const state = Date.now() - started > stateMaxAge ? await connectorState() : 'RUNNING'
+      return {
+        passed: false,
+        remaining,
+        detail: state === 'RUNNING' ? detail : `${detail}; the connector is ${state}`,
       }
-      return { passed: false, detail: state === 'RUNNING' ? detail : `${detail}; the connector is ${state}` }
     }
 
     async function marked(): Promise<Look> {
-      marker = (await mark())?.marker ?? ''
-      return marker ? { passed: true, detail: marker } : stalled(`has no replication slot named ${slot}`)
+      marker = (await slot.mark())?.marker ?? ''
+      return marker ? { passed: true, detail: marker } : behind(`has no replication slot named ${slot.name}`)
     }
 
     async function confirmed(): Promise<Look> {
       // A record carries the position of the commit before it, so only later markers can confirm ours.
-      const now = await mark()
-      if (!now) return stalled(`has lost its slot, ${slot}`)
-      if (isBeyond(now.confirmed, marker)) return { passed: true, detail: now.confirmed }
+      const now = await slot.mark()
+      if (!now) return behind(`has lost its slot, ${slot.name}`)
+      const remaining = lsnDistance(now.confirmed, marker)
+      if (remaining < 0n) return { passed: true, detail: now.confirmed }
       const idle = now.active ? '' : ', and is not reading it'
-      return stalled(`has confirmed its slot up to ${now.confirmed} of ${marker}${idle}`)
+      return behind(`has confirmed its slot up to ${now.confirmed} of ${marker}${idle}`, remaining)
     }
 
     async function ended(): Promise<Look> {
-      const topics = tables.map(async (table) => {
-        const topic = parts.topicOf(table)
-        return { table, topic, endOffsets: await kafka.endOffsets(topic) }
-      })
-      passage.topics = await Promise.all(topics)
-      return { passed: true, detail: endsText(passage.topics) }
+      highWatermarks ??= await endsOf(tables)
+      const topics = await Promise.all(
+        highWatermarks.map(async (end) => {
+          const committed = end.endOffsets && (await kafka.committedEnds(end.topic, end.endOffsets))
+          return { ...end, endOffsets: committed }
+        }),
+      )
+      const open = highWatermarks.find(({ endOffsets }, index) => endOffsets && !topics[index]?.endOffsets)
+      if (open) return { passed: false, detail: `has a transaction open in ${open.topic}` }
+      passage.topics = topics
+      return { passed: true, detail: endsText(topics) }
     }
 
     const inKafka =
-      (await stage('Postgres', marked)) &&
-      (await stage('Debezium', confirmed)) &&
-      (await stage('Kafka', ended))
+      (await passes({ name: 'Postgres', look: marked })) &&
+      (await passes({
+        name: 'Debezium',
+        look: confirmed,
+        moved: connectorMovement(surveyConnector, marker),
+      })) &&
+      (await passes({ name: 'Kafka', look: ended }))
     if (!inKafka) return passage
-    for (const { name, carries, probe } of kafkaOnly ? [] : writers) {
+    for (const { name, carries, probe, survey } of kafkaOnly ? [] : writers) {
       const ends = passage.topics.filter(hasRecords).filter(({ table }) => carries(table))
-      if (probe && ends.length > 0 && !(await stage(name, () => allEnds(ends, probe)))) return passage
+      const stage = { name, look: () => lookAtAll(probe, ends), moved: writerMovement(survey, probe.runs) }
+      if (ends.length > 0 && !(await passes(stage))) return passage
     }
     return { ...passage, passed: true }
   }
 
   return {
     async obstacle(tables) {
-      const blind = writers.find(({ probe, carries }) => !probe && tables.some(carries))
-      return parts.obstacle ?? (blind && `${blind.name} has no \`progress\``)
+      const blind = parts.writers.find(({ probe, carries }) => !probe && tables.some(carries))
+      return (await parts.obstacle()) ?? (blind && `${blind.name} has no \`progress\``)
     },
 
     // The death of a service explains more than the refused connection that it causes.
@@ -139,13 +177,8 @@ export function createBarrier(parts: BarrierParts): Barrier {
       }),
 
     async ignores(table) {
-      const filtered = filteredOut(connector, table)
-      if (filtered) return filtered
-      const publication = publicationName(connector)
-      if (publication && !(await published(db, publication, table))) {
-        return `it is not in the publication ${publication}`
-      }
-      if (writers.length === 0 || writers.some(({ carries }) => carries(table))) return undefined
+      const gap = await parts.captureGap(table)
+      if (gap || parts.writers.length === 0 || parts.writers.some(({ carries }) => carries(table))) return gap
       return `no writer has ${qualified(table)} in its \`tables\``
     },
   }
@@ -159,10 +192,4 @@ function endsText(topics: Passage['topics']): string {
   const [only] = topics
   if (!only || topics.length > 1) return `${topics.filter(hasRecords).length} topics`
   return only.endOffsets ? offsetsText(only.endOffsets) : `no topic ${only.topic}`
-}
-
-async function allEnds(ends: TopicEnd[], probe: WriterProbe): Promise<Look> {
-  const looks = await Promise.all(ends.map(probe))
-  const all = { passed: true, detail: `${ends.length} topics` }
-  return looks.find((look) => !look.passed || looks.length === 1) ?? all
 }

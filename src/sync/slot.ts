@@ -10,6 +10,22 @@ export interface Mark {
   active: boolean
 }
 
+/** What a slot's reader is doing while it confirms nothing. */
+export interface SlotReading {
+  active: boolean
+  /** How far Postgres has decoded the log for it, where our role may see that. */
+  sent?: string
+  /** No snapshot of the tables, with the log that the slot holds, can give more records. */
+  mostRecords: bigint
+}
+
+export interface Slot {
+  name: string
+  /** Commits a marker and reads the slot, once for all who wait. Undefined while there is no slot. */
+  mark(): Promise<Mark | undefined>
+  reading(): Promise<SlotReading | undefined>
+}
+
 // No slot, no marker: a slot made later starts past the marker without having delivered anything.
 // A commit that is not flushed stays invisible to the slot, whatever the role's own setting.
 const markSql = `
@@ -18,18 +34,39 @@ const markSql = `
   FROM pg_replication_slots
   WHERE slot_name = $1 AND database = current_database() AND confirmed_flush_lsn IS NOT NULL`
 
-/** Commits a marker and reads the slot, once for all who wait. Undefined while there is no slot. */
-export function sharedMarks(db: PostgresCatalog, slot: string): () => Promise<Mark | undefined> {
-  return shared(async () => {
-    const [row] = await db.withClient((client) => client.queryText(markSql, [slot, markerPrefix]))
-    return row && { marker: String(row.marker), confirmed: String(row.confirmed), active: row.active === 't' }
-  }, 25)
+// A row takes at least 28 bytes of a table, and more than 7 of the log.
+const readingSql = `
+  SELECT active, sent_lsn AS sent,
+         (SELECT div(coalesce(sum(pg_relation_size(relid)), 0), 28) FROM pg_stat_user_tables)
+           + div(pg_current_wal_lsn() - restart_lsn, 7) AS most
+  FROM pg_replication_slots LEFT JOIN pg_stat_replication ON pid = active_pid
+  WHERE slot_name = $1 AND restart_lsn IS NOT NULL`
+
+export function openSlot(db: PostgresCatalog, name: string): Slot {
+  const firstRow = async (sql: string, params: string[]) =>
+    (await db.withClient((client) => client.queryText(sql, params)))[0]
+  return {
+    name,
+    mark: shared(async () => {
+      const row = await firstRow(markSql, [name, markerPrefix])
+      return (
+        row && { marker: String(row.marker), confirmed: String(row.confirmed), active: row.active === 't' }
+      )
+    }, 25),
+    async reading() {
+      const row = await firstRow(readingSql, [name])
+      return (
+        row && { active: row.active === 't', sent: row.sent ?? undefined, mostRecords: BigInt(row.most ?? 0) }
+      )
+    },
+  }
 }
 
-export function isBeyond(lsn: string, other: string): boolean {
+/** The bytes of log from one LSN to another. Negative when the first is beyond the second. */
+export function lsnDistance(from: string, to: string): bigint {
   const position = (text: string): bigint => {
     const [high = '', low = ''] = text.split('/')
     return BigInt(`0x${high}${low.padStart(8, '0')}`)
   }
-  return position(lsn) > position(other)
+  return position(to) - position(from)
 }

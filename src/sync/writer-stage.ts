@@ -1,3 +1,4 @@
+// A writer as a stage: how far it has committed, by whichever `progress` it has.
 import type { KafkaClient, Offsets } from '../clients/kafka.js'
 import type { ObjectStore } from '../clients/object-store.js'
 import { shared } from '../clients/poll.js'
@@ -6,11 +7,7 @@ import { CdcError, messageOf } from '../model/errors.js'
 import type { TableId } from '../model/table-id.js'
 import { streamerCheckpoint } from '../stores/hudi/checkpoint.js'
 import { sparkPositions } from './spark-checkpoint.js'
-
-export interface Look {
-  passed: boolean
-  detail: string
-}
+import type { Look } from './wait.js'
 
 export interface TopicEnd {
   table: TableId
@@ -18,11 +15,22 @@ export interface TopicEnd {
   endOffsets: Offsets
 }
 
-/** Answers whether a writer has committed a topic up to its end. */
-export type WriterProbe = (end: TopicEnd) => Promise<Look>
+export interface WriterProbe {
+  /** Whether the writer has committed a topic up to its end. */
+  look(end: TopicEnd): Promise<Look>
+  /** Its offsets, once for each of its queries that reads the topic. Absent where it says only yes or no. */
+  positions?(end: TopicEnd): Promise<Offsets[]>
+  /** For a batch writer: how many of its runs have ended, and whether one is under way. */
+  runs?(): Runs
+}
+
+export interface Runs {
+  ended: number
+  isRunning: boolean
+}
 
 export interface ProbeSources {
-  kafka: KafkaClient
+  kafka: Pick<KafkaClient, 'groupOffsets'>
   /** For a stage of the user's own. */
   question(end: TopicEnd): StageQuestion
   store(address: string): ObjectStore
@@ -34,17 +42,39 @@ export function offsetsText(offsets: Offsets): string {
   return all.length === 1 ? `offset ${all[0]}` : `offsets ${all.join(', ')}`
 }
 
+export const sum = (counts: bigint[]): bigint => counts.reduce((total, count) => total + count, 0n)
+
+/** Each partition in which a position is short of the end. No position at all is one at the start. */
+function shortfalls(positions: Offsets[], endOffsets: Offsets) {
+  return Object.entries(endOffsets).flatMap(([partition, end]) =>
+    (positions.length > 0 ? positions : [{}])
+      .map((position: Offsets) => ({ partition, at: position[Number(partition)] ?? 0n, end }))
+      .filter(({ at }) => at < end),
+  )
+}
+
+/** How many records the positions are short of the end. */
+export function lagOf(positions: Offsets[], endOffsets: Offsets): bigint {
+  return sum(shortfalls(positions, endOffsets).map(({ at, end }) => end - at))
+}
+
 /** `unseen` says what to check when the writer shows no sign of the topic. */
-function covers(positions: Offsets[], { topic, endOffsets }: TopicEnd, unseen: string): Look {
-  if (positions.length === 0) return { passed: false, detail: `has not read ${topic}: ${unseen}` }
-  for (const [partition, end] of Object.entries(endOffsets)) {
-    for (const position of positions) {
-      const at = position[Number(partition)] ?? 0n
-      if (at >= end) continue
-      return { passed: false, detail: `has committed ${at} of ${end} records of ${topic}[${partition}]` }
-    }
+function byPositions(
+  positions: (end: TopicEnd) => Promise<Offsets[]>,
+  unseen: (end: TopicEnd) => string,
+): WriterProbe {
+  async function look(end: TopicEnd): Promise<Look> {
+    const { topic, endOffsets } = end
+    const reached = await positions(end)
+    const [short] = shortfalls(reached, endOffsets)
+    if (!short) return { passed: true, detail: offsetsText(endOffsets) }
+    const detail =
+      reached.length === 0
+        ? `has not read ${topic}: ${unseen(end)}`
+        : `has committed ${short.at} of ${short.end} records of ${topic}[${short.partition}]`
+    return { passed: false, detail, remaining: lagOf(reached, endOffsets) }
   }
-  return { passed: true, detail: offsetsText(endOffsets) }
+  return { look, positions }
 }
 
 /** Hudi Streamer writes its position as `topic,0:16,1:7`. */
@@ -55,9 +85,10 @@ function streamerPositions(checkpoint: string | undefined, topic: string): Offse
   return [Object.fromEntries(pairs.map(([partition, offset = '0']) => [partition, BigInt(offset)]))]
 }
 
+/** All who wait share each read of a checkpoint or a group. */
 export function progressProbe(progress: Progress, sources: ProbeSources): WriterProbe {
   if (typeof progress === 'function') {
-    return async (end) => {
+    const look = async (end: TopicEnd): Promise<Look> => {
       const { topic, endOffsets } = end
       try {
         const passed = (await progress(sources.question(end))) === true
@@ -69,40 +100,65 @@ export function progressProbe(progress: Progress, sources: ProbeSources): Writer
         throw new CdcError(`The writer's \`progress\` function threw: ${messageOf(error)}`)
       }
     }
+    return { look }
   }
   if ('sparkCheckpoint' in progress) {
     const store = sources.store(progress.sparkCheckpoint)
-    const unseen = `check its subscription, and that its checkpoint is in ${store.address}`
-    return async (end) => covers(await sparkPositions(store, end.topic), end, unseen)
+    const read = shared(() => sparkPositions(store))
+    return byPositions(
+      async ({ topic }) => (await read())(topic),
+      () => `check its subscription, and that its checkpoint is in ${store.address}`,
+    )
   }
   if ('consumerGroup' in progress) {
-    const unseen = `the group ${progress.consumerGroup} has committed no offset`
-    return async (end) => {
-      const position = await sources.kafka.groupOffsets(progress.consumerGroup, end.topic)
-      return covers(Object.keys(position).length > 0 ? [position] : [], end, unseen)
-    }
+    const read = shared(() => sources.kafka.groupOffsets(progress.consumerGroup))
+    return byPositions(
+      async ({ topic }) => [(await read()).get(topic)].filter((position) => position !== undefined),
+      () => `the group ${progress.consumerGroup} has committed no offset`,
+    )
   }
-  return async (end) => {
-    const store = sources.store(sources.targetAddress(end.table))
-    const unseen = `no commit in ${store.address} has a checkpoint for it`
-    return covers(streamerPositions(await streamerCheckpoint(store), end.topic), end, unseen)
-  }
+  const reads = new Map<string, () => Promise<string | undefined>>()
+  return byPositions(
+    async ({ table, topic }) => {
+      const address = sources.targetAddress(table)
+      const read = reads.get(address) ?? shared(() => streamerCheckpoint(sources.store(address)))
+      reads.set(address, read)
+      return streamerPositions(await read(), topic)
+    },
+    ({ table }) => `no commit in ${sources.targetAddress(table)} has a checkpoint for it`,
+  )
 }
 
 /** Launches a batch writer. Without a `progress` of its own, one whole run is taken to drain its input. */
 export function batchProbe(launch: () => Promise<void>, progress?: WriterProbe): WriterProbe {
-  const run = shared(launch)
+  const runs: Runs = { ended: 0, isRunning: false }
+  const run = shared(async () => {
+    runs.isRunning = true
+    await launch().finally(() => Object.assign(runs, { ended: runs.ended + 1, isRunning: false }))
+  })
   const drained = new Map<string, string>()
-  return async (end) => {
-    const detail = offsetsText(end.endOffsets)
-    const look = async () => progress?.(end) ?? { passed: drained.get(end.topic) === detail, detail }
-    const before = await look()
-    if (before.passed) return before
-    await run()
-    if (!progress) {
-      drained.set(end.topic, detail)
-      return { passed: true, detail }
-    }
-    return look()
+  return {
+    positions: progress?.positions,
+    runs: () => ({ ...runs }),
+    async look(end) {
+      const detail = offsetsText(end.endOffsets)
+      const look = async () => progress?.look(end) ?? { passed: drained.get(end.topic) === detail, detail }
+      const before = await look()
+      if (before.passed) return before
+      await run()
+      if (!progress) {
+        drained.set(end.topic, detail)
+        return { passed: true, detail }
+      }
+      return look()
+    },
   }
+}
+
+export async function lookAtAll(probe: WriterProbe, ends: TopicEnd[]): Promise<Look> {
+  const looks = await Promise.all(ends.map(probe.look))
+  const all = { passed: true, detail: `${ends.length} topics` }
+  // A topic that passes is progress, even where the writer gives no offsets.
+  const remaining = sum(looks.map(({ passed, remaining = 1n }) => (passed ? 0n : remaining)))
+  return { ...(looks.find((look) => !look.passed || looks.length === 1) ?? all), remaining }
 }

@@ -1,4 +1,4 @@
-import { deadlineOf, lagging, type Wait } from '../../checks/settle.js'
+import { catchUp, limitsOf, type Wait } from '../../checks/settle.js'
 import type { Endpoints } from '../../config/options.js'
 import { CdcError } from '../../model/errors.js'
 import { type Harness, idOf, routeFrom, sourceTables } from '../harness.js'
@@ -9,7 +9,7 @@ import type { Table } from './tables.js'
 export interface SyncOptions {
   /** Source tables, or their names. Default: all. */
   tables?: (Table | string)[]
-  /** In milliseconds. */
+  /** In milliseconds. Default: as long as the pipeline makes progress. */
   timeout?: number
 }
 
@@ -41,21 +41,18 @@ export function pipelineHandle(harness: Harness, latest: () => Wait['latest']): 
     restart: (service) => harness.faults.inject('restart', service),
     pause: (service) => harness.faults.inject('pause', service),
     resume: (service) => harness.faults.inject('resume', service),
-    replay: (writer) =>
-      harness.faults.replay(writer, deadlineOf({ latest: latest() }, routeFrom(harness, []))),
+    replay: (writer) => harness.faults.replay(writer, limitsOf({ latest: latest() }, { own: true })),
   }
   return Object.defineProperty(handle, 'endpoints', { enumerable: false })
 }
 
 async function sync(harness: Harness, options: SyncOptions, latest: Wait['latest']): Promise<void> {
-  const started = Date.now()
   const chosen = options.tables?.map((table) => sourceTableOf(harness, table, 'Each of `tables`'))
   await Promise.all(chosen?.map((table) => table.describe()) ?? [])
   const route = routeFrom(harness, (chosen ?? (await sourceTables(harness)).tables).map(idOf))
   const obstacle = await route.barrier.obstacle(route.tables)
   if (obstacle)
     throw new CdcError(`There is no barrier to wait for: ${obstacle}. Use a matcher, which polls.`)
-  const deadline = deadlineOf({ timeout: options.timeout, latest }, route)
-  const { passed, stages } = await route.barrier.pass({ tables: route.tables, deadline })
-  if (!passed) throw new CdcError(lagging(stages, started).message)
+  const limits = limitsOf({ timeout: options.timeout, latest }, route)
+  await catchUp(route.barrier, { tables: route.tables, ...limits })
 }

@@ -1,0 +1,148 @@
+// Connections to Kafka on which no wait is endless.
+import net from 'node:net'
+import tls from 'node:tls'
+import type { Admin, Cluster, ISocketFactory, Kafka, SASLOptions } from 'kafkajs'
+import { CdcError, messageOf } from '../model/errors.js'
+import { byDeadline } from './poll.js'
+import { readTls, type TlsFiles } from './tls.js'
+
+export interface KafkaAddress {
+  brokers: string[]
+  tls?: TlsFiles
+  sasl?: { mechanism: 'plain' | 'scram-sha-256' | 'scram-sha-512'; username: string; password: string }
+}
+
+export interface KafkaConnection {
+  /** Each connects on first use. */
+  admin(): Promise<Admin>
+  cluster(): Promise<Cluster>
+  /** The result of `request`. If Kafka does not give it in time, the connection is closed. */
+  answer<T>(request: Promise<T>): Promise<T>
+  close(): Promise<void>
+}
+
+const answerWithin = 30_000
+
+export async function kafkaFor(
+  { brokers, tls, sasl }: KafkaAddress,
+  socketFactory?: ISocketFactory,
+): Promise<Kafka> {
+  const { Kafka, logLevel } = (await import('./kafkajs.js')).default
+  return new Kafka({
+    clientId: 'vitest-cdc',
+    brokers,
+    ssl: await readTls(tls),
+    // kafkajs adds a function to it, which holds the password.
+    sasl: sasl && ({ ...sasl } as SASLOptions),
+    logLevel: logLevel.NOTHING,
+    connectionTimeout: 10_000,
+    // Longer than ours, so that silence is always reported in the same words.
+    requestTimeout: 2 * answerWithin,
+    retry: { initialRetryTime: 50, maxRetryTime: 1000, retries: 9 },
+    socketFactory,
+  })
+}
+
+export async function connectKafka(address: KafkaAddress): Promise<KafkaConnection> {
+  // kafkajs waits for its requests before it disconnects, and retries after that, so the sockets are ours to end.
+  const sockets = new Set<net.Socket>()
+  let isClosed = false
+  const kafka = await kafkaFor(address, ({ host, port, ssl, onConnect }) => {
+    if (isClosed) throw new Error('the connection is closed')
+    const socket = ssl
+      ? tls.connect({ host, port, servername: net.isIP(host) ? undefined : host, ...ssl }, onConnect)
+      : net.connect({ host, port }, onConnect)
+    sockets.add(socket)
+    return socket.setKeepAlive(true, 60_000).on('close', () => sockets.delete(socket))
+  })
+  const [admin, cluster] = [kafka.admin(), await clusterOf(kafka)]
+
+  async function close(): Promise<void> {
+    isClosed = true
+    for (const socket of sockets) socket.destroy(new Error('the connection is closed'))
+    await byDeadline(Promise.allSettled([admin.disconnect(), cluster.disconnect()]), Date.now() + 1000)
+  }
+
+  async function answer<T>(request: Promise<T>): Promise<T> {
+    const answered = await byDeadline(Promise.all([request]), Date.now() + answerWithin)
+    if (answered) return answered[0]
+    await close()
+    throw new CdcError(
+      `Kafka at ${address.brokers.join(', ')} did not answer within ${answerWithin / 1000} s. ` +
+        'Check that the brokers are up, that the addresses they advertise can be reached, and its tls.',
+    )
+  }
+
+  function onFirstUse<T extends Admin | Cluster>(client: T): () => Promise<T> {
+    let connecting: Promise<T> | undefined
+    return () => {
+      connecting ??= answer(client.connect()).then(() => client)
+      return connecting
+    }
+  }
+
+  return { admin: onFirstUse(admin), cluster: onFirstUse(cluster), answer, close }
+}
+
+/**
+ * A consumer must join a group, which writes to the cluster and waits seconds for other members. Its view of
+ * the brokers needs neither, and kafkajs hands that to an assigner.
+ */
+async function clusterOf(kafka: Kafka): Promise<Cluster> {
+  const { PartitionAssigners } = (await import('./kafkajs.js')).default
+  return new Promise((resolve) => {
+    kafka.consumer({
+      groupId: 'vitest-cdc',
+      allowAutoTopicCreation: false,
+      // An end offset is then the high watermark. Each fetch chooses its own isolation.
+      readUncommitted: true,
+      retry: { retries: 9 },
+      partitionAssigners: [
+        (parts) => {
+          resolve(parts.cluster)
+          return PartitionAssigners.roundRobin(parts)
+        },
+      ],
+    })
+  })
+}
+
+/** The name of the error that a broker answered with, such as `TOPIC_AUTHORIZATION_FAILED`. */
+export function refusalIn(error: unknown): string | undefined {
+  const { type, cause } = (error ?? {}) as { type?: string; cause?: unknown }
+  return type ?? (cause ? refusalIn(cause) : undefined)
+}
+
+export function forbidden(
+  { sasl }: KafkaAddress,
+  operation: 'Describe' | 'Read',
+  resource: string,
+): CdcError {
+  const user = sasl ? `The Kafka user ${sasl.username}` : 'This Kafka user'
+  return new CdcError(
+    `${user} may not ${operation.toLowerCase()} the ${resource}. Grant it ${operation} on that.`,
+  )
+}
+
+export function kafkaError(address: KafkaAddress, error: unknown): CdcError {
+  if (error instanceof CdcError) return error
+  return new CdcError(
+    `Cannot use Kafka at ${address.brokers.join(', ')}: ${messageOf(error)}. Check its brokers, tls and sasl.`,
+    { cause: error },
+  )
+}
+
+/** On a connection of its own. */
+export async function withKafka<T>(
+  address: KafkaAddress,
+  use: (connection: KafkaConnection) => Promise<T>,
+): Promise<T> {
+  const connection = await connectKafka(address)
+  try {
+    return await use(connection)
+  } catch (error) {
+    throw kafkaError(address, error)
+  } finally {
+    await connection.close()
+  }
+}
