@@ -113,15 +113,11 @@ export function refusalIn(error: unknown): string | undefined {
   return type ?? (cause ? refusalIn(cause) : undefined)
 }
 
-export function forbidden(
-  { sasl }: KafkaAddress,
-  operation: 'Describe' | 'Read',
-  resource: string,
-): CdcError {
-  const user = sasl ? `The Kafka user ${sasl.username}` : 'This Kafka user'
-  return new CdcError(
-    `${user} may not ${operation.toLowerCase()} the ${resource}. Grant it ${operation} on that.`,
-  )
+export class ForbiddenError extends CdcError {
+  constructor({ sasl }: KafkaAddress, operation: 'Describe' | 'Read', resource: string) {
+    const user = sasl ? `The Kafka user ${sasl.username}` : 'This Kafka user'
+    super(`${user} may not ${operation.toLowerCase()} the ${resource}. Grant it ${operation} on that.`)
+  }
 }
 
 export function kafkaError(address: KafkaAddress, error: unknown): CdcError {

@@ -1,5 +1,5 @@
 import { CdcError, messageOf } from '../model/errors.js'
-import { forbidden, type KafkaAddress, refusalIn, withKafka } from './kafka-connection.js'
+import { ForbiddenError, type KafkaAddress, refusalIn, withKafka } from './kafka-connection.js'
 import { fetchFrom, type Offsets, offsetsOf } from './kafka-fetch.js'
 
 export interface KafkaRecord {
@@ -63,7 +63,7 @@ export function eachRecord(
       if (error instanceof CdcError) throw error
       if (refusalIn(error) === 'UNKNOWN_TOPIC_OR_PARTITION') return false
       if (refusalIn(error) === 'TOPIC_AUTHORIZATION_FAILED')
-        throw forbidden(address, operation, `topic ${topic}`)
+        throw new ForbiddenError(address, operation, `topic ${topic}`)
       const remedy = /compression/.test(messageOf(error))
         ? 'Only uncompressed and gzip records can be read.'
         : 'Check its brokers, tls and sasl.'

@@ -2,7 +2,7 @@ import type { Admin, Cluster } from 'kafkajs'
 import { messageOf } from '../model/errors.js'
 import {
   connectKafka,
-  forbidden,
+  ForbiddenError,
   type KafkaAddress,
   type KafkaConnection,
   kafkaError,
@@ -109,7 +109,7 @@ export function kafkaClient(address: KafkaAddress): KafkaClient {
   return {
     async endOffsets(topic) {
       const { ends, hidden } = await endsWith(topic)
-      if (hidden.has(topic)) throw forbidden(address, 'Describe', `topic ${topic}`)
+      if (hidden.has(topic)) throw new ForbiddenError(address, 'Describe', `topic ${topic}`)
       return ends.get(topic)
     },
     async committedEnds(topic, endOffsets) {
@@ -125,7 +125,7 @@ export function kafkaClient(address: KafkaAddress): KafkaClient {
       withAdmin(async (admin) => {
         const topics = await admin.fetchOffsets({ groupId }).catch((error: unknown) => {
           if (refusalIn(error) === 'GROUP_AUTHORIZATION_FAILED')
-            throw forbidden(address, 'Describe', `group ${groupId}`)
+            throw new ForbiddenError(address, 'Describe', `group ${groupId}`)
           // A coordinator that is still starting proves no progress, and the caller asks again.
           if (/coordinator/i.test(messageOf(error))) return []
           throw error

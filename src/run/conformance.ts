@@ -1,6 +1,5 @@
 import { catchUp, errorResult, limitsOf } from '../checks/settle.js'
 import { type ConformanceOptions, type ScenarioName, scenarioNames } from '../config/conformance.js'
-import { CdcError } from '../model/errors.js'
 import type { CheckResult } from '../model/results.js'
 import type { RunResult } from '../report/run.js'
 import { queryAs } from '../workload/ownership.js'

@@ -9,7 +9,7 @@ import { openPostgres } from '../stores/postgres/catalog.js'
 import { type Barrier, createBarrier, hasRecords, type WatchedWriter } from '../sync/barrier.js'
 import { captures, sourceTables } from '../sync/capture.js'
 import { opaqueRouting, slotName, topicOf } from '../sync/connector-settings.js'
-import { markerObstacle } from '../sync/marker-safety.js'
+import { deliveryObstacle, markerObstacle, sourceObstacle } from '../sync/marker-safety.js'
 import { openSlot } from '../sync/slot.js'
 import { awaitStage } from '../sync/wait.js'
 import { batchProbe, type ProbeSources, progressProbe } from '../sync/writer-stage.js'
@@ -116,6 +116,12 @@ export function barrierOver({
     return all.filter((_, index) => found[index]?.sentAs.length)
   }
 
+  async function obstacle(): Promise<string | undefined> {
+    const found = obstacleTo(addresses, connector, writers) ?? (await sourceObstacle(db))
+    // The harness's own broker creates topics, and its connector drops markers.
+    return found ?? (addresses.access === 'own' ? undefined : deliveryObstacle(connector, kafka))
+  }
+
   const watched = writers.map(watch)
   const barrier = createBarrier({
     slot: openSlot(db, slotName(connector)),
@@ -131,7 +137,7 @@ export function barrierOver({
     captureGap: async (table) => (await captureOf(table)).gap,
     targetOf: (table) => sources.store(sources.targetAddress(table)),
     writers: watched,
-    obstacle: recent(async () => obstacleTo(addresses, connector, writers), obstacleMaxAge),
+    obstacle: recent(obstacle, obstacleMaxAge),
     signal,
   })
 

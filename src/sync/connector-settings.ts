@@ -28,11 +28,23 @@ function javaPattern(pattern: string, flags = ''): { whole: RegExp; anywhere: Re
   }
 }
 
+/** Debezium 2.0 renamed the setting, and does not start without the new one. */
+export function isDebezium1(settings: Settings): boolean {
+  return !settings['topic.prefix'] && settings['database.server.name'] !== undefined
+}
+
+export function topicPrefix(settings: Settings): string | undefined {
+  return settings[isDebezium1(settings) ? 'database.server.name' : 'topic.prefix']
+}
+
 /** The include or exclude list, such as `table`'s, that keeps `name` out. */
 export function excludingList(settings: Settings, kind: string, name: string): string | undefined {
-  const [include, exclude] = [`${kind}.include.list`, `${kind}.exclude.list`]
-  if (settings[include]?.trim() && !matchesAny(settings[include], name)) return include
-  return matchesAny(settings[exclude], name) ? exclude : undefined
+  const inForce = (current: string, old: string) =>
+    (isDebezium1(settings) ? [current, old] : [current]).find((list) => settings[list]?.trim())
+  const include = inForce(`${kind}.include.list`, `${kind}.whitelist`)
+  const exclude = inForce(`${kind}.exclude.list`, `${kind}.blacklist`)
+  if (include && !matchesAny(settings[include], name)) return include
+  return exclude && matchesAny(settings[exclude], name) ? exclude : undefined
 }
 
 export const slotName = (settings: Settings): string => settings['slot.name'] ?? 'debezium'
@@ -47,12 +59,21 @@ function topicName(settings: Settings, ...parts: (string | undefined)[]): string
 }
 
 export function heartbeatTopic(settings: Settings): string {
-  const prefix = settings['topic.heartbeat.prefix'] ?? '__debezium-heartbeat'
-  return settings['topic.heartbeat.name'] || topicName(settings, prefix, settings['topic.prefix'])
+  const prefix =
+    settings['topic.heartbeat.prefix'] ?? settings['heartbeat.topics.prefix'] ?? '__debezium-heartbeat'
+  return settings['topic.heartbeat.name'] || topicName(settings, prefix, topicPrefix(settings))
 }
 
 export function messageTopic(settings: Settings): string {
-  return topicName(settings, settings['topic.prefix'], 'message')
+  return topicName(settings, topicPrefix(settings), 'message')
+}
+
+/** Undefined unless the connector sends a record for each transaction's start and end. */
+export function transactionTopic(settings: Settings): string | undefined {
+  if (settings['provide.transaction.metadata']?.toLowerCase() !== 'true') return undefined
+  const old = isDebezium1(settings) && settings['transaction.topic']
+  if (old) return old.replace(/\$\{database\.server\.name}/, topicPrefix(settings) ?? '')
+  return topicName(settings, topicPrefix(settings), settings['topic.transaction'] ?? 'transaction')
 }
 
 export interface Transform {
@@ -84,7 +105,7 @@ const routers = [
 
 /** The table's topic, after the connector's routers. */
 export function topicOf(settings: Settings, { schema, name }: TableId): string {
-  let topic = topicName(settings, settings['topic.prefix'], schema, name)
+  let topic = topicName(settings, topicPrefix(settings), schema, name)
   for (const transform of transformsOf(settings)) {
     const router = routers.find(({ type }) => transform.type.endsWith(type))
     if (!router || !mayApply(settings, transform, topic)) continue

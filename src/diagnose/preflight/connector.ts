@@ -1,4 +1,5 @@
 import type { Settings } from '../../config/options.js'
+import { isDebezium1 } from '../../sync/connector-settings.js'
 import { droppedOperations, flattener } from '../dropped.js'
 import { type Advice, fail, warn } from './advice.js'
 
@@ -17,9 +18,11 @@ function isBefore(version: string | undefined, limit: string): boolean {
 export function connectorAdvice(settings: Settings, version: string | undefined): Advice[] {
   const is = (name: string, ...values: string[]) =>
     values.includes(settings[name]?.trim().toLowerCase() ?? '')
+  // An attached connector's version is not known, but one that runs on these settings is older than 2.0.
+  const isOld = version ? isBefore(version, '2') : isDebezium1(settings)
   const advice: (Advice | false | undefined)[] = []
 
-  for (const name of Object.keys(settings)) {
+  for (const name of isOld ? [] : Object.keys(settings)) {
     const [pattern, successor = ''] = removed.find(([old]) => old.test(name)) ?? []
     if (pattern)
       advice.push(

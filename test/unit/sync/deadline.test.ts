@@ -125,7 +125,7 @@ describe('a stage that makes progress is waited for', () => {
       'a large transaction that fills topics',
       {
         confirmed: (marker) => (now() < 600 ? 1 : marker),
-        reading: () => ({ active: true, sent: lsn(5), mostRecords: 1000n }),
+        reading: () => ({ active: true, sent: lsn(5), mostRecords: 1800n }),
         end: () => Math.min(now(), 600),
         committed: () => 600,
       },
@@ -194,12 +194,13 @@ test("a `timeout` is not cut short by the default's two minutes", async () => {
 
 test('checks that wait together cost about as much as one, and are told the same', async () => {
   const waitFor = async (count) => {
-    const { pass, reads, tables } = pipeline({ tables: tablesOf(50) })
+    const { pass, reads, tables } = pipeline({ tables: tablesOf(12) })
     const { result } = await timed(Promise.all(tables.slice(0, count).map((table) => pass(table))))
     return { reads, messages: result.map(({ stages, stalledFor }) => lagging(stages, 0, stalledFor).message) }
   }
-  const [one, all] = [await waitFor(1), await waitFor(50)]
-  for (const [kind, count] of Object.entries(one.reads)) expect(all.reads[kind], kind).toBeLessThan(3 * count)
+  const [one, all] = [await waitFor(1), await waitFor(12)]
+  for (const [kind, count] of Object.entries(one.reads))
+    expect(all.reads[kind], kind).toBeLessThan(2.5 * count)
   expect([...new Set(all.messages)]).toEqual([expect.stringContaining('writer has made no progress for')])
 })
 
