@@ -7,7 +7,7 @@ import { namesTable, optionsFor, targetName } from '../config/tables.js'
 import { qualified, type TableId } from '../model/table-id.js'
 import { openPostgres } from '../stores/postgres/catalog.js'
 import { type Barrier, createBarrier, hasRecords, type WatchedWriter } from '../sync/barrier.js'
-import { captures, sourceTables } from '../sync/capture.js'
+import { capturedTables, captures } from '../sync/capture.js'
 import { opaqueRouting, slotName, topicOf } from '../sync/connector-settings.js'
 import { deliveryObstacle, markerObstacle, sourceObstacle } from '../sync/marker-safety.js'
 import { openSlot } from '../sync/slot.js'
@@ -110,11 +110,7 @@ export function barrierOver({
   }
 
   const captureOf = captures(db, connector)
-  async function carried(): Promise<TableId[]> {
-    const all = await sourceTables(db)
-    const found = await Promise.all(all.map(captureOf))
-    return all.filter((_, index) => found[index]?.sentAs.length)
-  }
+  const carried = async () => (await capturedTables(db, connector)).map(({ table }) => table)
 
   async function obstacle(): Promise<string | undefined> {
     const found = obstacleTo(addresses, connector, writers) ?? (await sourceObstacle(db))
@@ -131,10 +127,10 @@ export function barrierOver({
     async topicsOf(table) {
       const declared = optionsFor(tables, table, db.schema).topic
       if (declared) return [declared]
-      const { sentAs } = await captureOf(table)
-      return [...new Set((sentAs.length > 0 ? sentAs : [table]).map((sent) => topicOf(connector, sent)))]
+      const { topics } = await captureOf(table)
+      return topics.length > 0 ? topics : [topicOf(connector, table)]
     },
-    captureGap: async (table) => (await captureOf(table)).gap,
+    captureGap: (table) => captureOf(table).then(({ filtered, unpublished }) => filtered ?? unpublished),
     targetOf: (table) => sources.store(sources.targetAddress(table)),
     writers: watched,
     obstacle: recent(obstacle, obstacleMaxAge),

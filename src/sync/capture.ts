@@ -3,13 +3,18 @@ import { batched } from '../clients/poll.js'
 import type { Settings } from '../config/options.js'
 import { qualified, type TableId } from '../model/table-id.js'
 import type { PostgresCatalog } from '../stores/postgres/catalog.js'
-import { filteredOut, publicationName } from './connector-settings.js'
+import { filteredOut, publicationName, topicOf } from './connector-settings.js'
 
 export interface Capture {
-  /** The table itself or, where Postgres publishes its partitions in its place, those. Each has a topic. */
-  sentAs: TableId[]
-  /** Why some or all of its changes never reach Kafka. */
-  gap?: string
+  /**
+   * Those that its changes reach: its own or, where Postgres publishes its partitions in its place, theirs.
+   * Before the table is published, those that the connector's settings will give it.
+   */
+  topics: string[]
+  /** Why the connector's lists leave out the table, or one of its partitions. */
+  filtered?: string
+  /** Why Postgres does not send the table, or one of its partitions. */
+  unpublished?: string
 }
 
 interface Relation extends TableId {
@@ -27,42 +32,47 @@ const relationsSql = `
   WHERE c.relkind IN ('r', 'p', 'f') AND (c.relispartition OR c.relname IN (SELECT json_array_elements_text($2::json)))
   ORDER BY 2, 3`
 
+/** By qualified name: the tables of these names, and every partition. */
+async function relations(db: PostgresCatalog, publication: string, names: string[]) {
+  const rows = await db.withClient((client) =>
+    client.queryText(relationsSql, [publication, JSON.stringify(names)]),
+  )
+  const byId = new Map<unknown, Relation>()
+  for (const { id, schema, name, partitioned, published } of rows) {
+    const table = { schema: String(schema), name: String(name) }
+    byId.set(id, {
+      ...table,
+      isPartitioned: partitioned === 't',
+      isPublished: published === 't',
+      partitions: [],
+    })
+  }
+  for (const { id, parent } of rows) byId.get(parent)?.partitions.push(byId.get(id) as Relation)
+  return new Map([...byId.values()].map((relation) => [qualified(relation), relation]))
+}
+
 /** Tables that are asked about together cost one query. */
 export function captures(db: PostgresCatalog, settings: Settings): (table: TableId) => Promise<Capture> {
   const publication = publicationName(settings)
-  const relationsWith = batched(async (names: string[]) => {
-    const rows = await db.withClient((client) =>
-      client.queryText(relationsSql, [publication ?? '', JSON.stringify(names)]),
-    )
-    const byId = new Map<unknown, Relation>()
-    for (const { id, schema, name, partitioned, published } of rows) {
-      const isPartitioned = partitioned === 't'
-      // The other decoders have no publication, and send each leaf under its own name.
-      const isPublished = publication ? published === 't' : !isPartitioned
-      byId.set(id, { schema: String(schema), name: String(name), isPartitioned, isPublished, partitions: [] })
-    }
-    for (const { id, parent } of rows) byId.get(parent)?.partitions.push(byId.get(id) as Relation)
-    return new Map([...byId.values()].map((relation) => [qualified(relation), relation]))
-  })
+  const relationsWith = batched((names: string[]) => relations(db, publication ?? '', names))
+  const viaRoot = settings['publish.via.partition.root']?.toLowerCase() === 'true'
 
   return async (table) => {
-    const relation = (await relationsWith(table.name)).get(qualified(table))
-    const senders = relation ? sendersOf(relation) : []
-    const unpublished = `it is not in the publication ${publication}`
-    // With no partition yet, a table has no change to lose.
-    if (relation?.isPartitioned && senders.length === 0) return { sentAs: [] }
-    if (!senders.some(({ isPublished }) => isPublished)) {
-      return { sentAs: [], gap: filteredOut(settings, table) ?? (publication && unpublished) }
+    const absent = { ...table, isPartitioned: false, isPublished: false, partitions: [] }
+    const relation: Relation = (await relationsWith(table.name)).get(qualified(table)) ?? absent
+    const found = sendersOf(relation)
+    const willBeRoot =
+      viaRoot && !found.some(({ isPublished }) => isPublished) && !filteredOut(settings, table)
+    const senders = willBeRoot ? [relation] : found
+    const subject = (sender: Relation) => (sender === relation ? 'it' : `its partition ${qualified(sender)}`)
+    const [filtered] = senders.flatMap((sender) => filteredOut(settings, sender, subject(sender)) ?? [])
+    const unsent = publication && senders.find(({ isPublished }) => !isPublished)
+    const listed = senders.filter((sender) => !filteredOut(settings, sender))
+    return {
+      topics: [...new Set(listed.map((sender) => topicOf(settings, sender)))],
+      filtered,
+      unpublished: unsent ? `${subject(unsent)} is not in the publication ${publication}` : undefined,
     }
-    const gapOf = (sender: Relation) => (sender.isPublished ? filteredOut(settings, sender) : unpublished)
-    const sentAs = senders.filter((sender) => !gapOf(sender)).map(({ schema, name }) => ({ schema, name }))
-    const lost = senders.find(gapOf)
-    const gap =
-      lost &&
-      (lost === relation
-        ? gapOf(lost)
-        : `its changes are sent by partition, and ${qualified(lost)} is lost, as ${gapOf(lost)}`)
-    return { sentAs, gap }
   }
 }
 
@@ -71,15 +81,17 @@ function sendersOf(relation: Relation): Relation[] {
   return relation.isPublished || !relation.isPartitioned ? [relation] : relation.partitions.flatMap(sendersOf)
 }
 
-const tablesSql = `
-  SELECT n.nspname AS schema, c.relname AS name FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
-  WHERE c.relkind IN ('r', 'p') AND NOT c.relispartition AND n.nspname !~ '^(pg_|information_schema$)'
-  ORDER BY 1, 2`
-
-/** In every schema. A partition is a part of its table. */
-export async function sourceTables(db: PostgresCatalog): Promise<TableId[]> {
-  return (await db.query(tablesSql)).map(({ schema, name }) => ({
-    schema: String(schema),
-    name: String(name),
-  }))
+/** Every table that the connector's lists take, whole or in part, with its topics. */
+export async function capturedTables(
+  db: PostgresCatalog,
+  settings: Settings,
+): Promise<{ table: TableId; topics: string[] }[]> {
+  const captureOf = captures(db, settings)
+  const tables = (await db.listSchemas())
+    .flatMap((schema) => schema.tables)
+    .flatMap(({ extension, ...table }) => (extension ? [] : [table]))
+  const found = await Promise.all(
+    tables.map(async (table) => ({ table, topics: (await captureOf(table)).topics })),
+  )
+  return found.filter(({ topics }) => topics.length > 0)
 }

@@ -142,8 +142,8 @@ export function partitionsOf(settings: Settings, topic: string): number {
 }
 
 /** Why the connector's lists leave the table out, if they do. */
-export function filteredOut(settings: Settings, table: TableId): string | undefined {
+export function filteredOut(settings: Settings, table: TableId, subject = 'it'): string | undefined {
   const list =
     excludingList(settings, 'schema', table.schema) ?? excludingList(settings, 'table', dotted(table))
-  return list && `the connector's ${list} leaves it out`
+  return list && `the connector's ${list} leaves ${subject} out`
 }
