@@ -14,6 +14,8 @@ import { createStackLock } from './stack-lock.js'
 export interface Run extends Pick<RunReport, 'startedAt' | 'seed' | 'problems'> {
   loaded?: LoadedOptions
   facts?: RunningPipeline['facts']
+  /** The source's address. */
+  source?: string
   results: { result: RunResult; testId?: string }[]
 }
 
@@ -87,7 +89,8 @@ export function createHost(request: OptionsRequest, died: (error: CdcError) => v
       lock = newLock()
       opening = open()
       try {
-        run.facts = (await opening).facts
+        const { facts, addresses } = await opening
+        Object.assign(run, { facts, source: addresses.source })
       } catch (error) {
         run.problems.push({ message: messageOf(error) })
         throw error

@@ -9,6 +9,7 @@ import { type Problem, type RunResult, writeReports } from '../report/run.js'
 import { isFault } from '../report/summary.js'
 import type { Host, Run } from './host.js'
 import { stateOf } from './plugin-state.js'
+import { reportUnmatchedTables } from './unmatched-tables.js'
 
 /** Writes the reports at the end of each run in which the pipeline was wanted. */
 export function cdcReporter(vitest: Vitest): Reporter {
@@ -20,6 +21,7 @@ export function cdcReporter(vitest: Vitest): Reporter {
       written = host.run()
       try {
         const own = modules.filter(({ project }) => requests.has(project))
+        await reportUnmatchedTables(vitest, written, own)
         const folder = await write(host, own, replayArguments(vitest, own))
         noteSkipped(written)
         const seed = written.seed === undefined ? '' : `CDC_SEED=${written.seed}, `
