@@ -1,9 +1,9 @@
 import { logFaults } from '../compare/history/log-faults.js'
-import { coverageOf } from '../compare/history/tracks.js'
+import { caveatsOf } from '../compare/history/tracks.js'
 import type { LogOptions } from '../config/history.js'
 import type { CheckResult } from '../model/results.js'
 import type { LogEvent } from '../stores/logs/log.js'
-import { withCoverage } from './coverage.js'
+import { withCaveats } from './caveats.js'
 import { type Changes, changedIn, orAbsent, verdictOn, waitFor } from './history.js'
 import { namesOf } from './pair.js'
 import { settle } from './settle.js'
@@ -19,7 +19,7 @@ export function logged(
       const [changed, events] = await Promise.all([changedIn(changes), read()])
       const faults = await logFaults(changed, events, options)
       const place = `in the log, in order${options.exactlyOnce ? ' and once' : ''}`
-      return withCoverage(verdictOn(changed, faults, place), coverageOf(changed, events, options))
+      return withCaveats(verdictOn(changed, faults, place), caveatsOf(changed, events, options))
     }),
   )
 }

@@ -5,7 +5,7 @@ import { qualified } from '../model/table-id.js'
 import { isAboutSchema } from '../report/redact.js'
 import { counted, showNumber } from '../report/wording.js'
 import { hasRecords, type Passage } from '../sync/barrier.js'
-import { withCoverage } from './coverage.js'
+import { withCaveats } from './caveats.js'
 import type { Pair } from './pair.js'
 import { hasRows, type Route } from './route.js'
 import type { Observation } from './settle.js'
@@ -49,7 +49,7 @@ export async function observe(pair: Pair, question: Question, passage?: Passage)
       committedAt,
       ...(engine && { engine }),
     }
-    return withCoverage(seen, comparison.coverage)
+    return withCaveats(seen, comparison.caveats)
   }
   const message = `There is no table at ${pair.target.address}.`
   if (!route || !passage) return { status: 'error', message, metrics, findings }
@@ -73,7 +73,7 @@ async function trace(pair: Pair, comparison: Comparison, passage: Passage) {
     import('../diagnose/trace/trace.js'),
   ])
   const columns = { ...pair.options.columns }
-  for (const [name, target] of Object.entries(comparison.coverage?.renamed ?? {}))
+  for (const [name, target] of Object.entries(comparison.caveats?.renamed ?? {}))
     columns[name] = { ...columns[name], target }
   const traced = await withJourneys({ ...pair, options: { ...pair.options, columns } }, comparison, passage)
   return { traced, hops: firstWrongHops(traced) }

@@ -1,20 +1,20 @@
 import { findColumn, namesOf } from '../compare/plan.js'
+import { suggestion } from '../config/nearest.js'
 import { CdcError } from '../model/errors.js'
 import type { CheckResult } from '../model/results.js'
 import type { Column, TableSchema } from '../model/schema.js'
 import type { Value } from '../model/values.js'
 import { type Aggregate, aggregate } from '../stores/aggregates/aggregates.js'
-import type { Deleted } from '../stores/aggregates/live.js'
 import type { Session } from '../stores/aggregates/session.js'
 import { withSession } from '../stores/aggregates/with-session.js'
+import type { Marking } from '../stores/duckdb/live-rows.js'
 import type { Table } from '../stores/store.js'
 import { inTurn } from './turns.js'
 
 /** A table that checks ask questions of, inside its own database. */
-export interface Probe {
+export interface Probe extends Marking {
   table: Table
   schema: TableSchema
-  deleted: Deleted
   /** In any letter case, as SQL finds it. Throws if there is none. */
   column(name: string): Column
   /** Over the live rows. All that is asked before the event loop's next turn shares one scan. */
@@ -34,11 +34,11 @@ export const rounded = (value: number, digits: number): number => Number(value.t
 /** Throws `TableNotFoundError` when there is no such table. */
 export async function openProbe(
   table: Table,
-  { deleted, timeoutMs }: { deleted?: Deleted; timeoutMs?: number } = {},
+  { timeoutMs, ...marking }: Marking & { timeoutMs?: number } = {},
 ): Promise<Probe> {
   const schema = await inTurn(() => withSession(table, { timeoutMs }, async (session) => session.schema))
   const query: Probe['query'] = (use) => inTurn(() => withSession(table, { schema, timeoutMs }, use))
-  const scan = (wanted: Aggregate[]) => query((session) => aggregate(session, wanted, deleted))
+  const scan = (wanted: Aggregate[]) => query((session) => aggregate(session, wanted, marking))
   let batch: { wanted: Aggregate[]; values: Promise<Value[]> } | undefined
 
   function newBatch() {
@@ -53,13 +53,16 @@ export async function openProbe(
   return {
     table,
     schema,
-    deleted,
+    ...marking,
     query,
     column(name) {
       const column = findColumn(schema.columns, name, true)
       if (column) return column
       throw new CdcError(
-        `${table.address} has no column '${name}'. It has: ${namesOf(schema.columns) || 'none yet'}.`,
+        `${table.address} has no column '${name}'. It has: ${namesOf(schema.columns) || 'none yet'}.${suggestion(
+          name,
+          schema.columns.map((one) => one.name),
+        )}`,
       )
     },
     async aggregate(own) {

@@ -6,7 +6,7 @@ import type { CheckResult } from '../model/results.js'
 import { counted } from '../report/wording.js'
 import type { ChangeLog } from '../stores/logs/log.js'
 import { type Table, withSnapshot } from '../stores/store.js'
-import { withCoverage } from './coverage.js'
+import { withCaveats } from './caveats.js'
 import { orAbsent, sampled } from './history.js'
 import { describeDifferences } from './observe.js'
 import { namesOf, type Pair } from './pair.js'
@@ -54,5 +54,5 @@ async function look({ log, typedAs, target, options }: Replayed): Promise<Observ
     findings: [...unsettled.findings, ...nameCauses(comparison.findings, snapshot.schema)],
     committedAt: comparison.targetCommittedAt,
   }
-  return withCoverage(seen, comparison.coverage)
+  return withCaveats(seen, comparison.caveats)
 }

@@ -1,7 +1,7 @@
 import type { Comparison } from '../compare/compare-tables.js'
 import type { CheckResult } from '../model/results.js'
 import { counted, showNumber } from '../report/wording.js'
-import { coverageIn } from './coverage.js'
+import { caveatsIn } from './caveats.js'
 import { observe } from './observe.js'
 import { namesOf, type TableCheck } from './pair.js'
 import { sameKeys } from './same-keys.js'
@@ -23,7 +23,7 @@ export const sameRowCount: TableCheck = async (pair) => {
   }
   return settle(names, pair.wait, async (passage) => {
     const seen = await observe(pair, { aspect: 'count', describe }, passage)
-    return { ...seen, metrics: { ...coverageIn(seen.metrics), ...countsIn(seen.metrics) } }
+    return { ...seen, metrics: { ...caveatsIn(seen.metrics), ...countsIn(seen.metrics) } }
   })
 }
 

@@ -1,5 +1,5 @@
 import type { Comparison } from '../compare/compare-tables.js'
-import { coverageIn } from './coverage.js'
+import { caveatsIn } from './caveats.js'
 import { describeDifferences, observe } from './observe.js'
 import { namesOf, type TableCheck } from './pair.js'
 import { settle } from './settle.js'
@@ -12,5 +12,5 @@ function describe(comparison: Comparison): string {
 export const sameSchema: TableCheck = (pair) =>
   settle(namesOf('schema', pair), pair.wait, async (passage) => {
     const seen = await observe(pair, { aspect: 'schema', describe }, passage)
-    return { ...seen, metrics: coverageIn(seen.metrics) }
+    return { ...seen, metrics: caveatsIn(seen.metrics) }
   })

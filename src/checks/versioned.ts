@@ -1,5 +1,5 @@
 import { compareTables } from '../compare/compare-tables.js'
-import { coverageOf } from '../compare/history/tracks.js'
+import { caveatsOf } from '../compare/history/tracks.js'
 import { isActive, versionFaults } from '../compare/history/version-faults.js'
 import type { VersionOptions } from '../config/history.js'
 import type { CheckResult, Finding, FindingKind } from '../model/results.js'
@@ -7,7 +7,7 @@ import { exactJson } from '../model/values.js'
 import { literalTable } from '../stores/literal/literal-table.js'
 import { readVersions, type Version } from '../stores/logs/versions.js'
 import type { Table } from '../stores/store.js'
-import { withCoverage } from './coverage.js'
+import { withCaveats } from './caveats.js'
 import { type Changes, changedIn, orAbsent, verdictOn, waitFor } from './history.js'
 import { namesOf } from './pair.js'
 import { settle } from './settle.js'
@@ -30,9 +30,9 @@ export function versioned(changes: Changes, history: Table, options: VersionOpti
       const active = await wrongActiveRows(changes, stored.versions, declared)
       const all = [...faults, ...active.filter(({ key }) => !key || !reported.has(exactJson(key)))]
       const verdict = verdictOn(changed, all, 'in the history, whose periods and active rows are right')
-      return withCoverage(
+      return withCaveats(
         { ...verdict, committedAt: stored.committedAt },
-        coverageOf(changed, stored.versions, declared),
+        caveatsOf(changed, stored.versions, declared),
       )
     }),
   )

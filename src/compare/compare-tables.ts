@@ -13,7 +13,7 @@ import { type Difference, findingsPerKind, joinDiff } from './join.js'
 import { findUnmasked, withoutValuesOf } from './masking.js'
 import { type Snapshots, schemaFinding } from './pairs.js'
 import {
-  type Coverage,
+  type Caveats,
   hasUniqueKey,
   isCompared,
   type Plan,
@@ -37,7 +37,7 @@ export interface ComparisonRequest {
 interface Outcome extends Difference {
   /** What compared the rows, if any were. */
   engine?: CheckResult['engine']
-  coverage?: Coverage
+  caveats?: Caveats
 }
 
 export interface Comparison extends Outcome {
@@ -109,8 +109,8 @@ async function compareSnapshots(
   const ignored = plan.columns.filter((column) =>
     aspect === 'rows' ? !isCompared(column) : aspect === 'schema' && column.ignored,
   )
-  const coverage = { renamed: renamedIn(columns), ignored: ignored.map(({ name }) => name) }
-  if (aspect === 'schema') return { metrics: noRows, findings, coverage }
+  const caveats = { renamed: renamedIn(columns), ignored: ignored.map(({ name }) => name) }
+  if (aspect === 'schema') return { metrics: noRows, findings, caveats }
 
   // Without its key in the target, or any column, no row can be told from another.
   const present = columns.filter((column) => column.target && isCompared(column))
@@ -123,7 +123,7 @@ async function compareSnapshots(
     return {
       ...outcome,
       findings: [...findings, ...outcome.findings],
-      coverage: { ...coverage, ...outcome.coverage },
+      caveats: { ...caveats, ...outcome.caveats },
     }
   })
 }
@@ -151,8 +151,8 @@ async function compareRows(
   const count = { source: metrics.source_rows, target: metrics.target_rows }
   if (!canJoin && count.source !== count.target)
     findings.unshift({ kind: 'row_count', key: null, cause: 'unexplained', count })
-  const coverage = { filtered: selection?.filtered }
-  return { metrics, findings, coverage, engine: rest?.engine ?? (canJoin ? 'join' : undefined) }
+  const caveats = { filtered: selection?.filtered }
+  return { metrics, findings, caveats, engine: rest?.engine ?? (canJoin ? 'join' : undefined) }
 }
 
 /** Undefined when the join is to have every row. */

@@ -1,6 +1,5 @@
 import { availableParallelism, totalmem } from 'node:os'
 import { diskFull } from '../clients/scratch.js'
-import { messageOf } from '../model/errors.js'
 import type { Row, Value } from '../model/values.js'
 import { duckdb } from '../stores/duckdb/library.js'
 import { queryRows, toValue } from '../stores/duckdb/values.js'
@@ -31,7 +30,7 @@ export async function createEngine(workspace: Workspace): Promise<Engine> {
       try {
         return await query()
       } catch (error) {
-        if (!messageOf(error).startsWith('Out of Memory') || diskFull(error) || 2 * memory > totalmem())
+        if (!String(error).includes('Out of Memory') || diskFull(error) || 2 * memory > totalmem())
           throw error
         memory *= 2
         await limit()

@@ -1,10 +1,10 @@
-import { messageOf } from '../model/errors.js'
 import type { Field, Pair } from './fields.js'
 import { decimalHolding } from './quick.js'
 import type { Rows, Selection } from './selection.js'
 
 /** Whether a query on parsed rows failed for a NaN, which only text holds. */
-export const isUnparsable = (error: unknown) => messageOf(error).startsWith('Conversion Error')
+export const isUnparsable = (error: unknown) =>
+  error instanceof Error && error.message.startsWith('Conversion Error')
 
 /** A decimal in its DuckDB type, or an error. Only a Postgres server's own text is sure to read so. */
 function parsedSql({ sql, held, fromServer }: Field): string | undefined {

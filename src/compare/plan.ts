@@ -24,7 +24,7 @@ export interface Plan {
 }
 
 /** What a result must say beside its verdict. */
-export interface Coverage {
+export interface Caveats {
   /** The target's name for each column that was matched without being declared. */
   renamed?: Record<string, string>
   /** The source's columns whose values were not compared. */
@@ -33,7 +33,7 @@ export interface Coverage {
   filtered?: { source: number; target: number; isAll: boolean }
 }
 
-export function renamedIn(columns: PlannedColumn[]): Coverage['renamed'] {
+export function renamedIn(columns: PlannedColumn[]): Caveats['renamed'] {
   return Object.fromEntries(columns.flatMap((one) => (one.isRenamed ? [[one.name, one.targetName]] : [])))
 }
 

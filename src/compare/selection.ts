@@ -9,7 +9,7 @@ import { type Expression, evaluating, parseExpression, withNamedColumns } from '
 import type { Field, Pair, Stored } from './fields.js'
 import { type Copied, isCopied, isSpeltAlike, keysHint, partsHint, typedHint } from './hints.js'
 import { readingsOf, type Snapshots } from './pairs.js'
-import { type Coverage, isCompared, type Plan, type PlannedColumn } from './plan.js'
+import { type Caveats, isCompared, type Plan, type PlannedColumn } from './plan.js'
 import { readingFor, type Side, scanSide } from './sides.js'
 import { applyExpression, applyFunction, type Transformed } from './transforms.js'
 import { roundings } from './values/decimals.js'
@@ -25,7 +25,7 @@ export interface Selection extends Rows {
   sides: Record<'source' | 'target', Side>
   /** How many rows each has, where that is known without counting. */
   counts: { source?: number; target?: number }
-  filtered?: Coverage['filtered']
+  filtered?: Caveats['filtered']
 }
 
 export interface SelectionRequest {
@@ -119,7 +119,7 @@ export async function countRows(engine: Engine, rows: Rows): Promise<Record<keyo
   return { source: Number(row?.source), target: Number(row?.target) }
 }
 
-async function countFiltered(engine: Engine, before: Rows, after: Rows): Promise<Coverage['filtered']> {
+async function countFiltered(engine: Engine, before: Rows, after: Rows): Promise<Caveats['filtered']> {
   const [all, kept] = [await countRows(engine, before), await countRows(engine, after)]
   const isAll = kept.source + kept.target === 0
   return { source: all.source - kept.source, target: all.target - kept.target, isAll }

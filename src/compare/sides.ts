@@ -1,7 +1,7 @@
 import type { DiffOptions, Progress } from '../model/comparison.js'
 import type { Column, TableSchema } from '../model/schema.js'
 import { quoteName } from '../model/sql.js'
-import { type Dialect, liveCondition } from '../stores/duckdb/live-rows.js'
+import { type Dialect, liveCondition, type Marking } from '../stores/duckdb/live-rows.js'
 import type { Reading, ScanRequest, Snapshot } from '../stores/store.js'
 import type { Engine } from './engine.js'
 import type { Stored } from './fields.js'
@@ -68,21 +68,6 @@ export function readingFor(
   return { connections: options.connections ?? defaultConnections, onRows: progress?.(step) }
 }
 
-export function liveRowsOf(
-  schema: TableSchema,
-  { deleted, ignoreCase }: Pick<DiffOptions, 'deleted' | 'ignoreCase'>,
-  dialect?: Dialect,
-): { columns: string[]; sql: string } {
-  if (!ignoreCase) return liveCondition(schema, deleted, dialect)
-  // DuckDB finds a column by its name in any letter case, so only the scan needs the real one.
-  const columns = schema.columns.map((column) => ({ ...column, name: column.name.toLowerCase() }))
-  const marker =
-    typeof deleted === 'object'
-      ? { ...deleted, column: deleted.column.toLowerCase() }
-      : typeof deleted === 'string'
-        ? deleted.toLowerCase()
-        : deleted
-  const live = liveCondition({ columns, key: [] }, marker, dialect)
-  const names = schema.columns.map(({ name }) => name)
-  return { ...live, columns: names.filter((name) => live.columns.includes(name.toLowerCase())) }
+export function liveRowsOf(schema: TableSchema, { deleted, ignoreCase }: Marking, dialect?: Dialect) {
+  return liveCondition(schema, deleted, { ignoreCase, dialect })
 }

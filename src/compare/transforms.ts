@@ -1,5 +1,6 @@
 import type { ColumnOptions } from '../model/comparison.js'
 import { CdcError, messageOf } from '../model/errors.js'
+import { mayQuoteValues } from '../model/quoted-values.js'
 import type { ColumnType } from '../model/schema.js'
 import { quoteName } from '../model/sql.js'
 import type { Row } from '../model/values.js'
@@ -81,7 +82,9 @@ async function resultOf(name: string, transform: TransformFunction, row: Row) {
   try {
     result = await transform(row)
   } catch (error) {
-    throw new CdcError(`The transform of '${name}' threw: ${messageOf(error)}`, { cause: error })
+    throw new CdcError(`The transform of '${name}' threw: ${mayQuoteValues(messageOf(error))}`, {
+      cause: error,
+    })
   }
   if (result === undefined) {
     throw new CdcError(

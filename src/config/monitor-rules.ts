@@ -8,7 +8,7 @@ export interface TableRules extends Declared {
 }
 
 /** A shell's pattern, with `*`, `?`, `[abc]` and `[!abc]`, in which a dot or a slash is nothing special. */
-function matches(name: string, glob: string): boolean {
+export function matches(name: string, glob: string): boolean {
   const pattern = glob.replace(/\[(!?)(\]?[^\]]*)\]|\*+|[^\w]/gu, (token, not?: string, set?: string) => {
     if (set !== undefined) return `[${not && '^'}${set.replace(/[\\\]^[]/g, '\\$&')}]`
     if (token.startsWith('*')) return '.*'
@@ -32,14 +32,20 @@ export function isChosen({ tables }: PairOptions, name: string): boolean {
   return includes.length === 0 || includes.some((glob) => matches(name, glob))
 }
 
+/** A pair's own options, or an override. */
+export type Rule = Declared & Pick<PairOptions, 'checks' | 'defaults' | 'target_table'>
+
+export function rulesOn(pair: PairOptions, table: string): Rule[] {
+  const overrides = pair.overrides?.filter(({ match }) => [match].flat().some((glob) => matches(table, glob)))
+  return [pair, ...(overrides ?? [])]
+}
+
 export function rulesFor(pair: PairOptions, table: string): TableRules {
-  const overrides =
-    pair.overrides?.filter(({ match }) => [match].flat().some((glob) => matches(table, glob))) ?? []
-  const rules = [{ ...pair, checks: pair.checks ?? pair.defaults }, ...overrides]
+  const rules = rulesOn(pair, table)
   const last = <Name extends keyof Declared | 'target_table'>(name: Name) =>
     rules.findLast((rule) => rule[name] !== undefined)?.[name] as PairOptions[Name]
   return {
-    checks: mergeChecks(rules.map(({ checks }) => checks ?? {})),
+    checks: mergeChecks(rules.map(({ checks, defaults }) => checks ?? defaults ?? {})),
     targetTable: (last('target_table') ?? '{table}').split('{table}').join(table),
     deleted: last('deleted'),
     ignore_case: last('ignore_case'),

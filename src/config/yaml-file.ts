@@ -1,5 +1,17 @@
-import { isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from 'yaml'
-import { CdcError } from '../model/errors.js'
+import {
+  type Document,
+  isAlias,
+  isCollection,
+  isMap,
+  isNode,
+  isPair,
+  isScalar,
+  isSeq,
+  LineCounter,
+  parseDocument,
+  visit,
+} from 'yaml'
+import { CdcError, messageOf } from '../model/errors.js'
 import { readTextFile } from './text-file.js'
 import type { OptionPath, Source } from './validate.js'
 
@@ -35,14 +47,7 @@ export async function readYamlFile(
     const reason = reasons[problem.code] ?? problem.message
     throw new CdcError(`${place(problem.pos[0])}: not valid YAML: ${reason}.`)
   }
-  visit(document, {
-    Alias(_, alias) {
-      if (alias.resolve(document)) return
-      throw new CdcError(
-        `${place(alias.range?.[0] ?? 0)}: not valid YAML: "*" names no anchor. If it is text, ${quoteIt}.`,
-      )
-    },
-  })
+  checkAliases(document, place)
   const sections = spelled === 'all' ? [document.contents] : spelled.map((key) => document.get(key, true))
   for (const section of sections.filter(isNode)) {
     visit(section, {
@@ -67,5 +72,42 @@ export async function readYamlFile(
     return place(offset)
   }
 
-  return { value: document.toJS() ?? {}, where }
+  try {
+    return { value: document.toJS({ maxAliasCount: -1 }) ?? {}, where }
+  } catch (error) {
+    throw new CdcError(`${path}: not valid YAML: ${messageOf(error)}.`)
+  }
+}
+
+/** In keys and values, of which a long text counts as several. */
+const mostExpanded = 1_000_000
+
+/** The library limits how often an alias is used, which refuses harmless files. The size that they expand to matters. */
+function checkAliases(document: Document, place: (offset: number) => string): void {
+  /** Undefined while the anchor's own node is being measured. */
+  const sizes = new Map<string, number | undefined>()
+  let expanded = 0
+  function measure(node: unknown): number {
+    if (isPair(node)) return measure(node.key) + measure(node.value)
+    if (isAlias(node)) {
+      const refuse = (reason: string) => new CdcError(`${place(node.range?.[0] ?? 0)}: ${reason}.`)
+      if (!sizes.has(node.source))
+        throw refuse(`not valid YAML: "*" names no anchor. If it is text, ${quoteIt}`)
+      const size = sizes.get(node.source)
+      if (size === undefined) throw refuse(`*${node.source} is used inside its own anchor, so it has no end`)
+      expanded += size
+      if (expanded <= mostExpanded) return size
+      throw refuse(
+        `the aliases expand to over ${mostExpanded.toLocaleString('en')} values. Nest fewer of them`,
+      )
+    }
+    if (!isNode(node)) return 0
+    if (node.anchor) sizes.set(node.anchor, undefined)
+    const size = isCollection(node)
+      ? (node.items as unknown[]).reduce((sum: number, item) => sum + measure(item), 1)
+      : 1 + Math.floor(String(node.source).length / 100)
+    if (node.anchor) sizes.set(node.anchor, sizes.get(node.anchor) ?? size)
+    return size
+  }
+  measure(document.contents)
 }

@@ -18,7 +18,7 @@ export interface Offence {
 export function findOffenders(probe: Probe, { kind, columns, having }: Offence) {
   return probe.query(async (session) => {
     const { dialect } = session
-    const live = liveSql(session, probe.deleted)
+    const live = liveSql(session, probe)
     const values = columns.map((column) => outputOf(session, column))
     const names = values.map(({ sql }) => sql)
     const type = { kind: 'integer', bits: 64 } as const

@@ -5,7 +5,7 @@ import type { DiffOptions } from '../../model/comparison.js'
 import { isAboutSchema } from '../../report/redact.js'
 import { counted, showNumber } from '../../report/wording.js'
 import { type Snapshot, type Table, withSnapshot } from '../../stores/store.js'
-import { withCoverage } from '../coverage.js'
+import { withCaveats } from '../caveats.js'
 import type { Verdict } from '../probe.js'
 import { inTurn } from '../turns.js'
 
@@ -32,11 +32,11 @@ async function judge(before: Table, after: Table, { by, ...options }: Regression
   const compare = (key?: string[]) => compareTables(before, after, { ...options, key }, { aspect: 'rows' })
   const keyed = await compare(options.key)
   // A key that is there twice hides its rows' values, so whole rows are counted against each other instead.
-  const { equal, metrics, findings, sourceSchema, coverage } =
+  const { equal, metrics, findings, sourceSchema, caveats } =
     keyed.metrics.duplicate > 0 ? await compare([]) : keyed
   if (equal) {
     const message = `the same ${counted(metrics.source_rows, 'row')} in both versions`
-    return withCoverage({ status: 'ok', message, metrics }, coverage)
+    return withCaveats({ status: 'ok', message, metrics }, caveats)
   }
 
   const snapshots = { source: await before.snapshot(), target: await after.snapshot() }
@@ -60,5 +60,5 @@ async function judge(before: Table, after: Table, { by, ...options }: Regression
     metrics: { ...metrics, ...(totals.groups > 0 && { groups: totals.groups, total: totals.differing }) },
     findings: [...totals.findings, ...nameCauses(findings, sourceSchema)],
   }
-  return withCoverage(verdict, coverage)
+  return withCaveats(verdict, caveats)
 }

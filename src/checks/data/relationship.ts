@@ -26,6 +26,7 @@ export async function relationship(
     key,
     columns: Object.fromEntries(key.map((name, at) => [name, { target: targets[at] }])),
     deleted: parent.deleted,
+    ignoreCase: parent.ignoreCase,
   }
   const { metrics, findings } = await inTurn(() =>
     compareTables(references(child, key), parent.table, options, { aspect: 'keys' }),
@@ -43,12 +44,12 @@ export async function relationship(
 }
 
 /** The distinct values of the columns in live rows. A NULL refers to nothing. */
-function references({ table, deleted }: Probe, names: string[]): Table {
+function references({ table, deleted, ignoreCase }: Probe, names: string[]): Table {
   return {
     ...table,
     async snapshot() {
       const snapshot = await table.snapshot()
-      const live = liveCondition(snapshot.schema, deleted)
+      const live = liveCondition(snapshot.schema, deleted, { ignoreCase })
       return {
         ...snapshot,
         // These would read the table itself.

@@ -1,4 +1,5 @@
 import { counted, showNumber } from '../../report/wording.js'
+import { filterNote } from '../caveats.js'
 import type { Probe, Verdict } from '../probe.js'
 
 /** The number of live rows, bounds included. `where` is in the store's own SQL. */
@@ -11,7 +12,7 @@ export async function volume(
     rows < min ? `fewer than ${showNumber(min)}` : rows > max ? `more than ${showNumber(max)}` : ''
   return {
     status: fault ? 'fail' : 'ok',
-    message: `${counted(rows, 'row')}${fault && `, ${fault}`}`,
+    message: `${counted(rows, 'row')}${fault && `, ${fault}`}${await filterNote([probe], where, rows)}`,
     metrics: { rows },
   }
 }

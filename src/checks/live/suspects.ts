@@ -35,6 +35,8 @@ function differencesOf({ kind, columns, count }: Finding): Map<string, Sides> {
       ]),
     )
   }
+  // A key must be there once, however many rows each side has for it.
+  if (kind === 'duplicate') return new Map([['', { source: 'once', target: 'repeated' }]])
   const { source = kind === 'extra' ? 0 : 1, target = kind === 'missing' ? 0 : 1 } = count ?? {}
   return new Map([['', { source: String(source), target: String(target) }]])
 }
@@ -64,7 +66,8 @@ export function seenAgain(suspect: Suspect, finding: Finding | undefined, now: n
   const next: Suspect = { ...suspect, finding, doubts: new Map() }
   for (const [name, doubt] of suspect.doubts) {
     const seen = differences.get(name)
-    if (!seen || doubt.versions.has(seen.target)) continue
+    // Values that differ may be shown alike, and the target is not behind for having the present one.
+    if (!seen || (seen.target !== seen.source && doubt.versions.has(seen.target))) continue
     const versions = new Set(doubt.versions).add(seen.source)
     const hasSourceMoved = versions.size > 1 && (doubt.hasSourceMoved || seen.source !== doubt.source)
     if (!hasSourceMoved) next.doubts.set(name, { ...doubt, target: seen.target })

@@ -54,6 +54,7 @@ export async function watch(look: Look, only: Row[] | undefined, patience: Patie
   const open = () => [...suspects.values()].filter(({ doubts }) => doubts.size > 0)
   /** Changes made after the first look. Unless they arrive, nothing shows that the earlier ones are lost. */
   let witnesses: Finding[] | undefined = patience.caughtUpTo ? [] : undefined
+  let latest = rows
   let seen = new Map(rows.map((finding) => [idOf(finding), finding]))
   let settledAt = 0
   let wrong: Finding[] = []
@@ -74,7 +75,8 @@ export async function watch(look: Look, only: Row[] | undefined, patience: Patie
       else undecided = again.findings.some(isAboutRow) ? tooMany : 'The target changed its shape meanwhile.'
       return
     }
-    seen = new Map(again.findings.filter(isAboutRow).map((finding) => [idOf(finding), finding]))
+    latest = again.findings.filter(isAboutRow)
+    seen = new Map(latest.map((finding) => [idOf(finding), finding]))
     if (isWide)
       witnesses = [...seen].flatMap(([id, finding]) => (suspects.has(id) ? [] : finding)).slice(0, 1000)
     for (const suspect of watched) {
@@ -108,6 +110,10 @@ export async function watch(look: Look, only: Row[] | undefined, patience: Patie
   else if (unsettled >= Math.max(first.metrics.source_rows, 1))
     undecided ??= 'No row held still long enough to be seen equal.'
   if (undecided) wrong = []
+
+  // A key that repeats on one side and is absent from the other has two findings, and is followed as a duplicate.
+  const repeated = new Set(wrong.filter(({ kind }) => kind === 'duplicate').map(idOf))
+  wrong.unshift(...latest.filter((finding) => finding.kind !== 'duplicate' && repeated.has(idOf(finding))))
 
   const findings = [...first.findings.filter((finding) => !isAboutRow(finding)), ...wrong]
   const metrics = { ...first.metrics, ...countsOf(wrong) }

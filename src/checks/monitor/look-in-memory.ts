@@ -43,7 +43,7 @@ export function lookInMemory(probes: Probes, { key, values, keys, from }: Wanted
 
   async function read(side: SideName): Promise<Map<string, Value[][]>> {
     const rows = await probes[side].query((session) => {
-      const live = liveSql(session, probes[side].deleted)
+      const live = liveSql(session, probes[side])
       const outputs = columns.map((column) => outputOf(session, column[side]))
       const clauses = `WHERE ${live.sql} AND ${keyCondition(session.dialect, lists(side))}`
       return allRows(session, { outputs, reads: [], clauses })

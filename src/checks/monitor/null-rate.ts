@@ -1,8 +1,9 @@
 import type { CheckOptions } from '../../config/monitor-checks.js'
 import { counted } from '../../report/wording.js'
+import { withCaveats } from '../caveats.js'
 import { countNulls } from '../data/not-null.js'
 import { rounded, skipped, type Verdict } from '../probe.js'
-import { type Probes, sharedColumns } from './probes.js'
+import { caveatsOf, type Probes, sharedColumns } from './probes.js'
 
 export async function nullRate(
   probes: Probes,
@@ -37,7 +38,10 @@ export async function nullRate(
     .map(
       ({ name, source, target }) => `${name} (source ${rounded(source, 3)}%, target ${rounded(target, 3)}%)`,
     )
-  if (drifted.length > 0)
-    return { status: 'fail', message: `NULL rates differ: ${drifted.join(', ')}`, metrics }
-  return { status: 'ok', message: `NULL rates agree in ${counted(columns.length, 'column')}`, metrics }
+  const verdict: Verdict =
+    drifted.length > 0
+      ? { status: 'fail', message: `NULL rates differ: ${drifted.join(', ')}`, metrics }
+      : { status: 'ok', message: `NULL rates agree in ${counted(columns.length, 'column')}`, metrics }
+  // Each of its metrics is a column's, so the rest is told in the message alone.
+  return { ...withCaveats(verdict, caveatsOf(probes, columns)), metrics }
 }

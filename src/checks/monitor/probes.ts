@@ -1,4 +1,4 @@
-import { findColumn, type PlannedColumn, planColumns } from '../../compare/plan.js'
+import { type Caveats, findColumn, type PlannedColumn, planColumns, renamedIn } from '../../compare/plan.js'
 import type { DiffOptions } from '../../model/comparison.js'
 import { CdcError } from '../../model/errors.js'
 import type { Column } from '../../model/schema.js'
@@ -15,6 +15,12 @@ export type Shared = PlannedColumn & { source: Column; target: Column }
 
 export function plannedColumns({ source, target, options }: Probes): PlannedColumn[] {
   return planColumns(source.schema, target.schema, options).columns.filter(({ ignored }) => !ignored)
+}
+
+/** For a check that looked at these columns, and at no other of the source's. */
+export function caveatsOf({ source }: Probes, compared: PlannedColumn[]): Caveats {
+  const ignored = source.schema.columns.filter(({ name }) => !compared.some((column) => column.name === name))
+  return { renamed: renamedIn(compared), ignored: ignored.map(({ name }) => name) }
 }
 
 const isShared = (column: PlannedColumn): column is Shared => Boolean(column.source && column.target)

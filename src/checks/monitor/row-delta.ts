@@ -1,5 +1,6 @@
 import type { CheckOptions } from '../../config/monitor-checks.js'
 import { showNumber } from '../../report/wording.js'
+import { filterNote } from '../caveats.js'
 import { type Probe, rounded, type Verdict } from '../probe.js'
 import type { Probes } from './probes.js'
 
@@ -13,8 +14,13 @@ export async function rowDelta(
   const percent = (Math.abs(delta) * 100) / Math.max(source_rows, 1)
   const metrics = { source_rows, target_rows, delta, delta_pct: rounded(percent, 4) }
   const counts = `source ${showNumber(source_rows)}, target ${showNumber(target_rows)}`
-  if (delta === 0) return { status: 'ok', message: `the row counts agree: ${counts}`, metrics }
+  const filter = await filterNote([source, target], where, source_rows + target_rows)
+  if (delta === 0) return { status: 'ok', message: `the row counts agree: ${counts}${filter}`, metrics }
   const isOver = percent > tolerance_pct
   const gap = `${percent.toFixed(2)}% apart, ${isOver ? 'over' : 'within'} the ${tolerance_pct}% allowed`
-  return { status: isOver ? 'fail' : 'ok', message: `the row counts differ: ${counts} (${gap})`, metrics }
+  return {
+    status: isOver ? 'fail' : 'ok',
+    message: `the row counts differ: ${counts} (${gap})${filter}`,
+    metrics,
+  }
 }

@@ -56,7 +56,7 @@ async function walkFrom(
   key: Column[],
   { cursor, count }: { cursor: number; count: number },
 ): Promise<Value[][]> {
-  const live = liveSql(session, probe.deleted)
+  const live = liveSql(session, probe)
   const isIndexed = isInDatabase(probe.table) && probe.schema.key[0] === key[0]?.name
   const { hash, next } = await keyOrder(session, key, isIndexed)
   const distance = `((${hash} + ${turn - cursor}) & ${turn - 1})`
@@ -80,7 +80,7 @@ function newestKeys(session: Session, probe: Probe, key: Column[], count: number
   const time = key[0]?.type.kind === 'integer' ? undefined : timeColumn(probe)
   const order = [...(time ? [time] : []), ...key].map(({ name }) => name)
   const [first, ...rest] = order.map(session.dialect.name)
-  const live = liveSql(session, probe.deleted)
+  const live = liveSql(session, probe)
   return allRows(session, {
     outputs: key.map((column) => outputOf(session, column)),
     reads: [...order, ...live.columns],

@@ -1,3 +1,4 @@
+import { isCompared } from '../../compare/plan.js'
 import { decoded } from '../../compare/values/canonical.js'
 import type { CheckOptions } from '../../config/monitor-checks.js'
 import { nameCauses } from '../../diagnose/causes.js'
@@ -5,11 +6,13 @@ import type { DiffOptions } from '../../model/comparison.js'
 import { exactJson, type Row, type Value } from '../../model/values.js'
 import { counted, showNumber } from '../../report/wording.js'
 import { narrowedTo } from '../../stores/aggregates/lookup.js'
+import { withCaveats } from '../caveats.js'
 import { inFlight, sampleOf } from '../live/live.js'
+import { idOf } from '../live/suspects.js'
 import { isAboutRow, lookAt, watch } from '../live/watch.js'
 import { rounded, skipped, type Verdict } from '../probe.js'
 import { lookInMemory } from './look-in-memory.js'
-import { knownNames, type Probes, plannedColumns, type Shared, sharedColumns } from './probes.js'
+import { caveatsOf, knownNames, type Probes, plannedColumns, type Shared, sharedColumns } from './probes.js'
 import { anywhere, drawSample } from './sample.js'
 
 type Options = CheckOptions['sampled_checksum']
@@ -59,11 +62,17 @@ export async function sampledChecksum(probes: Probes, options: Options, walk: Wa
   }
 
   const [ours, theirs] = await Promise.all([compareFrom('source'), compareFrom('target')])
-  const { source_rows: sampled, changed, duplicate, missing } = ours.metrics
+  const { source_rows: sampled, changed, missing } = ours.metrics
   const { extra } = theirs.metrics
+  const repeated = new Set(ours.findings.filter(({ kind }) => kind === 'duplicate').map(idOf))
+  const alsoRepeated = theirs.findings.filter((one) => one.kind === 'duplicate' && !repeated.has(idOf(one)))
+  const duplicate = ours.metrics.duplicate + alsoRepeated.length
+  const leaks = ours.findings.filter(({ kind }) => kind === 'unmasked')
   const findings = [
     ...ours.findings.filter((finding) => isAboutRow(finding) && finding.kind !== 'extra'),
     ...theirs.findings.filter(({ kind }) => kind === 'extra'),
+    ...alsoRepeated,
+    ...leaks,
   ]
   const differing = findings.filter(({ kind }) => kind === 'changed' || kind === 'duplicate')
   const drifted = [
@@ -96,10 +105,11 @@ export async function sampledChecksum(probes: Probes, options: Options, walk: Wa
     duplicate > 0 && `${showNumber(duplicate)} there more than once`,
     missing > 0 && `${showNumber(missing)} missing from the target`,
     extra > 0 && `${showNumber(extra)} only in the target`,
+    leaks.length > 0 && 'clear values of a masked column are in the target',
   ].filter(Boolean)
   const flight = inFlight(metrics.pending, ours.unsettled + theirs.unsettled)
   const message = `${counted(sampled, 'row')} sampled: ${faults.join('; ') || 'all equal'}${flight && `. ${flight}`}`
-  const isOver = percent > (options.max_mismatch_pct ?? 0)
+  const isOver = leaks.length > 0 || percent > (options.max_mismatch_pct ?? 0)
   const undecided = ours.undecided ?? theirs.undecided
   if (undecided && !isOver) return { status: 'lagging', message: `${undecided} ${flight}`, metrics }
   if (!isOver && values.length === 0 && plannedColumns(probes).some(({ target }) => !target)) {
@@ -107,12 +117,13 @@ export async function sampledChecksum(probes: Probes, options: Options, walk: Wa
   }
   // A sample that failed is drawn again, so that a fault does not pass for mended when the walk moves on.
   Object.assign(walk, isOver ? {} : { source: ours.cursor, target: theirs.cursor })
-  return {
+  const verdict: Verdict = {
     status: isOver ? 'fail' : 'ok',
     message,
     metrics,
     findings: nameCauses(sampleOf(findings), probes.source.schema),
   }
+  return withCaveats(verdict, caveatsOf(probes, [...key, ...values].filter(isCompared)))
 }
 
 /** The option, or else the key of either table. */

@@ -4,8 +4,9 @@ import type { Column, ColumnType } from '../../model/schema.js'
 import { counted } from '../../report/wording.js'
 import { isInDatabase } from '../../stores/aggregates/with-session.js'
 import { liveCondition } from '../../stores/duckdb/live-rows.js'
+import { withCaveats } from '../caveats.js'
 import { type Probe, skipped, type Verdict } from '../probe.js'
-import { knownNames, type Probes, plannedColumns, type Shared, sharedColumns } from './probes.js'
+import { caveatsOf, knownNames, type Probes, plannedColumns, type Shared, sharedColumns } from './probes.js'
 
 const classes: Partial<Record<ColumnType['kind'], string>> = {
   integer: 'integer',
@@ -27,10 +28,10 @@ const classOf = ({ type }: Column) => classes[type.kind] ?? 'other'
 /** The columns, and the class of each one's type. */
 export async function schemaDrift(probes: Probes, options: CheckOptions['schema_drift']): Promise<Verdict> {
   const { source, target } = probes
-  const leftOut = ({ schema, deleted }: Probe) => [
+  const leftOut = ({ schema, deleted, ignoreCase }: Probe) => [
     ...knownNames(schema.columns, options.ignore_columns),
     ...knownNames(schema.columns, probes.options.ignoreColumns),
-    ...liveCondition(schema, deleted).columns,
+    ...liveCondition(schema, deleted, { ignoreCase }).columns,
   ]
   const [ours, theirs] = [leftOut(source), leftOut(target)]
   const all = plannedColumns(probes)
@@ -55,9 +56,13 @@ export async function schemaDrift(probes: Probes, options: CheckOptions['schema_
       ([name, types]) => `${name} is ${types.source} in the source and ${types.target} in the target`,
     ),
   ]
-  if (faults.length > 0) return { status: 'fail', message: faults.join('; '), metrics }
-  if (extra.length > 0) return { status: 'warn', message: `only the target has ${extra.join(', ')}`, metrics }
-  return { status: 'ok', message: `the schemas agree in ${counted(planned.length, 'column')}`, metrics }
+  const verdict: Verdict =
+    faults.length > 0
+      ? { status: 'fail', message: faults.join('; '), metrics }
+      : extra.length > 0
+        ? { status: 'warn', message: `only the target has ${extra.join(', ')}`, metrics }
+        : { status: 'ok', message: `the schemas agree in ${counted(planned.length, 'column')}`, metrics }
+  return withCaveats(verdict, caveatsOf(probes, planned))
 }
 
 function hasDrifted(probes: Probes, { source, target, options }: Shared): boolean {

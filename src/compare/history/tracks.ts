@@ -13,7 +13,7 @@ import type { Snapshot } from '../../stores/store.js'
 import { createEngine, type Engine } from '../engine.js'
 import { heldValue, type Pair } from '../fields.js'
 import {
-  type Coverage,
+  type Caveats,
   findColumn,
   isCompared,
   type Plan,
@@ -105,7 +105,7 @@ function planFor(schema: TableSchema, entries: { row: Row }[], options: DiffOpti
   return { fields, plan }
 }
 
-export function coverageOf({ schema }: Changed, entries: { row: Row }[], options: DiffOptions): Coverage {
+export function caveatsOf({ schema }: Changed, entries: { row: Row }[], options: DiffOptions): Caveats {
   const { columns } = planFor(schema, entries, options).plan
   const ignored = columns.flatMap((column) => (isCompared(column) ? [] : column.name))
   return { renamed: renamedIn(columns.filter(isCompared)), ignored }

@@ -110,10 +110,7 @@ async function sideOf(engine: Engine, { snapshots, options, compared }: Selectio
   const transits = columns.map((column) => (postgresText ? asText : transitOf(column)))
   const placeOf = (name: string) => columns.findIndex((column) => column.name === name)
   const live = liveRowsOf(schema, marking, {
-    text: ({ name }) => {
-      const marker = markers.find((other) => other === name || other.toLowerCase() === name) ?? name
-      return `CAST(${side}${placeOf(marker)} AS STRING)`
-    },
+    text: ({ name }) => `CAST(${side}${placeOf(name)} AS STRING)`,
     literal: (text) => `CAST(X'${Buffer.from(text).toString('hex')}' AS STRING)`,
   })
   const { connections } = readingFor({ options }, '')

@@ -3,6 +3,7 @@ import { dirname, join } from 'node:path'
 import { execa } from 'execa'
 import { pipelineFolder } from '../../config/package-files.js'
 import { CdcError } from '../../model/errors.js'
+import { mayQuoteValues } from '../../model/quoted-values.js'
 import type { DiffMetrics } from '../../model/results.js'
 import type { Workspace } from '../../stores/duckdb/workspace.js'
 import type { SelectionRequest } from '../selection.js'
@@ -91,5 +92,5 @@ export async function submit(
   const remedy = jar
     ? ` Add ${jar} to Spark's class path, for example with spark.jars.packages in sparkConf.`
     : ''
-  throw new CdcError(`The Spark job failed: ${reason.trim().replace(/\.$/, '')}.${remedy}`)
+  throw new CdcError(`The Spark job failed: ${mayQuoteValues(reason.trim().replace(/\.$/, ''))}.${remedy}`)
 }

@@ -8,7 +8,7 @@ export type Outcome = Map<string, CheckResult[]>
 const isProblem = ({ status }: CheckResult) => status !== 'ok' && status !== 'skipped'
 const idOf = ({ pair, check }: Pick<CheckResult, 'pair' | 'check'>) => JSON.stringify([pair, check])
 /** These give a result only when something is wrong. */
-const silentChecks = ['table_presence', 'connection']
+const silentChecks = ['table_presence', 'column_presence', 'connection']
 
 /** What is news since the state was saved, and the state once that has been told. */
 export function newsOf(

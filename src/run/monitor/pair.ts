@@ -3,15 +3,18 @@ import { knownNames, type Probes } from '../../checks/monitor/probes.js'
 import { slotHealth } from '../../checks/monitor/slot-health.js'
 import { openProbe, type Probe, type Verdict } from '../../checks/probe.js'
 import { errorResult } from '../../checks/settle.js'
+import { during } from '../../clients/activity.js'
 import { findColumn } from '../../compare/plan.js'
 import type { CheckName, CheckOptions } from '../../config/monitor-checks.js'
 import { lackingOption, type Monitor, type MonitoredPair } from '../../config/monitor-load.js'
 import { isChosen, mergeChecks, rulesFor, type TableRules } from '../../config/monitor-rules.js'
 import { CdcError, TableNotFoundError } from '../../model/errors.js'
+import { parseTableName } from '../../model/table-id.js'
 import type { RunResult } from '../../report/run.js'
 import { soleTable } from '../../stores/open.js'
 import type { Catalog, Table } from '../../stores/store.js'
 import { openConnection, timeoutOf } from './connections.js'
+import { appliesTo, type Covered, judgeNames } from './names.js'
 import type { Memory } from './state.js'
 import { runTableCheck, type Setting } from './table-checks.js'
 
@@ -30,6 +33,10 @@ interface End {
 
 interface Context extends PairRun, Record<SideName, End> {
   pair: MonitoredPair
+}
+
+interface MonitoredTable extends Covered {
+  check(): Promise<RunResult[]>
 }
 
 /** It never throws: what could not be read is a result. */
@@ -54,13 +61,14 @@ export async function checkPair(pair: MonitoredPair, run: PairRun): Promise<RunR
   }
 }
 
-function checkTables(context: Context): Promise<RunResult[]> {
+async function checkTables(context: Context): Promise<RunResult[]> {
   const { name, source, target } = context.pair
   const [ours, theirs] = [
     context.source.catalog.table(source.table ?? ''),
     context.target.catalog.table(target.table ?? ''),
   ]
-  return checkTable(context, name, { source: ours, target: theirs }, rulesFor(context.pair, ours.name))
+  const table = monitored(context, name, { source: ours, target: theirs }, rulesFor(context.pair, ours.name))
+  return [...(await table.check()), ...(await nameResults(context.pair, [table]))]
 }
 
 async function checkSchemas(context: Context): Promise<RunResult[]> {
@@ -70,32 +78,45 @@ async function checkSchemas(context: Context): Promise<RunResult[]> {
   const presence = (label: string, status: 'warn' | 'fail', message: string) =>
     resultOf('table_presence', label, async () => ({ status, message, metrics: {} }))
 
-  // Enough that their rechecks overlap, and few enough that memory does not grow with the schema.
-  const limit = pLimit(32)
-  const results = ours
+  const tables = ours
     .filter(({ name }) => isChosen(pair, name))
-    .map(async (table) => {
+    .flatMap((table): MonitoredTable | [] => {
       const label = `${pair.name}.${table.name}`
       const {
         checks: { slot_health, ...checks },
         ...rules
       } = rulesFor(pair, table.name)
       const copy = findColumn(theirs, rules.targetTable, rules.ignore_case)
-      if (copy)
-        return limit(checkTable, context, label, { source: table, target: copy }, { ...rules, checks })
+      if (copy && Object.keys(checks).length === 0) return []
+      if (copy) return monitored(context, label, { source: table, target: copy }, { ...rules, checks })
       const alike = theirs.find(({ name }) => name.toLowerCase() === rules.targetTable.toLowerCase())
       const hint = alike ? `. It has ${alike.name}: set \`ignore_case\` if that is meant` : ''
-      return [await presence(label, 'fail', `the target has no table ${rules.targetTable}${hint}`)]
+      const absence = `the target has no table ${rules.targetTable}${hint}`
+      return {
+        name: table.name,
+        open: () => Promise.reject(new TableNotFoundError(absence)),
+        check: async () => [await presence(label, 'fail', absence)],
+      }
     })
-  const own = [
-    ...(results.length === 0
-      ? [presence(pair.name, 'warn', `no table of ${source.catalog.address} matches`)]
-      : []),
-    ...(slot_health
-      ? [resultOf('slot_health', pair.name, () => slotHealth(source.catalog, slot_health))]
-      : []),
-  ]
-  return (await Promise.all([...results, ...own])).flat()
+  // Enough that their rechecks overlap, and few enough that memory does not grow with the schema.
+  const limit = pLimit(32)
+  const [results, slots] = await Promise.all([
+    Promise.all(tables.map(({ check }) => limit(check))),
+    slot_health ? resultOf('slot_health', pair.name, () => slotHealth(source.catalog, slot_health)) : [],
+  ])
+  const listed = ours.map(({ name }) => name)
+  const names = await nameResults(pair, tables, listed)
+  const isEmpty =
+    !listed.some((name) => isChosen(pair, name)) && !names.some(({ status }) => status === 'error')
+  const empty = isEmpty
+    ? await presence(pair.name, 'warn', `no table of ${source.catalog.address} matches`)
+    : []
+  return [...results, empty, names, slots].flat()
+}
+
+async function nameResults(pair: MonitoredPair, tables: Covered[], listed?: string[]): Promise<RunResult[]> {
+  const verdicts = await judgeNames(pair, tables, listed)
+  return Promise.all(verdicts.map(([check, verdict]) => resultOf(check, pair.name, async () => verdict)))
 }
 
 async function tablesIn(catalog: Catalog): Promise<Table[]> {
@@ -103,62 +124,67 @@ async function tablesIn(catalog: Catalog): Promise<Table[]> {
   return sole ? [sole] : (await catalog.tables()).map((name) => catalog.table(name))
 }
 
-function checkTable(
+function monitored(
   context: Context,
   label: string,
   tables: Record<SideName, Table>,
   rules: TableRules,
-): Promise<RunResult[]> {
+): MonitoredTable {
   const { monitor, memory, updateContracts, pair } = context
   const probe = async (side: SideName, table: Table): Promise<Probe> => {
     const { catalog, timeoutMs } = context[side]
     const deleted = side === 'target' || rules.deleted === false ? rules.deleted : undefined
+    const options = { timeoutMs, deleted, ignoreCase: side === 'target' && rules.ignore_case }
     const folded = pair[side].table?.toLowerCase()
-    return openProbe(table, { timeoutMs, deleted }).catch((error: unknown) => {
+    return openProbe(table, options).catch((error: unknown) => {
       // SQL takes a Postgres name in any letter case, unless it is in quotes.
       const folds = table === tables[side] && 'sqlName' in table && folded && !folded.includes('"')
       if (!(error instanceof TableNotFoundError && folds)) throw error
-      return openProbe(catalog.table(folded), { timeoutMs, deleted })
+      return openProbe(catalog.table(folded), options)
     })
   }
   const setting: Setting = {
     root: monitor.root,
     updateContracts,
     ...memory.of(label),
-    neighbour: (side, name) => probe(side, context[side].catalog.table(siblingName(pair[side].table, name))),
+    neighbour: (side, name) => probe(side, sibling(context[side].catalog, pair[side].table, name)),
   }
   let probes: Promise<Probes> | undefined
+  function open(): Promise<Probes> {
+    probes ??= Promise.all([probe('source', tables.source), probe('target', tables.target)]).then((both) =>
+      declare(...both, rules, pair),
+    )
+    return probes
+  }
 
-  const results = (Object.entries(rules.checks) as [CheckName, CheckOptions[CheckName]][]).map(
-    ([name, options]) =>
-      resultOf(name, label, async () => {
-        if (name === 'slot_health')
-          return slotHealth(context.source.catalog, options as CheckOptions[typeof name])
-        const lacking = lackingOption(name, options)
-        if (lacking) throw new CdcError(lacking)
-        probes ??= Promise.all([probe('source', tables.source), probe('target', tables.target)]).then(
-          (both) => declare(...both, rules, pair),
-        )
-        return runTableCheck(name, await probes, options as CheckOptions[typeof name], setting)
-      }),
-  )
-  return Promise.all(results)
+  const checks = Object.entries(rules.checks) as [CheckName, CheckOptions[CheckName]][]
+  const running = new Set(checks.map(([name]) => name))
+  const run = ([name, options]: (typeof checks)[number]) =>
+    resultOf(name, label, async () => {
+      if (name === 'slot_health')
+        return slotHealth(context.source.catalog, options as CheckOptions[typeof name])
+      const lacking = lackingOption(name, options)
+      if (lacking) throw new CdcError(lacking)
+      return runTableCheck(name, await open(), options as CheckOptions[typeof name], setting)
+    }).finally(() => running.delete(name))
+  const describe = () => `checking ${label}: ${[...running].join(', ')}`
+  return { name: tables.source.name, open, check: () => during(describe, () => Promise.all(checks.map(run))) }
 }
 
 /** A name without a schema is in that of the pair's own table. */
-function siblingName(own: string | undefined, name: string): string {
-  const [schema = ''] = /^[^./]+\.(?=[^/]+$)/.exec(own ?? '') ?? []
-  return name.includes('.') ? name : schema + name
+function sibling(catalog: Catalog, own: string | undefined, name: string): Table {
+  const table = catalog.table(name)
+  if (own === undefined || parseTableName(name).schema !== undefined) return table
+  const schema = catalog.table(own).schemaName ?? (own.includes('/') ? undefined : parseTableName(own).schema)
+  return schema === undefined ? table : catalog.table({ schema, name: table.name })
 }
 
 function declare(source: Probe, target: Probe, rules: TableRules, pair: MonitoredPair): Probes {
-  const all = [...source.schema.columns, ...target.schema.columns]
+  const own = { source: source.schema.columns, target: target.schema.columns }
   // The rules of a schema serve many tables, so they may name columns that this one lacks.
-  const columns = Object.entries(rules.columns ?? {}).filter(([name, { transform }]) => {
-    return (
-      pair.source.table || (transform ? all : source.schema.columns).some((column) => column.name === name)
-    )
-  })
+  const columns = Object.entries(rules.columns ?? {}).filter(
+    (entry) => pair.source.table || appliesTo(own, entry, rules.ignore_case),
+  )
   const ignoreColumns = [source, target].flatMap(({ schema }) =>
     knownNames(schema.columns, rules.ignore_columns),
   )

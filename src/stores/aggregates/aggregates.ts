@@ -1,6 +1,7 @@
 import type { Column } from '../../model/schema.js'
 import type { Value } from '../../model/values.js'
-import { type Deleted, liveSql } from './live.js'
+import type { Marking } from '../duckdb/live-rows.js'
+import { liveSql } from './live.js'
 import { allRows, type Output, type Session } from './session.js'
 
 /** Counts are bigints. `min` and `max` have the column's type, and are NULL without rows. */
@@ -10,9 +11,13 @@ export type Aggregate = ({ of: 'rows' } | { of: 'nulls' | 'distinct' | 'min' | '
 }
 
 /** All of them over the live rows, in one scan. */
-export async function aggregate(session: Session, wanted: Aggregate[], deleted?: Deleted): Promise<Value[]> {
+export async function aggregate(
+  session: Session,
+  wanted: Aggregate[],
+  marking: Marking = {},
+): Promise<Value[]> {
   if (wanted.length === 0) return []
-  const live = liveSql(session, deleted)
+  const live = liveSql(session, marking)
   const filters = [...new Set(wanted.map(({ where }) => where))]
   // In the WHERE clause, a condition can use an index or prune partitions.
   const common = filters.length === 1 ? filters[0] : undefined

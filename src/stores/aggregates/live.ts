@@ -1,32 +1,20 @@
-import type { DiffOptions } from '../../model/comparison.js'
-import type { Column } from '../../model/schema.js'
-import { liveCondition } from '../duckdb/live-rows.js'
-import { type Dialect, isNumeral, type Session } from './session.js'
-
-export type Deleted = DiffOptions['deleted']
-
-const flags = ['__deleted', '_hoodie_is_deleted']
-const truths = `('true', 't', '1')`
-const falsehoods = `('false', 'f', '0')`
+import { liveCondition, type Marking } from '../duckdb/live-rows.js'
+import type { Session } from './session.js'
 
 /** `liveCondition`, in the SQL of the session's own database. */
-export function liveSql({ schema, dialect }: Session, deleted: Deleted): { columns: string[]; sql: string } {
-  const { columns } = liveCondition(schema, deleted)
-  const markers = schema.columns.filter(({ name }) => columns.includes(name))
-  const tests = markers.map((marker) => isMarked(dialect, marker, deleted))
-  return { columns, sql: tests.length > 0 ? `NOT coalesce(${tests.join(' OR ')}, false)` : 'true' }
-}
-
-function isMarked(dialect: Dialect, { name, type }: Column, deleted: Deleted): string {
-  const text = dialect.asText(dialect.name(name))
-  if (typeof deleted !== 'object') {
-    const isFlag = type.kind === 'boolean' || flags.includes(name)
-    return isFlag ? `lower(${text}) IN ${truths}` : `lower(${text}) NOT IN ${falsehoods}`
-  }
-  const value = String(deleted.value)
-  if (type.kind === 'boolean' || typeof deleted.value === 'boolean') {
-    return `lower(${text}) IN ${/^(true|t|1)$/i.test(value) ? truths : falsehoods}`
-  }
-  if (isNumeral(value, type)) return `${dialect.name(name)} = ${value}`
-  return `${text} = ${dialect.literal(value, { type: { kind: 'text' }, nativeType: 'text' })}`
+export function liveSql({ schema, dialect }: Session, { deleted, ignoreCase }: Marking) {
+  return liveCondition(schema, deleted, {
+    ignoreCase,
+    dialect: {
+      text(column) {
+        const name = dialect.name(column.name)
+        if (column.type.kind !== 'bit' || column.type.length !== 1) return dialect.asText(name)
+        // MySQL's text for a bit is its byte.
+        return `CASE ${name} WHEN ${dialect.literal('1', column)} THEN '1' WHEN ${dialect.literal('0', column)} THEN '0' END`
+      },
+      exactly: dialect.exactly,
+      number: ({ name }) => dialect.name(name),
+      literal: (text) => dialect.literal(text, { type: { kind: 'text' }, nativeType: 'text' }),
+    },
+  })
 }

@@ -1,8 +1,11 @@
+import { suggestion } from '../../config/nearest.js'
 import type { DiffOptions } from '../../model/comparison.js'
 import { CdcError, SnapshotExpiredError } from '../../model/errors.js'
-import type { Column, TableSchema } from '../../model/schema.js'
+import { falsehoods, flagOf, truths } from '../../model/flags.js'
+import { type Column, isPadded, type TableSchema } from '../../model/schema.js'
 import { quoteName, quoteText } from '../../model/sql.js'
-import type { Row } from '../../model/values.js'
+import type { Row, Value } from '../../model/values.js'
+import { isNumeral } from '../aggregates/session.js'
 import { type Table, withSnapshot } from '../store.js'
 import { queryRows } from './values.js'
 import { withWorkspace } from './workspace.js'
@@ -10,22 +13,32 @@ import { withWorkspace } from './workspace.js'
 const defaultFlags = ['__deleted', '_hoodie_is_deleted']
 const defaultMarkers = [...defaultFlags, '_ab_cdc_deleted_at']
 
-/** How an engine's SQL gives a column's value as text, and a text of ours. */
+/** Which of a table's rows are marked deleted. */
+export type Marking = Pick<DiffOptions, 'deleted' | 'ignoreCase'>
+
+/** How an engine's SQL gives a column's value, and a text of ours. */
 export interface Dialect {
   text(column: Column): string
+  /** In place of `text`, where a collation calls different texts equal. */
+  exactly?(column: Column): string | undefined
+  /** Default: read from its text. */
+  number?(column: Column): string
   literal(text: string): string
 }
 
 // Going through text makes one condition serve typed scans and Postgres's text alike.
 const duckdb: Dialect = { text: (column) => `CAST(${quoteName(column.name)} AS VARCHAR)`, literal: quoteText }
 
-/** The delete markers to scan, and a condition that is true on live rows and false (never NULL) on the rest. */
+/**
+ * The delete markers to scan, and a condition that is true on live rows and false (never NULL) on the rest.
+ * Every store and engine takes it from here.
+ */
 export function liveCondition(
   schema: TableSchema,
   deleted: DiffOptions['deleted'],
-  dialect = duckdb,
+  { ignoreCase = false, dialect = duckdb }: { ignoreCase?: boolean; dialect?: Dialect } = {},
 ): { columns: string[]; sql: string } {
-  const markers = markerColumns(schema, deleted)
+  const markers = markerColumns(schema, { deleted, ignoreCase })
   const tests = markers.map((column) =>
     typeof deleted === 'object' ? hasValue(column, deleted.value, dialect) : isMarked(column, dialect),
   )
@@ -35,39 +48,58 @@ export function liveCondition(
   }
 }
 
-function markerColumns({ columns }: TableSchema, deleted: DiffOptions['deleted']): Column[] {
+function markerColumns({ columns }: TableSchema, { deleted, ignoreCase }: Marking): Column[] {
   // A lake table before its first commit has no columns yet, and no rows to mark.
   if (deleted === false || columns.length === 0) return []
-  if (deleted === undefined) return columns.filter((column) => defaultMarkers.includes(column.name))
+  const named = (name: string) =>
+    columns.find((column) => column.name === name) ??
+    columns.find((column) => ignoreCase && column.name.toLowerCase() === name.toLowerCase())
+  if (deleted === undefined) return defaultMarkers.flatMap((name) => named(name) ?? [])
   const name = typeof deleted === 'string' ? deleted : deleted.column
-  const column = columns.find((candidate) => candidate.name === name)
+  const column = named(name)
   if (column) return [column]
-  const names = columns.map((candidate) => candidate.name).join(', ')
-  throw new CdcError(`The delete marker '${name}' is not a column. Set 'deleted' to one of: ${names}.`)
+  const names = columns.map((candidate) => candidate.name)
+  throw new CdcError(
+    `The delete marker '${name}' is not a column. Set 'deleted' to one of: ${names.join(', ')}.${suggestion(name, names)}`,
+  )
 }
 
-function isMarked(column: Column, { text: asText }: Dialect): string {
-  const text = `lower(${asText(column)})`
-  if (column.type.kind === 'boolean' || defaultFlags.includes(column.name)) {
-    return `${text} IN ('true', 't', '1')`
-  }
+function isMarked(column: Column, dialect: Dialect): string {
+  const isFlag = column.type.kind === 'boolean' || defaultFlags.includes(column.name.toLowerCase())
   // Flags are often kept as text or as 0 and 1. Anything else marks a row by being there.
-  return `${text} NOT IN ('false', 'f', '0')`
+  return isFlag ? hasFlag(column, true, dialect) : `NOT (${hasFlag(column, false, dialect)})`
 }
 
-function hasValue(
-  column: Column,
-  value: string | number | boolean,
-  { text: asText, literal }: Dialect,
-): string {
-  const text = literal(String(value))
-  if (column.type.kind === 'boolean' || typeof value === 'boolean') {
-    return `TRY_CAST(${asText(column)} AS BOOLEAN) = CAST(${text} AS BOOLEAN)`
+/** `isMarked`, for a value of a log's event. */
+export function marksDelete(marker: string, value: Value | undefined): boolean {
+  if (value === undefined || value === null) return false
+  return flagOf(value) ?? !defaultFlags.includes(marker)
+}
+
+const isNumber = ({ type }: Column) => ['integer', 'decimal', 'float'].includes(type.kind)
+
+function numberSql(column: Column, { number, text }: Dialect): string {
+  const type = column.type.kind === 'integer' ? 'DECIMAL(38, 0)' : 'DOUBLE'
+  return number?.(column) ?? `TRY_CAST(${text(column)} AS ${type})`
+}
+
+function hasFlag(column: Column, flag: boolean, dialect: Dialect): string {
+  if (isNumber(column)) return `${numberSql(column, dialect)} = ${Number(flag)}`
+  return `lower(rtrim(${dialect.text(column)})) IN (${(flag ? truths : falsehoods).map(quoteText).join(', ')})`
+}
+
+function hasValue(column: Column, value: string | number | boolean, dialect: Dialect): string {
+  const text = String(value)
+  if (isNumber(column) && isNumeral(text, column.type)) return `${numberSql(column, dialect)} = ${text}`
+  if (column.type.kind === 'boolean' || isNumber(column) || typeof value === 'boolean') {
+    const flag = flagOf(value)
+    if (flag !== undefined) return hasFlag(column, flag, dialect)
+    throw new CdcError(
+      `The delete marker '${column.name}' is ${column.nativeType}, so it is never '${text}'. Set 'deleted' to a value that it can have.`,
+    )
   }
-  if (column.type.kind === 'decimal' || column.type.kind === 'float') {
-    return `TRY_CAST(${asText(column)} AS DOUBLE) = CAST(${text} AS DOUBLE)`
-  }
-  return `${asText(column)} = ${text}`
+  const own = dialect.exactly?.(column) ?? dialect.text(column)
+  return `${isPadded(column.type) ? `rtrim(${own})` : own} = ${dialect.literal(text)}`
 }
 
 /** Streams the rows that are not marked deleted. No row is visited twice. */

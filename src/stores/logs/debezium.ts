@@ -1,4 +1,5 @@
 import { exactJson, type Row, type Value } from '../../model/values.js'
+import { marksDelete } from '../duckdb/live-rows.js'
 import { isRow, type LogEvent, textOf } from './log.js'
 
 export type DebeziumChange = Pick<LogEvent, 'op' | 'row' | 'table' | 'transaction' | 'lsn' | 'notAfter'>
@@ -50,7 +51,7 @@ function unwrapped({ op: letter, before, after }: Row, source: Row): DebeziumCha
 }
 
 function flat(row: Row): DebeziumChange {
-  const op = String(row.__deleted) === 'true' ? 'delete' : (operations.get(row.__op) ?? 'upsert')
+  const op = marksDelete('__deleted', row.__deleted) ? 'delete' : (operations.get(row.__op) ?? 'upsert')
   return { op, row, ...originOf(op, (name) => row[`__source_${name}`] ?? row[`__${name}`]) }
 }
 

@@ -2,6 +2,7 @@
 import type { DiffOptions } from '../../model/comparison.js'
 import { CdcError } from '../../model/errors.js'
 import type { Row, Value } from '../../model/values.js'
+import { marksDelete } from '../duckdb/live-rows.js'
 import type { Table } from '../store.js'
 import { parseEventJson } from './json.js'
 import { type ChangeLog, isRow, type LogEvent, textOf } from './log.js'
@@ -68,7 +69,7 @@ export function openAirbyteLog(table: Table): ChangeLog {
           const row = rowIn(raw[airbyteData], table, airbyteData)
           const emittedAt = raw._airbyte_emitted_at ?? raw._airbyte_extracted_at
           return {
-            op: textOf(row._ab_cdc_deleted_at) ? 'delete' : 'upsert',
+            op: marksDelete('_ab_cdc_deleted_at', row._ab_cdc_deleted_at) ? 'delete' : 'upsert',
             row,
             lsn: textOf(row._ab_cdc_lsn),
             notAfter: latestMillis(row._ab_cdc_updated_at ?? emittedAt),

@@ -1,6 +1,7 @@
 // A slowly changing dimension of type 2: a row for each version of a key.
 import type { DiffOptions } from '../../model/comparison.js'
 import { CdcError } from '../../model/errors.js'
+import { flagOf } from '../../model/flags.js'
 import type { TableSchema } from '../../model/schema.js'
 import type { Row, Value } from '../../model/values.js'
 import { liveCondition } from '../duckdb/live-rows.js'
@@ -69,7 +70,7 @@ export async function readVersions(table: Table, given: VersionLayout): Promise<
       deleted,
       from: positionOf(row[validFrom], validFrom),
       to: positionOf(end, validTo),
-      active: active ? /^(true|t|1|y|yes)$/i.test(String(row[active])) : undefined,
+      active: active ? flagOf(row[active]) === true : undefined,
       notAfter: timed ? latestMillis(end) : undefined,
     }
   })

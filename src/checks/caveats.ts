@@ -1,11 +1,14 @@
-import type { Coverage } from '../compare/plan.js'
+import type { Caveats } from '../compare/plan.js'
 import type { CheckResult } from '../model/results.js'
 import { counted, showNumber } from '../report/wording.js'
+import { liveSql } from '../stores/aggregates/live.js'
+import { allRows } from '../stores/aggregates/session.js'
+import type { Probe } from './probe.js'
 
 /** Adds to a verdict what its comparison left out, and the columns that it paired under another name. */
-export function withCoverage<T extends Pick<CheckResult, 'status' | 'message' | 'metrics'>>(
+export function withCaveats<T extends Pick<CheckResult, 'status' | 'message' | 'metrics'>>(
   verdict: T,
-  { renamed = {}, ignored = [], filtered }: Coverage = {},
+  { renamed = {}, ignored = [], filtered }: Caveats = {},
 ): T {
   const matches = Object.entries(renamed).map(([name, target]) => `'${name}' as '${target}'`)
   const { source = 0, target = 0, isAll = false } = filtered ?? {}
@@ -29,9 +32,29 @@ export function withCoverage<T extends Pick<CheckResult, 'status' | 'message' | 
   }
 }
 
-/** The metrics that `withCoverage` added. */
-export function coverageIn(metrics: CheckResult['metrics']): CheckResult['metrics'] {
+/** The metrics that `withCaveats` added. */
+export function caveatsIn(metrics: CheckResult['metrics']): CheckResult['metrics'] {
   return Object.fromEntries(
     Object.entries(metrics).filter(([name]) => /^(filtered|ignored|renamed)_/.test(name)),
+  )
+}
+
+/** To append to a count of the `kept` rows. Counting the others would cost the scan that `where` is there to spare. */
+export async function filterNote(probes: Probe[], where: string | undefined, kept: number): Promise<string> {
+  if (where === undefined) return ''
+  const isAll = kept === 0 && (await Promise.all(probes.map(hasRows))).includes(true)
+  return isAll ? '. The filter left out every row' : ', counting only rows that meet the filter'
+}
+
+async function hasRows(probe: Probe): Promise<boolean> {
+  const found = probe.query((session) => {
+    const live = liveSql(session, probe)
+    const outputs = [{ sql: '1', type: { kind: 'integer', bits: 64 } as const }]
+    return allRows(session, { outputs, reads: live.columns, clauses: `WHERE ${live.sql} LIMIT 1` })
+  })
+  // BigQuery may refuse a query that has no filter on the partition column.
+  return found.then(
+    (rows) => rows.length > 0,
+    () => true,
   )
 }
