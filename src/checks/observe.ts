@@ -84,9 +84,9 @@ async function captureGap(route: Route, { topics }: Passage): Promise<string | u
   for (const table of route.feeders) {
     const reason = await route.barrier.ignores(table)
     if (reason) return `The pipeline does not carry ${qualified(table)}: ${reason}.`
-    const end = topics.find((candidate) => qualified(candidate.table) === qualified(table))
-    if (end && !hasRecords(end) && (await hasRows(route, table))) {
-      return `${qualified(table)} has rows, but Kafka has no records in ${end.topic}. If its records go elsewhere, set its \`topic\` in \`tables\`.`
+    const ends = topics.filter((end) => qualified(end.table) === qualified(table))
+    if (ends.length > 0 && !ends.some(hasRecords) && (await hasRows(route, table))) {
+      return `${qualified(table)} has rows, but Kafka has no records in ${ends.map(({ topic }) => topic).join(', ')}. If its records go elsewhere, set its \`topic\` in \`tables\`.`
     }
   }
   return undefined

@@ -1,14 +1,14 @@
 import { poll } from '../../clients/poll.js'
 import { findingsPerKind } from '../../compare/join.js'
 import { CdcError, TableNotFoundError } from '../../model/errors.js'
-import type { CheckResult, Finding, StageReport } from '../../model/results.js'
+import type { CheckResult, Finding } from '../../model/results.js'
 import { counted, showDuration } from '../../report/wording.js'
 import { type Table, withSnapshot } from '../../stores/store.js'
 import type { Passage } from '../../sync/barrier.js'
 import { observe, type Question } from '../observe.js'
 import type { Pair } from '../pair.js'
 import type { Route } from '../route.js'
-import { deadlineOf, errorResult, lagging } from '../settle.js'
+import { deadlineOf, errorResult, lagging, limitsOf } from '../settle.js'
 import { isAboutRow, lookAt, type Patience, type Watched, watch } from './watch.js'
 
 type Names = Pick<CheckResult, 'check' | 'pair'>
@@ -52,22 +52,23 @@ function exists(table: Table): Promise<boolean> {
 
 async function byBarrier(route: Route, pair: Pair, question: Question): Promise<Verdict> {
   const started = Date.now()
-  const deadline = deadlineOf(pair.wait, route)
-  const pass = () => route.barrier.pass({ tables: route.tables, kafkaOnly: route.kafkaOnly, deadline })
+  const limits = limitsOf(pair.wait, route)
+  const pass = () => route.barrier.pass({ tables: route.tables, kafkaOnly: route.kafkaOnly, ...limits })
   const passage = await pass()
-  if (!passage.passed) return lagging(passage.stages, started)
+  if (!passage.passed) return lagging(passage.stages, started, passage.stalledFor)
+  const watchedUntil = Date.now() + limits.patience
 
   let caughtUpTo = started
-  let stall: StageReport[] | undefined
+  let stall: Passage | undefined
   let failure: unknown
   let isPassing = false
   // The rows are looked at while the barrier is under way, so that a value that goes and comes back is seen.
   async function passAgain(): Promise<void> {
     const askedAt = Date.now()
     isPassing = true
-    const { passed, stages } = await pass()
-    if (passed) caughtUpTo = askedAt
-    else stall = stages
+    const again = await pass()
+    if (again.passed) caughtUpTo = askedAt
+    else stall = again
     isPassing = false
   }
   function keepPassing(): number {
@@ -79,9 +80,11 @@ async function byBarrier(route: Route, pair: Pair, question: Question): Promise<
     }
     return caughtUpTo
   }
-  const isOver = () => stall !== undefined || Date.now() > deadline + 1000
+  // A barrier that was asked for in time is waited for, as long as it makes progress.
+  const isOver = () => stall !== undefined || Date.now() > limits.deadline + 1000 || caughtUpTo > watchedUntil
   const verdict = await judge(pair, question, { ms: 10_000, caughtUpTo: keepPassing, isOver }, passage)
-  if (verdict.status === 'lagging' && stall) return { ...lagging(stall, started), metrics: verdict.metrics }
+  if (verdict.status === 'lagging' && stall)
+    return { ...lagging(stall.stages, started, stall.stalledFor), metrics: verdict.metrics }
   const proof = verdict.status === 'fail' ? ' The pipeline had caught up, so waiting will not help.' : ''
   return { ...verdict, message: verdict.message + proof, evidence: 'barrier', stages: passage.stages }
 }
