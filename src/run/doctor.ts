@@ -17,7 +17,7 @@ import { cacheFolder } from '../stack/processes/cache.js'
 import { requireInstallers, toolsFor } from '../stack/processes/packages.js'
 import { engineFor, runtimeChoice } from '../stack/runtimes.js'
 import { withSnapshot } from '../stores/store.js'
-import { listed } from '../sync/connector-settings.js'
+import { listed, topicPrefix } from '../sync/connector-settings.js'
 import { leftOutResults } from './coverage.js'
 import { assertTablesExist, type Harness, idOf, openHarness, sourceTables, targetOf } from './harness.js'
 import { createSession } from './session.js'
@@ -47,7 +47,7 @@ export async function doctor(loaded: LoadedOptions): Promise<CheckResult[]> {
   const { options, root } = loaded
   if (options.attach) return examine(loaded)
   const { settings } = await readConnector(options.connector, root)
-  const plan = await makePlan(options, root, settings['topic.prefix'] ?? '')
+  const plan = await makePlan(options, root, topicPrefix(settings) ?? '')
   const machine = about('this machine', await readiness(options, plan))
   const results = [
     machine,

@@ -74,9 +74,10 @@ async function whyUncarried(harness: Harness, { name, tables }: ListedSchema): P
     const isThere = !folders || tables.some((table) => folders.includes(targetOf(harness, table).name))
     return isThere ? undefined : `the lake has no table of the schema ${name}`
   }
-  for (const table of tables.filter(({ extension }) => !extension)) {
-    if (!(await barrier.ignores(table))) return undefined
-  }
+  const reasons = await Promise.all(
+    tables.flatMap(({ extension, ...table }) => (extension ? [] : barrier.ignores(table))),
+  )
+  if (reasons.includes(undefined)) return undefined
   return `the pipeline carries no table of the schema ${name}`
 }
 

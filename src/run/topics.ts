@@ -7,7 +7,8 @@ import { CdcError } from '../model/errors.js'
 import { qualified, type TableId } from '../model/table-id.js'
 import type { PlannedWriter } from '../stack/plan.js'
 import { openPostgres } from '../stores/postgres/catalog.js'
-import { filteredOut, partitionsOf, topicOf } from '../sync/connector-settings.js'
+import { capturedTables } from '../sync/capture.js'
+import { partitionsOf } from '../sync/connector-settings.js'
 
 export interface Route {
   table: TableId
@@ -20,15 +21,10 @@ export async function capturedRoutes(
   tables: Record<string, TableOptions>,
 ): Promise<Route[]> {
   const db = openPostgres(source)
-  const listed = await db.listSchemas().finally(db.close)
-  return listed
-    .flatMap(({ tables }) => tables)
-    .flatMap(({ extension, ...table }) => (extension ? [] : [table]))
-    .filter((table) => !filteredOut(connector, table))
-    .map((table) => ({
-      table,
-      topic: optionsFor(tables, table, db.schema).topic ?? topicOf(connector, table),
-    }))
+  return (await capturedTables(db, connector).finally(db.close)).flatMap(({ table, topics }) => {
+    const declared = optionsFor(tables, table, db.schema).topic
+    return (declared ? [declared] : topics).map((topic) => ({ table, topic }))
+  })
 }
 
 /** Where each Streamer puts its tables, by `schema.table`. */
