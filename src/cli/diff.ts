@@ -2,6 +2,7 @@ import { type Command, InvalidArgumentError, Option } from 'commander'
 import { type ColumnOptions, type ComparisonOptions, engines } from '../model/comparison.js'
 import { CdcError } from '../model/errors.js'
 import { hideQuotedValues } from '../model/quoted-values.js'
+import type { CheckResult } from '../model/results.js'
 import { whileComparing } from '../report/progress.js'
 import { redactResult } from '../report/redact.js'
 import { names, wholeNumber } from './arguments.js'
@@ -79,11 +80,17 @@ export function addDiff(program: Command): void {
         schemas: options.schemas,
       }
       const comparison = await comparisonOf(flags)
-      const results = await whileComparing((progress) => diff({ ...request, options: comparison, progress }))
-      presenter(flags.json).finish({
-        results: results.map((result) => redactResult(result, options.reports?.redact)),
-        problems: [],
-      })
+      const { ended, finish } = presenter(flags.json)
+      const shown = (result: CheckResult) => redactResult(result, options.reports?.redact)
+      const results = await whileComparing((progress) =>
+        diff({
+          ...request,
+          options: comparison,
+          progress,
+          ended: (result) => flags.json || ended(shown(result)),
+        }),
+      )
+      finish({ results: results.map(shown), problems: [] })
     })
 }
 

@@ -9,15 +9,19 @@ export function isAboutSchema({ kind }: Finding): boolean {
   return kind === 'missing_column' || kind === 'column_type'
 }
 
+/** Hiding too much is the safe side: letter case is ignored, and `users.email` hides every `email`. */
+export function namesColumn(name: string, column: string): boolean {
+  return `.${name}`.toLowerCase().endsWith(`.${column}`.toLowerCase())
+}
+
+/** Metrics that are values of rows, and the checks that have them. */
+const valueMetrics = ['example_keys', 'source_max', 'target_max', 'max']
+const withValueMetrics = /^(sampled_checksum|freshness|recency)/
+
 /** The result without the values of the named columns, or of all columns. */
 export function redactResult<T extends CheckResult>(result: T, redact: boolean | string[] | undefined): T {
   if (!redactsAnything(redact)) return result
-  // Hiding too much is the safe side: letter case is ignored, and `users.email` hides every `email`.
-  const isHidden = (column: string) => {
-    return (
-      redact === true || redact.some((name) => `.${name}`.toLowerCase().endsWith(`.${column}`.toLowerCase()))
-    )
-  }
+  const isHidden = (column: string) => redact === true || redact.some((name) => namesColumn(name, column))
   const hide = (column: string, value: Value) => (isHidden(column) ? redacted : value)
 
   function redactFinding(finding: Finding): Finding {
@@ -34,5 +38,7 @@ export function redactResult<T extends CheckResult>(result: T, redact: boolean |
     /((?:Conversion|Invalid Input|Out of Range) Error:)(?![^'"\n]*\[redacted\]).*/s,
     `$1 ${redacted}`,
   )
-  return { ...result, message, findings: result.findings.map(redactFinding) }
+  const isValue = (metric: string) => withValueMetrics.test(result.check) && valueMetrics.includes(metric)
+  const metrics = Object.fromEntries(Object.entries(result.metrics).filter(([name]) => !isValue(name)))
+  return { ...result, message, metrics, findings: result.findings.map(redactFinding) }
 }

@@ -31,7 +31,7 @@ export function outcomeText(outcome: Outcome, hadLines: boolean): string {
     ...folds.filter((fold) => fold.length === 1 || hasRows(fold)).flat(),
   ]
   const details = folds
-    .filter((fold) => hadLines || !fitsLine(fold))
+    .filter((fold) => (hadLines && results.length > 1) || !fitsLine(fold))
     .map(
       (fold) =>
         `${formatLine({ ...fold[0], message: '' })

@@ -35,8 +35,6 @@ export interface Session {
   close(): Promise<void>
 }
 
-export const progress = note
-
 export function createSession({ keep, died }: SessionSettings = {}): Session {
   let lease: Lease | undefined
   let run = new AbortController()
@@ -55,10 +53,10 @@ export function createSession({ keep, died }: SessionSettings = {}): Session {
   async function start({ options, root }: LoadedOptions, signal: AbortSignal): Promise<RunningPipeline> {
     if (options.attach) return attachTo(options.attach, options, root, signal)
     const leased = async () => {
-      lease ??= await leaseStack({ root, keep, progress, died: onDeath })
+      lease ??= await leaseStack({ root, keep, progress: note, died: onDeath })
       return lease
     }
-    return boot({ options, root, lease: leased, progress, signal })
+    return boot({ options, root, lease: leased, progress: note, signal })
   }
 
   return {

@@ -23,8 +23,8 @@ export function faultCard(fold: Fold, place: number): Markup {
   const withRows = others.filter(({ findings }) => findings.length > 0)
   return markup`<details class="card check" id="fault-${place}" open>
 <summary><span class="badge ${toneOf(result)}">${statusWord(result)}</span> ${title(result)}</summary>
-${others.length > 0 && markup`<p class="note">The same in ${counted(fold.length, 'check')}, of ${counted(tables.length, 'table')}: ${tables.join(', ')}</p>`}
 ${checkBody(result)}
+${others.length > 0 && markup`<p class="note">The same in ${counted(fold.length, 'check')}, of ${counted(tables.length, 'table')}: ${tables.join(', ')}</p>`}
 ${withRows.map((other) => markup`<details><summary>${title(other)}</summary>${checkBody(other)}</details>`)}
 </details>
 `

@@ -40,6 +40,8 @@ export function tablesSection(results: RunResult[], folds: Fold[]): Markup | fal
 }
 
 function gist(result: RunResult): string {
+  const stall = result.stages?.find(({ passed }) => !passed)
+  if (stall) return `stalled at ${stall.stage}`
   const causes = groupFindings(result).map(({ count, headline }) => `${count}: ${headline}`)
   const [line = ''] = result.message.split('\n')
   const text = causes.join('; ') || `${result.status === 'skipped' ? 'Skipped: ' : ''}${line}`

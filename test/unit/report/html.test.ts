@@ -7,7 +7,7 @@ import { beforeAll, describe, expect, onTestFinished, test } from 'vitest'
 import which from 'which'
 import { htmlReport } from '../../../src/report/html/page.js'
 import { writeReports } from '../../../src/report/run.js'
-import { changed, failing, passing, run, runWith, stages } from './samples.js'
+import { changed, failing, lagging, ofTable, passing, run, runWith, skipped, stages } from './samples.js'
 
 const executablePath = ['chromium', 'chromium-browser', 'google-chrome']
   .map((name) => which.sync(name, { nothrow: true }))
@@ -52,6 +52,27 @@ describe.skipIf(!executablePath)('in Chromium (skipped when none is on PATH)', (
       /^✗ Failed \(1 of 2 checks did not pass\)\s+Replay: CDC_SEED=7 npx/,
     )
     expect(requests).toHaveLength(1)
+  })
+
+  test('it opens with one row a table, and a fault leads to its one card', async () => {
+    const passes = ['a', 'b', 'settings'].flatMap((table) => [
+      ofTable(passing, table),
+      ofTable(passing, table),
+    ])
+    const { page, texts } = await open(run([...passes, skipped, lagging('b'), lagging('c'), failing]))
+    expect((await texts('h2'))[0]).toBe('Tables 2 of 5 without a fault')
+    expect(
+      (await texts('.overview tr:has(.badge)')).map((row) => row.split('\t').slice(0, 2).join(' ')),
+    ).toEqual([
+      'FAILED orders',
+      'LAGGING public.b',
+      'LAGGING public.c',
+      'PASSED public.settings',
+      'PASSED public.a',
+    ])
+    expect(await texts('.check .badge')).toEqual(['FAILED', 'LAGGING', 'SKIPPED'])
+    await page.click('.overview tr:nth-child(3) a')
+    expect((await texts(':target'))[0]).toContain('of 2 tables: public.b, public.c')
   })
 
   test('findings show their cause, their journey and the characters that differ', async () => {
@@ -99,7 +120,7 @@ describe.skipIf(!executablePath)('in Chromium (skipped when none is on PATH)', (
     await tabs(3)
     await page.keyboard.press('Enter')
     expect((await texts('body'))[0]).toContain(passing.message)
-    await tabs(1)
+    await tabs(3)
     expect(await page.$eval(':focus', (link) => link.getAttribute('href'))).toBe('logs/writer%20%231.log')
   })
 

@@ -1,7 +1,9 @@
-import { expect, test } from 'vitest'
+import { expect, onTestFinished, test } from 'vitest'
+import { hideQuotedValues } from '../../../src/model/quoted-values.js'
 import { resultsJson } from '../../../src/report/json.js'
 import { outgoing } from '../../../src/report/output.js'
 import { prometheusText } from '../../../src/report/prometheus.js'
+import { redactResult } from '../../../src/report/redact.js'
 import { slackText } from '../../../src/report/slack.js'
 import { changed, failing, run } from './samples.js'
 
@@ -70,4 +72,19 @@ test('JSON stays valid, and the values of findings stay exact', () => {
   const json = resultsJson(outgoing([{ ...result, findings }]))
   expect(JSON.parse(json)[0].findings).toEqual(findings)
   expect(json).not.toContain('hunter2')
+})
+
+test("under redact, a service's log and a metric that is a row's value stay out", () => {
+  const death =
+    'writer exited with code 1. Its log ends:\n  | Bad row: alice\n  | Caused by: alice\nRestart it.'
+  expect(outgoing(death)).toBe(death)
+  hideQuotedValues(['email'])
+  onTestFinished(() => hideQuotedValues(false))
+  expect(outgoing(death)).toMatch(/^writer exited.*\n {2}\| \[redacted\].*\nRestart it\.$/)
+  const recency = {
+    ...failing,
+    check: 'recency_validation_t',
+    metrics: { max: '2026-03-01', age_minutes: 3 },
+  }
+  expect(redactResult(recency, true).metrics).toEqual({ age_minutes: 3 })
 })
