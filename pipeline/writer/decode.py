@@ -75,6 +75,9 @@ def array_decoder(schema: Json) -> Decoder:
     # The source type, length and scale are on the array, but they describe its elements.
     parameters = schema.get("parameters", {}) | schema["items"].get("parameters", {})
     element = decoder_for(schema["items"] | {"parameters": parameters})
+    if schema["items"]["type"] == "array":
+        # Only an array of vectors is nested. Each lands as its text, as a cell has one level of lists.
+        element = Decoder("string", lambda vector: f"[{','.join(map(str, vector))}]")
     return Decoder(f"array<{element.lake_type}>", lambda values: [element(value) for value in values])
 
 
@@ -190,7 +193,7 @@ PLAIN_TYPES = {
 # bytea as bytes too, so only the types that Postgres itself defines can be told to be text.
 TYPES_SENT_AS_TEXT_BYTES = re.compile(
     "BOX|CIRCLE|LINE|LSEG|PATH|POINT|POLYGON|TSQUERY|TSVECTOR|JSONPATH|PG_LSN|PG_SNAPSHOT|TID|XID8?"
-    "|MONEY|INTERVAL|BIT|VARBIT|XML|NAME|(INT4|INT8|NUM|DATE|TS|TSTZ)MULTIRANGE"
+    "|LQUERY|LTXTQUERY|REGCLASS|MONEY|INTERVAL|BIT|VARBIT|XML|NAME|(INT4|INT8|NUM|DATE|TS|TSTZ)MULTIRANGE"
 )
 
 

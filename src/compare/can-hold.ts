@@ -1,7 +1,9 @@
 import type { ColumnOptions } from '../model/comparison.js'
-import { type ColumnType, leafType } from '../model/schema.js'
+import { type ColumnType, isNamed, leafType } from '../model/schema.js'
+import { sentAsText } from './values/canonical.js'
 import { codecs, defaultEncoding } from './values/encodings.js'
 import { numberKinds } from './values/quantities.js'
+import { shapeNames } from './values/shapes.js'
 
 type Declared = Pick<ColumnOptions, 'encoding' | 'precision' | 'tolerance'>
 
@@ -17,6 +19,7 @@ export function canHold(source: ColumnType, target: ColumnType, declared: Declar
   }
   if (isFlag(source) && isFlag(target) && source.kind !== target.kind) return true
   if (target.kind === 'text') return textHolds(source, target)
+  if (target.kind === 'binary' && sentAsText.includes(source.kind)) return true
   if (numberKinds.includes(source.kind)) return numberHolds(source, target, declared)
   switch (source.kind) {
     case 'date':
@@ -44,7 +47,7 @@ export function canHold(source: ColumnType, target: ColumnType, declared: Declar
         )
       )
     case 'other':
-      if (target.kind === 'other') return target.name === source.name
+      if (target.kind === 'other') return isNamed(target, source.name, widerTypes.get(source.name) ?? '')
       return otherCarriers.get(source.name)?.includes(target.kind) ?? false
     default:
       return target.kind === source.kind
@@ -68,8 +71,15 @@ const isFlag = (type: ColumnType) => type.kind === 'boolean' || (type.kind === '
 
 const otherCarriers = new Map([
   ['hstore', ['map', 'json']],
-  ['point', ['struct', 'json']],
-  ['vector', ['array']],
+  ['vector', ['array', 'json']],
+  ['halfvec', ['array', 'json']],
+  ['sparsevec', ['struct', 'array', 'json']],
+  ...['geometry', 'geography', ...shapeNames].map((name): [string, string[]] => [name, ['struct', 'json']]),
+])
+
+const widerTypes = new Map([
+  ['geography', 'geometry'],
+  ['halfvec', 'vector'],
 ])
 
 function textHolds(source: ColumnType, target: ColumnType & { kind: 'text' }): boolean {
@@ -83,6 +93,8 @@ function longestText(type: ColumnType): number {
     case 'text':
     case 'bit':
       return type.length ?? Infinity
+    case 'other':
+      return type.name === 'char' ? 1 : Infinity
     case 'enum':
       return Math.max(...type.labels.map((label) => [...label].length))
     case 'integer':

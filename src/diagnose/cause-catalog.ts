@@ -19,6 +19,11 @@ export const causes = {
     remedy:
       'Postgres leaves an unchanged TOAST value out of an update. Set REPLICA IDENTITY FULL on the table, or have the writer keep the stored value.',
   },
+  toast_null: {
+    headline: 'a large geometry or vector is NULL',
+    remedy:
+      'Debezium sends NULL for one that an update left alone. Set REPLICA IDENTITY FULL on the table. If it has that, the change that set the value was lost.',
+  },
   default_for_null: {
     headline: "NULL became the column's default",
     remedy:

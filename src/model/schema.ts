@@ -55,3 +55,11 @@ export function leafType(type: ColumnType): ColumnType {
 }
 
 export const isPadded = (type: ColumnType) => type.kind === 'text' && type.padded === true
+
+/** Whether it is one of the types that have no kind of their own, by these names. */
+export const isNamed = (type: ColumnType | undefined, ...names: string[]) =>
+  type?.kind === 'other' && names.includes(type.name)
+
+/** Debezium has no placeholder for an unchanged TOAST value of these types, and sends NULL. */
+export const lacksPlaceholder = (type: ColumnType) =>
+  isNamed(leafType(type), 'geometry', 'geography', 'vector', 'halfvec', 'sparsevec')

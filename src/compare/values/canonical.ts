@@ -1,15 +1,20 @@
-import type { ColumnType } from '../../model/schema.js'
+import { type ColumnType, isNamed, leafType } from '../../model/schema.js'
 import { exactJson, type Value } from '../../model/values.js'
-import { fromPostgresText, toPostgresText } from '../../stores/postgres/text.js'
+import { delimiterOf, fromPostgresText, recordFields, toPostgresText } from '../../stores/postgres/text.js'
 import { areWithin, type Decimal } from './decimals.js'
-import { decode } from './encodings.js'
+import { decode, textIn, toBytes } from './encodings.js'
 import { canonicalJson, fieldsIn, parseJson } from './json.js'
 import { quantityKinds, readQuantity } from './quantities.js'
 import type { Reading } from './reading.js'
+import { shapeNames, spellGeometry, spellShape } from './shapes.js'
+import { spellSparse } from './vectors.js'
 
 type Present = NonNullable<Value>
 
 const text: ColumnType = { kind: 'text' }
+
+/** Debezium sends the types that it does not know, which are of these kinds, as the bytes of their text. */
+export const sentAsText = ['range', 'struct', 'other']
 
 /**
  * One text for each value, however a store holds it: two values are equal when these are.
@@ -24,6 +29,7 @@ export function canonical(value: Value, reading: Reading): string | null {
 /** For people: the value as it is held, less any encoding. */
 export function decoded(value: Value, reading: Reading): Value {
   if (value === null) return null
+  if (isNamed(reading.type, 'geometry', 'geography')) return spellGeometry(value) ?? value
   if (reading.type.kind !== 'array') return withoutEncoding(value, reading) ?? value
   return Array.isArray(value) ? value.map((item) => decoded(item, itemReading(item, reading))) : value
 }
@@ -39,7 +45,7 @@ export function isNear(
   if (canonical(source, ours) === canonical(target, theirs)) return true
   if (source === null || target === null) return false
   if (ours.type.kind === 'array') {
-    const [a, b] = [itemsOf(source), itemsOf(target)]
+    const [a, b] = [itemsOf(source, ours.type), itemsOf(target, ours.type)]
     if (!a || a.length !== b?.length || boundsOf(source) !== boundsOf(target)) return false
     return a.every((item, at) =>
       isNear(item, b[at] ?? null, [itemReading(item, ours), itemReading(item, theirs)], tolerance),
@@ -52,7 +58,8 @@ export function isNear(
 }
 
 function withoutEncoding(value: Present, { type, encoding, encoded }: Reading): Value | undefined {
-  return decode(value, type, encoded ? encoding : undefined)
+  const plain = decode(value, type, encoded ? encoding : undefined)
+  return plain instanceof Uint8Array && sentAsText.includes(type.kind) ? (textIn(plain) ?? plain) : plain
 }
 
 function spell(value: Present, reading: Reading): string | undefined {
@@ -85,9 +92,9 @@ function spell(value: Present, reading: Reading): string | undefined {
     case 'range':
       return spellRange(held, { ...reading, type: type.element })
     case 'map':
-      return spellFields(value, () => type.value)
+      return spellMap(value, type.value)
     case 'struct':
-      return spellFields(value, (name) => type.fields.find((field) => field.name === name)?.type)
+      return spellStruct(value, type.fields)
     case 'other':
       return spellOther(value, held, type.name)
     default:
@@ -101,9 +108,8 @@ const uuid = /^(?:\\x)?([\da-f]{8})-?([\da-f]{4})-?([\da-f]{4})-?([\da-f]{4})-?(
 function itemReading(item: Value, reading: Reading): Reading {
   if (reading.type.kind !== 'array') return reading
   const { element } = reading.type
-  return Array.isArray(item) && !['array', 'json'].includes(element.kind)
-    ? reading
-    : { ...reading, type: element }
+  const isList = ['array', 'json'].includes(element.kind) || isNamed(element, 'vector', 'halfvec')
+  return Array.isArray(item) && !isList ? reading : { ...reading, type: element }
 }
 
 /** A lower bound other than 1, which only Postgres's text shows. */
@@ -112,26 +118,29 @@ function boundsOf(value: Present): string {
 }
 
 /** From a list, or from its text in JSON or as Postgres writes it. */
-function itemsOf(value: Present): Value[] | undefined {
+function itemsOf(value: Present, type: ColumnType): Value[] | undefined {
   if (typeof value !== 'string') return Array.isArray(value) ? value : undefined
   const body = value.slice(boundsOf(value).length)
+  const element = leafType(type)
   const items = body.startsWith('{')
-    ? fromPostgresText(body, { kind: 'array', element: text })
+    ? fromPostgresText(body, { kind: 'array', element: element.kind === 'other' ? element : text })
     : parseJson(body)
   if (!Array.isArray(items)) return undefined
   // The parser trusts its input, so the items must give the same text again.
-  return !body.startsWith('{') || arrayText(items) === body ? items : undefined
+  return !body.startsWith('{') || arrayText(items, delimiterOf(element)) === body ? items : undefined
 }
 
-const needsQuotes = /^$|^null$|[{}",\\ \t\n\r\v\f]/i
+const needsQuotes = /^$|^null$|[{}"\\ \t\n\r\v\f]/i
 
-function arrayText(items: Value[]): string {
+function arrayText(items: Value[], delimiter = ','): string {
   const texts = items.map((item) => {
-    if (Array.isArray(item)) return arrayText(item)
+    if (Array.isArray(item)) return arrayText(item, delimiter)
     if (item === null) return 'NULL'
-    return needsQuotes.test(String(item)) ? `"${String(item).replace(/["\\]/g, '\\$&')}"` : item
+    return needsQuotes.test(String(item)) || String(item).includes(delimiter)
+      ? `"${String(item).replace(/["\\]/g, '\\$&')}"`
+      : item
   })
-  return `{${texts.join(',')}}`
+  return `{${texts.join(delimiter)}}`
 }
 
 /** As Postgres would write an array of the items' canonical texts. */
@@ -143,7 +152,7 @@ function spellArray(value: Present, reading: Reading): string | undefined {
         ? spellItems(item, inner)
         : canonical(item, inner)
     })
-  const items = itemsOf(value)
+  const items = itemsOf(value, reading.type)
   return items && boundsOf(value) + arrayText(spellItems(items, reading))
 }
 
@@ -155,14 +164,34 @@ function spellRange(held: string, element: Reading): string {
   return `${open}${lower && canonical(lower, element)},${upper && canonical(upper, element)}${close}`
 }
 
-function spellFields(value: Value, typeOf: (name: string) => ColumnType | undefined): string | undefined {
+const spellField = (name: string, value: Value | undefined, type: ColumnType) =>
+  `${JSON.stringify(name)}:${JSON.stringify(canonical(value ?? null, { type }))}`
+
+function spellMap(value: Value, type: ColumnType): string | undefined {
   const fields = fieldsIn(value)
-  if (!fields) return undefined
-  const spelt = Object.entries(fields).flatMap(([name, field]) => {
-    const type = typeOf(name)
-    return type ? [`${JSON.stringify(name)}:${JSON.stringify(canonical(field, { type }))}`] : []
-  })
-  return `{${spelt.sort().join(',')}}`
+  return (
+    fields &&
+    `{${Object.entries(fields)
+      .map(([name, field]) => spellField(name, field, type))
+      .sort()}}`
+  )
+}
+
+/** A field that is left out is NULL, as Spark's JSON leaves those out. */
+function spellStruct(value: Value, fields: { name: string; type: ColumnType }[]): string | undefined {
+  const given = fieldsIn(value) ?? recordIn(value, fields)
+  if (!given) return undefined
+  const named = new Map(Object.entries(given))
+  return `{${fields.map(({ name, type }) => spellField(name, named.get(name), type)).sort()}}`
+}
+
+/** From Postgres's text. That starts with a bracket, so its hex and its base64 are told from it undeclared. */
+function recordIn(value: Value, fields: { name: string }[]): Record<string, Value> | undefined {
+  if (typeof value !== 'string') return undefined
+  const bytes = toBytes(value.replace(/^\\x/, ''), 'hex') ?? toBytes(value, 'base64')
+  const texts = recordFields((bytes && textIn(bytes)) ?? value)
+  if (texts?.length !== Math.max(fields.length, 1)) return undefined
+  return Object.fromEntries(fields.map(({ name }, at) => [name, texts[at] ?? null]))
 }
 
 const quoted = String.raw`"([^"\\]*(?:\\.[^"\\]*)*)"`
@@ -171,18 +200,22 @@ const hstorePair = new RegExp(`${quoted}=>(?:${quoted}|NULL)(?:, |$)`, 'gsy')
 function spellOther(value: Present, held: string, name: string): string | undefined {
   switch (name) {
     case 'hstore':
-      return spellFields(held.startsWith('{') ? value : (hstoreFields(held) ?? null), () => text)
-    case 'point': {
-      const [, x = fieldsIn(value)?.x, y = fieldsIn(value)?.y] = /^\((.+),(.+)\)$/.exec(held) ?? []
-      if (x === undefined || y === undefined) return undefined
-      return `(${[x, y].map((part) => canonical(part, { type: { kind: 'float', bits: 64 } }))})`
-    }
+      return spellMap(held.startsWith('{') ? value : (hstoreFields(held) ?? null), text)
     case 'vector':
+    case 'halfvec':
       return spellArray(value, { type: { kind: 'array', element: { kind: 'float', bits: 32 } } })
+    case 'sparsevec':
+      return spellSparse(value)
+    // MySQL has types of these names too, whose bytes are compared as they are.
+    case 'geometry':
+    case 'geography':
+      return spellGeometry(value) ?? rawBytes(held)
     default:
-      return held
+      return shapeNames.includes(name) ? (spellShape(value, name) ?? rawBytes(held)) : held
   }
 }
+
+const rawBytes = (held: string) => (held.startsWith('\\x') ? held : undefined)
 
 function hstoreFields(held: string): Value | undefined {
   const pairs = [...held.matchAll(hstorePair)]

@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer'
 import type { Encoding } from '../../model/comparison.js'
 import type { ColumnType } from '../../model/schema.js'
 import type { Value } from '../../model/values.js'
@@ -24,7 +25,8 @@ const epoch = (digits: number): Codec => ({
 })
 
 const bytesAs = (alphabet: 'base64' | 'base64url' | 'hex'): Codec => ({
-  spells: ['binary'],
+  // Debezium sends a type that it does not know as the bytes of its text.
+  spells: ['binary', 'range', 'struct', 'other'],
   carriers: ['text'],
   decode: (value) => (typeof value === 'string' ? toBytes(value, alphabet) : undefined),
 })
@@ -103,11 +105,16 @@ function fromTicks(ticks: bigint, digits: number, type: ColumnType): Value | und
   return type.kind === 'date' ? text.replace('T00:00:00', '') : text
 }
 
-function toBytes(text: string, alphabet: 'base64' | 'base64url' | 'hex'): Uint8Array | undefined {
+export function toBytes(text: string, alphabet: 'base64' | 'base64url' | 'hex'): Uint8Array | undefined {
   // Buffer skips what it cannot read, so the bytes must spell the same text again.
   const bytes = Buffer.from(text, alphabet)
   const plain = (spelt: string) => (alphabet === 'hex' ? spelt.toLowerCase() : spelt.replace(/==?$/, ''))
   return plain(bytes.toString(alphabet)) === plain(text) ? new Uint8Array(bytes) : undefined
+}
+
+/** The text that these bytes are, if Postgres could have written it. */
+export function textIn(bytes: Uint8Array): string | undefined {
+  return isUtf8(bytes) && !bytes.includes(0) ? Buffer.from(bytes).toString() : undefined
 }
 
 /** Bytes, or the base64 that a JSON converter makes of them. */

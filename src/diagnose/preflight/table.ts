@@ -1,5 +1,5 @@
 import type { Settings } from '../../config/options.js'
-import { type Column, leafType } from '../../model/schema.js'
+import { type Column, isNamed, lacksPlaceholder, leafType } from '../../model/schema.js'
 import { dotted } from '../../model/table-id.js'
 import type { PostgresTable } from '../../stores/postgres/catalog.js'
 import { excludingList, filteredOut, matchesAny, publicationName } from '../../sync/connector-settings.js'
@@ -19,7 +19,25 @@ export interface Copying {
 const mayBeToasted = ({ type }: Column) =>
   type.kind === 'text'
     ? (type.length ?? Number.POSITIVE_INFINITY) > 500
-    : ['json', 'binary', 'array'].includes(type.kind)
+    : ['json', 'binary', 'array', 'struct'].includes(type.kind) || isNamed(type, 'xml', 'hstore', 'tsvector')
+
+/** A point, or a vector of under 2 kB. */
+function isSmall({ nativeType }: Column): boolean {
+  const [, half, dimensions] = /\b(?:vector|(half)vec)\((\d+)\)$/.exec(nativeType) ?? []
+  return /\(Point[ZM]*\b.*\)$/.test(nativeType) || Number(dimensions) * (half ? 2 : 4) < 2000
+}
+
+/** Debezium has no converter for arrays of these. */
+const neverSent = ({ type, nativeType }: Column) =>
+  type.kind === 'array' && (type.element.kind === 'interval' || /^(point|name)\[/.test(nativeType))
+
+/** Debezium sends these only with `include.unknown.datatypes`. */
+function isUnknown({ type }: Column): boolean {
+  const leaf = leafType(type)
+  if (leaf.kind === 'other')
+    return /multirange$|^(l|ltxt|ts)query$|^(jsonpath|pg_lsn|regclass)$/.test(leaf.name)
+  return leaf.kind === 'struct'
+}
 
 /** What the table's definition loses, under the connector's settings where they are known. */
 export async function tableAdvice(
@@ -72,11 +90,23 @@ export async function tableAdvice(
         ]),
     ...about(
       (column) =>
-        identity !== 'f' && !copying.mergesToast && !key.includes(column.name) && mayBeToasted(column),
+        identity !== 'f' &&
+        !copying.mergesToast &&
+        !key.includes(column.name) &&
+        mayBeToasted(column) &&
+        !lacksPlaceholder(column.type),
       (names) =>
         warn(
           'replica_identity',
           `An update that leaves a large value alone sends a placeholder for it (${names}). Have the writer keep the stored value, or run ${full}.`,
+        ),
+    ),
+    ...about(
+      (column) => identity !== 'f' && lacksPlaceholder(column.type) && !isSmall(column),
+      (names) =>
+        warn(
+          'replica_identity',
+          `An update that leaves a large geometry or vector alone sends NULL for it (${names}), which no writer can tell from a real NULL. Run ${full}.`,
         ),
     ),
     ...about(
@@ -176,6 +206,12 @@ function valueRules(settings: Settings, table: string): [(column: Column) => unk
       (column) => mode('interval.handling.mode') !== 'string' && kindOf(column) === 'interval',
       'lossy_mode',
       'Intervals lose their months and days. Set interval.handling.mode=string',
+    ],
+    [neverSent, 'dropped_column', 'Debezium leaves out arrays of this type. Store them as text or jsonb'],
+    [
+      (column) => mode('include.unknown.datatypes') !== 'true' && isUnknown(column),
+      'dropped_column',
+      'Debezium leaves out the types that it does not know. Set include.unknown.datatypes=true',
     ],
     [
       ({ name }) => excludingList(settings, 'column', `${table}.${name}`),

@@ -1,4 +1,4 @@
-import type { Column } from '../../model/schema.js'
+import { type Column, lacksPlaceholder } from '../../model/schema.js'
 import { exactJson, type Value } from '../../model/values.js'
 import { nanosOf, sameNumber } from './exact-numbers.js'
 import { type Signature, textOf } from './signature.js'
@@ -45,6 +45,9 @@ function isZero(value: Value): boolean {
   )
 }
 
+/** Postgres moves values out of a row of over 2 kB, which is about this many coordinates. */
+const toastedNumbers = 240
+
 /** Causes that the column's definition gives away. */
 export const columnSignatures: Signature[] = [
   {
@@ -63,6 +66,13 @@ export const columnSignatures: Signature[] = [
       const constant = constantOf(column.default ?? '')
       return constant === undefined || spells(constant, source, column)
     },
+  },
+  {
+    cause: 'toast_null',
+    matches: ({ source, target }, { type }) =>
+      target === null &&
+      lacksPlaceholder(type) &&
+      (textOf(source).match(/[\d.]+/g)?.length ?? 0) >= toastedNumbers,
   },
   {
     cause: 'default_for_null',

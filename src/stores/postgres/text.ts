@@ -1,5 +1,5 @@
 import { nanosPerDay, parseMoment } from '../../model/moments.js'
-import type { ColumnType } from '../../model/schema.js'
+import { type ColumnType, isNamed } from '../../model/schema.js'
 import { exactJson, type Value } from '../../model/values.js'
 import { isoDate, isoTimestamp } from '../duckdb/iso-8601.js'
 
@@ -62,14 +62,27 @@ function postgresYear(iso: string): string {
   return `${String(year > 0 ? year : 1 - year).padStart(4, '0')}${rest}${year > 0 ? '' : ' BC'}`
 }
 
-const isBox = (type?: ColumnType) => type?.kind === 'other' && type.name === 'box'
-const commaTokens = /[{}]|"[^"\\]*(?:\\.[^"\\]*)*"|[^{},]+/gs
-const boxTokens = /[{}]|[^{};]+/g
+/** What parts the items of an array, as the text of these types has commas of its own. */
+export function delimiterOf(element?: ColumnType): string {
+  return isNamed(element, 'box') ? ';' : isNamed(element, 'geometry', 'geography') ? ':' : ','
+}
+
+const arrayTokens = (delimiter: string) =>
+  RegExp(String.raw`[{}]|"[^"\\]*(?:\\.[^"\\]*)*"|[^{}${delimiter}]+`, 'gs')
+const recordField = /(?:"([^"\\]*(?:(?:\\.|"")[^"\\]*)*)"|([^"\\(),]*))(?:,(?!$)|\)$)/gsy
+
+/** The text of each field of a composite value. Undefined when Postgres would not have written this. */
+export function recordFields(text: string): (string | null)[] | undefined {
+  const fields = [...text.slice(1).matchAll(recordField)]
+  const isWhole = fields.reduce((length, [field]) => length + field.length, 1) === text.length
+  if (!text.startsWith('(') || fields.length === 0 || !isWhole) return undefined
+  return fields.map(([, quoted, bare]) => quoted?.replace(/["\\](.)/gs, '$1') ?? (bare || null))
+}
 
 function parseArray(text: string, element: ColumnType): Value {
   const outermost: Value[] = []
   const open = [outermost]
-  for (const [token] of text.slice(text.indexOf('{')).matchAll(isBox(element) ? boxTokens : commaTokens)) {
+  for (const [token] of text.slice(text.indexOf('{')).matchAll(arrayTokens(delimiterOf(element)))) {
     const current = open.at(-1) ?? outermost
     if (token === '{') {
       const inner: Value[] = []
@@ -91,5 +104,5 @@ function arrayText(values: Value[], element?: ColumnType): string {
     const text = toPostgresText(value, element)
     return text === null ? 'NULL' : `"${text.replace(/["\\]/g, '\\$&')}"`
   })
-  return `{${items.join(isBox(element) ? ';' : ',')}}`
+  return `{${items.join(delimiterOf(element))}}`
 }

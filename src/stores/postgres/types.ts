@@ -5,26 +5,31 @@ import type { TextClient } from './connections.js'
 interface TypeFacts {
   oid: string
   name: string
-  form: 'domain' | 'array' | 'range' | 'enum' | 'base'
+  form: 'domain' | 'array' | 'range' | 'enum' | 'composite' | 'base'
   inner: string
   modifier: number
   labels: string[] | null
+  fields: { name: string; oid: string; modifier: number }[] | null
 }
 
 export type TypeCatalog = Map<string, TypeFacts>
 
 const innerType = `coalesce(nullif(t.typbasetype, 0), r.rngsubtype, t.typelem)`
 const typeAndRange = `pg_catalog.pg_type t LEFT JOIN pg_catalog.pg_range r ON r.rngtypid = t.oid`
+const fieldsOfType = `pg_catalog.pg_attribute a WHERE a.attrelid = t.typrelid AND a.attnum > 0 AND NOT a.attisdropped`
 const typesQuery = `
   WITH RECURSIVE wanted(oid) AS (
     SELECT unnest($1::oid[])
-    UNION SELECT (SELECT ${innerType} FROM ${typeAndRange} WHERE t.oid = wanted.oid) FROM wanted
+    UNION SELECT unnest(${innerType} || ARRAY(SELECT a.atttypid FROM ${fieldsOfType}))
+    FROM wanted, ${typeAndRange} WHERE t.oid = wanted.oid
   )
   SELECT json_build_object(
     'oid', t.oid::text, 'name', t.typname, 'inner', ${innerType}::text, 'modifier', t.typtypmod,
     'form', CASE WHEN t.typtype = 'd' THEN 'domain' WHEN t.typtype = 'r' THEN 'range' WHEN t.typtype = 'e' THEN 'enum'
-                 WHEN t.typinput = 'array_in'::regproc THEN 'array' ELSE 'base' END,
-    'labels', (SELECT json_agg(enumlabel ORDER BY enumsortorder) FROM pg_catalog.pg_enum WHERE enumtypid = t.oid)
+                 WHEN t.typtype = 'c' THEN 'composite' WHEN t.typinput = 'array_in'::regproc THEN 'array' ELSE 'base' END,
+    'labels', (SELECT json_agg(enumlabel ORDER BY enumsortorder) FROM pg_catalog.pg_enum WHERE enumtypid = t.oid),
+    'fields', (SELECT json_agg(json_build_object('name', a.attname, 'oid', a.atttypid::text, 'modifier', a.atttypmod)
+      ORDER BY a.attnum) FROM ${fieldsOfType})
   ) AS facts
   FROM ${typeAndRange} WHERE t.oid = ANY (ARRAY(SELECT oid FROM wanted))`
 
@@ -48,6 +53,13 @@ export function columnType(types: TypeCatalog, oid: string, modifier: number): C
       return { kind: facts.form, element: columnType(types, facts.inner, modifier) }
     case 'enum':
       return { kind: 'enum', labels: facts.labels ?? [] }
+    case 'composite': {
+      const fields = facts.fields ?? []
+      return {
+        kind: 'struct',
+        fields: fields.map(({ name, oid, modifier }) => ({ name, type: columnType(types, oid, modifier) })),
+      }
+    }
     default:
       return baseType(facts?.name ?? 'unknown', modifier)
   }
