@@ -2,7 +2,8 @@ import type { Settings } from '../../config/options.js'
 import { type Column, isNamed, lacksPlaceholder, leafType } from '../../model/schema.js'
 import { dotted } from '../../model/table-id.js'
 import type { PostgresTable } from '../../stores/postgres/catalog.js'
-import { excludingList, filteredOut, matchesAny, publicationName } from '../../sync/connector-settings.js'
+import { captures } from '../../sync/capture.js'
+import { excludingList, matchesAny, publicationName } from '../../sync/connector-settings.js'
 import { published } from '../../sync/publication.js'
 import { flattener } from '../dropped.js'
 import { type Advice, fail, warn } from './advice.js'
@@ -48,7 +49,7 @@ export async function tableAdvice(
   const settings = connector ?? {}
   const { catalog: db, sqlName } = table
   const id = { schema: table.schemaName, name: table.name }
-  const filtered = filteredOut(settings, id)
+  const { filtered } = await captures(db, settings)(id)
   if (filtered)
     return [
       warn(
