@@ -1,21 +1,16 @@
+import { during } from '../clients/activity.js'
 import { connectClient } from '../clients/connect.js'
 import { awaitCoordinator, dismissConsumers } from '../clients/kafka-groups.js'
-import {
-  type CdcOptions,
-  type ConnectSettings,
-  type InitFunction,
-  type Settings,
-  stepsOf,
-} from '../config/options.js'
+import { type CdcOptions, type ConnectSettings, type Settings, stepsOf } from '../config/options.js'
 import { CdcError, messageOf } from '../model/errors.js'
 import { additionsTo, readConnector } from '../stack/connector.js'
-import { readScripts, scriptError } from '../stack/init.js'
+import { runInit } from '../stack/init/run.js'
+import { extensionsIn, readScripts } from '../stack/init/scripts.js'
 import type { Lease } from '../stack/lease.js'
 import { makePlan, writersOf } from '../stack/make-plan.js'
 import type { PlannedWriter } from '../stack/plan.js'
 import { runtimeChoice } from '../stack/runtimes.js'
 import { addressVariables } from '../stack/services/endpoints.js'
-import { openPostgres } from '../stores/postgres/catalog.js'
 import { faultsOn } from './faults.js'
 import { barrierOver, type WriterFacts } from './pipeline.js'
 import type { RunningPipeline } from './session.js'
@@ -43,28 +38,35 @@ export async function boot({
   signal,
 }: BootRequest): Promise<RunningPipeline> {
   const started = Date.now()
-  const { init = [], tables = {} } = options
+  const { tables = {} } = options
   const connector = await readConnector(options.connector, root)
-  const scripts = await readScripts(stepsOf(init).files ?? [], root)
-  const created = scripts.flatMap(({ sql }) => [
-    ...sql.matchAll(/create\s+extension\s+(?:if\s+not\s+exists\s+)?"?(\w+)/gi),
-  ])
-  const extensions = created.map(([, name = '']) => name.toLowerCase())
-  const plan = await makePlan(options, root, connector.settings['topic.prefix'] ?? '', extensions)
+  const scripts = await readScripts(stepsOf(options.init), root)
+  const plan = await makePlan(options, root, connector.settings['topic.prefix'] ?? '', extensionsIn(scripts))
   const choice = runtimeChoice(options)
 
   const { control } = await lease()
-  const { outside, inside, checkpoints, kept } = await control.begin(plan, choice, { ...process.env })
+  const begun = await during('starting Postgres', () => control.begin(plan, choice, { ...process.env }))
+  const { checkpoints, kept } = begun
   // At worst, a member that stays costs its successor a wait.
-  if (kept.includes('kafka')) await dismissConsumers({ brokers: [outside.kafka] }).catch(() => {})
+  if (kept.includes('kafka')) await dismissConsumers({ brokers: [begun.outside.kafka] }).catch(() => {})
+
+  const url = begun.outside.postgres
+  const captured = connector.settings['database.dbname']
+  const { source, others } = await runInit({
+    options,
+    scripts,
+    root,
+    url,
+    captured,
+    psql: control.sql,
+    signal,
+  })
+  if (others.length > 0) {
+    progress(`the source is the database ${source}, so the tables of ${others.join(', ')} are not checked`)
+  }
+  const { outside, inside } = await control.useSource(source)
   const added = additionsTo(connector, plan, inside)
   const settings = { ...connector.settings, ...added }
-
-  for (const script of scripts) {
-    const complaint = await control.sql(script.sql)
-    if (complaint !== undefined) throw scriptError(script, complaint)
-  }
-  if (typeof init === 'function') await runInit(init, outside.postgres)
 
   const theirs = plan.writers.filter(({ reference }) => !reference)
   const routes = theirs.length > 0 ? await capturedRoutes(outside.postgres, settings, tables) : []
@@ -92,7 +94,7 @@ export async function boot({
   }
   const barrier = barrierOver({ addresses, connector: settings, writers, tables, signal })
   const stream = async () => {
-    await control.servicesReady()
+    await during('starting Kafka, Connect and MinIO', control.servicesReady)
     await post(addresses.connect, settings)
     const { passed, stages } = await barrier.pass({ tables: [], deadline: Date.now() + snapshotWithin })
     const last = stages.at(-1)
@@ -106,13 +108,13 @@ export async function boot({
       createTopics(addresses.kafka, settings, topics),
       awaitCoordinator(addresses.kafka, Date.now() + firstCommitWithin),
     ])
-    await control.startWriters('user')
+    await during('starting the writers', () => control.startWriters('user'))
     await barrier.firstCommits(
       routes.map(({ table }) => table),
       Date.now() + firstCommitWithin,
     )
   }
-  await Promise.all([stream(), control.startWriters('reference')])
+  await Promise.all([stream(), during('starting Spark', () => control.startWriters('reference'))])
 
   const reused = kept.length > 0 ? `, reusing ${kept.join(', ')}` : ''
   progress(`ready in ${((Date.now() - started) / 1000).toFixed(1)} s${reused}`)
@@ -131,16 +133,5 @@ async function post(connect: ConnectSettings, settings: Settings): Promise<void>
   } catch (error) {
     if (!/could not be found|Failed to find any class/.test(messageOf(error))) throw error
     throw new CdcError(`${messageOf(error)}\nCheck the class's name, or add its jar to \`connectPlugins\`.`)
-  }
-}
-
-async function runInit(init: InitFunction, url: string): Promise<void> {
-  const db = openPostgres(url)
-  try {
-    await init({ url, query: (sql) => db.query(sql) })
-  } catch (error) {
-    throw new CdcError(`init failed. ${messageOf(error)}`, { cause: error })
-  } finally {
-    await db.close()
   }
 }

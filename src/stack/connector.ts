@@ -72,7 +72,7 @@ function addresses(settings: Settings, plan: StackPlan, inside: Endpoints): Sett
     'database.port': postgres.port,
     'database.user': postgres.username,
     'database.password': postgres.password,
-    'database.dbname': postgres.pathname.slice(1),
+    'database.dbname': decodeURI(postgres.pathname.slice(1)),
     ...(settings['database.sslmode'] && { 'database.sslmode': 'disable' }),
   }
 }

@@ -8,6 +8,7 @@ import { streamerVersions } from './maven.js'
 import type { PlannedWriter, StackPlan } from './plan.js'
 import { isCoordinate } from './service.js'
 import { expand } from './services/endpoints.js'
+import { defaultDatabase } from './services/postgres.js'
 import { readStreamerJob } from './streamer-job.js'
 
 const ownNames = ['postgres', 'minio', 'kafka', 'connect', 'supervisor']
@@ -107,6 +108,7 @@ export async function makePlan(
     versions: { ...pinnedVersions, ...(forStreamer && streamerVersions), ...options.versions },
     images: options.images ?? {},
     postgres: {
+      database: defaultDatabase,
       extensions: packagesOf([...extensions, ...(postgres.extensions ?? [])]),
       bin: postgres.bin && resolve(root, postgres.bin),
       settings: asSettings(postgres.settings),

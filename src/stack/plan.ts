@@ -9,6 +9,8 @@ export interface PlannedWriter extends Omit<WriterOptions, 'progress' | 'streame
 }
 
 export interface PlannedPostgres {
+  /** The source, which is known for certain only once `init` has run. */
+  database: string
   extensions: ExtensionPackage[]
   /** The user's own programs, in place of those that the stack would install. */
   bin?: string

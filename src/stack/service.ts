@@ -89,6 +89,12 @@ export interface Running {
   resume(): Promise<void>
 }
 
+export interface Outcome {
+  succeeded: boolean
+  /** What it wrote to its standard error. */
+  output: string
+}
+
 export interface RuntimeContext {
   /** The stack's folder on this machine. */
   folder: string
@@ -107,7 +113,7 @@ export interface Runtime {
    */
   launch(service: Service, log: string): Promise<Running>
   /** Runs one of a running service's own programs beside it, with `input` on its standard input. */
-  exec(service: Service, command: string[], input: string): Promise<{ succeeded: boolean; output: string }>
+  exec(service: Service, command: string[], input: string): Promise<Outcome>
   /** Forgets a stopped service's data. */
   wipe(service: string): Promise<void>
   close(): Promise<void>

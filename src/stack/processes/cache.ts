@@ -26,6 +26,8 @@ export interface Package {
   folder: string
   /** Packages of one installer take turns, as they share its download folder. */
   installer: 'conda' | 'maven' | 'java'
+  /** What must be installed before it can be. */
+  needs?(): Package[]
   install(signal: AbortSignal): Promise<void>
 }
 
@@ -45,6 +47,7 @@ export async function ensureInstalled(
   { progress, signal }: Pick<RuntimeContext, 'progress' | 'signal'>,
 ): Promise<void> {
   if (isInstalled(item)) return
+  for (const needed of item.needs?.() ?? []) await ensureInstalled(needed, { progress, signal })
   await mkdir(cacheFolder(), { recursive: true }).catch((error: unknown) => {
     throw new CdcError(
       `Cannot make the cache: ${messageOf(error)}. Set VITEST_CDC_CACHE to a writable folder.`,

@@ -1,8 +1,9 @@
-import { join } from 'node:path'
-import { execa } from 'execa'
+import { existsSync } from 'node:fs'
+import { basename, join } from 'node:path'
+import { execa, type Options } from 'execa'
 import which from 'which'
 import type { Versions } from '../../config/options.js'
-import { pipelineFile, pipelineFolder } from '../../config/package-files.js'
+import { pinnedVersions, pipelineFile, pipelineFolder } from '../../config/package-files.js'
 import { CdcError } from '../../model/errors.js'
 import { lastLines } from '../logs.js'
 import { mavenRecipe } from '../maven.js'
@@ -10,64 +11,76 @@ import type { JarProfile, Service } from '../service.js'
 import { isCoordinate } from '../service.js'
 import { isInstalled, type Package, packageFolder } from './cache.js'
 
-const installers = {
-  conda: {
-    programs: ['micromamba', 'mamba', 'conda'],
-    remedy: 'micromamba, mamba or conda (`brew install micromamba`, or see mamba.readthedocs.io)',
-  },
-  maven: {
-    programs: ['mvn'],
-    remedy: 'Maven (`apt-get install maven` or `brew install maven`)',
-  },
+const onPath = (program: string): boolean => which.sync(program, { nothrow: true }) !== null
+
+function findConda(): string {
+  const program = ['micromamba', 'mamba', 'conda'].find(onPath)
+  if (program) return program
+  throw new CdcError(
+    'To run the stack as local processes, put on PATH micromamba, mamba or conda ' +
+      '(`brew install micromamba`, or see mamba.readthedocs.io). Or start Docker.',
+  )
 }
 
-type Installer = keyof typeof installers
-type Download = Package & { installer: Installer }
-
-function findInstaller(installer: Installer): string | undefined {
-  return installers[installer].programs.find((program) => which.sync(program, { nothrow: true }))
+/** Throws if one of these packages is not in the cache, and there is no program to install it with. */
+export function requireInstallers(packages: Package[]): void {
+  const missing = packages.filter((item) => !isInstalled(item))
+  if (missing.some(({ installer }) => installer === 'conda')) findConda()
+  for (const { needs } of missing) requireInstallers(needs?.() ?? [])
 }
 
-/** Names every missing installer at once, and only those that the cache makes necessary. */
-export function requireInstallers(packages: Download[]): void {
-  const needed = new Set(packages.filter((item) => !isInstalled(item)).map((item) => item.installer))
-  const missing = [...needed].filter((installer) => !findInstaller(installer))
-  if (missing.length === 0) return
-  const remedies = missing.map((installer) => installers[installer].remedy).join(' and ')
-  throw new CdcError(`To run the stack as local processes, put on PATH ${remedies}. Or start Docker.`)
+async function fetchWith(program: string, args: string[], label: string, options: Options): Promise<void> {
+  const { failed, all } = await execa(program, args, { ...options, all: true, reject: false })
+  if (!failed) return
+  const remedy = `Check that the version exists and that ${basename(program)} reaches its repository.`
+  throw new CdcError(
+    `${basename(program)} could not install ${label}. ${remedy}\n${lastLines(String(all ?? ''), 12)}`,
+  )
 }
 
-function installable(label: string, folder: string, installer: Installer, args: string[]): Download {
-  const item: Download = {
-    label,
-    folder,
-    installer,
-    async install(cancelSignal) {
-      requireInstallers([item])
-      const program = findInstaller(installer) ?? installer
-      const { failed, all = '' } = await execa(program, args, { cancelSignal, all: true, reject: false })
-      if (!failed) return
-      const remedy = `Check that the version exists and that ${program} reaches its repository.`
-      throw new CdcError(`${program} could not install ${label}. ${remedy}\n${lastLines(all, 12)}`)
-    },
-  }
-  return item
-}
-
-function conda(...specs: string[]): Download {
+function conda(...specs: string[]): Package {
   const label = specs.join(' ').replaceAll('=', ' ')
   const folder = packageFolder(label, [specs, process.platform, process.arch])
   const args = ['create', '--yes', '--quiet', '--prefix', folder, '--override-channels', '-c', 'conda-forge']
-  return installable(label, folder, 'conda', [...args, ...specs])
+  const install = (cancelSignal: AbortSignal) =>
+    fetchWith(findConda(), [...args, ...specs], label, { cancelSignal })
+  return { label, folder, installer: 'conda', install }
 }
 
-function maven(label: string, args: string[]): Download {
-  const folder = packageFolder(label, [args, pipelineFile('pom.xml')])
+function maven(label: string, recipe: string[]): Package {
+  const folder = packageFolder(label, [recipe, pipelineFile('pom.xml')])
   const common = ['--batch-mode', '--quiet', '--file', join(pipelineFolder, 'pom.xml')]
-  return installable(label, folder, 'maven', [...common, `-DoutputDirectory=${folder}`, ...args])
+  const args = [...common, `-DoutputDirectory=${folder}`, ...recipe]
+  const ours = conda('maven=3.9', `openjdk=${pinnedVersions.java}`)
+  return {
+    label,
+    folder,
+    installer: 'maven',
+    needs: () => (onPath('mvn') ? [] : [ours]),
+    async install(cancelSignal) {
+      if (onPath('mvn')) return fetchWith('mvn', args, label, { cancelSignal })
+      const env = await mavenEnvironment(ours.folder)
+      return fetchWith(join(ours.folder, 'bin/mvn'), args, label, { cancelSignal, env })
+    },
+  }
 }
 
-export function profileJars(profile: JarProfile, versions: Versions): Download {
+/** conda-forge's Java has a trust store of its own, without the private authorities that this machine trusts. */
+async function mavenEnvironment(prefix: string): Promise<Record<string, string>> {
+  const { SSL_CERT_FILE, NODE_EXTRA_CA_CERTS, MAVEN_OPTS = '' } = process.env
+  const usual = [
+    '/etc/ssl/certs/ca-certificates.crt',
+    '/etc/pki/tls/certs/ca-bundle.crt',
+    '/etc/ssl/cert.pem',
+  ]
+  const bundles = [SSL_CERT_FILE ?? [], NODE_EXTRA_CA_CERTS ?? [], usual].flat().filter(existsSync)
+  const [home, store] = [join(prefix, 'lib/jvm'), join(prefix, 'trust-store')]
+  await execa(join(home, 'bin/java'), [join(pipelineFolder, 'TrustStore.java'), store, ...bundles])
+  // The last setting wins, so a trust store in the user's own options does.
+  return { JAVA_HOME: home, MAVEN_OPTS: `-Djavax.net.ssl.trustStore=${store} ${MAVEN_OPTS}` }
+}
+
+export function profileJars(profile: JarProfile, versions: Versions): Package {
   const { kafka, debezium, spark, hudi } = versions
   const minor = spark.split('.').slice(0, 2).join('.')
   const [label, ...properties] = {
@@ -79,7 +92,7 @@ export function profileJars(profile: JarProfile, versions: Versions): Download {
 }
 
 /** One artifact, without its dependencies. */
-export function artifactJar(coordinate: string): Download & { file: string } {
+export function artifactJar(coordinate: string): Package & { file: string } {
   const { label, args, fileName } = mavenRecipe(coordinate)
   const item = maven(label, args)
   return { ...item, file: join(item.folder, fileName) }
@@ -89,10 +102,10 @@ export function artifactJar(coordinate: string): Download & { file: string } {
 export function toolsFor(
   { program, jars, packages: further = [], bin }: Pick<Service, 'program' | 'jars' | 'packages' | 'bin'>,
   versions: Versions,
-): { packages: Download[]; env: Record<string, string> } {
+): { packages: Package[]; env: Record<string, string> } {
   const java = conda(`openjdk=${versions.java}`)
   const spark = conda(`pyspark=${versions.spark}`, `python=${versions.python}`)
-  const packages: Download[] = {
+  const packages: Package[] = {
     postgres: bin ? [] : [conda(`postgresql=${versions.postgres}`, ...further)],
     minio: [conda(`minio-server=${versions.minio}`)],
     kafka: [java, profileJars('kafka', versions)],

@@ -33,7 +33,7 @@ export async function endpointsOf(
     (await extraPort(site, plan, name))[from],
   ])
   return {
-    postgres: postgresUrl((await postgresPort(site))[from], secrets.postgres),
+    postgres: postgresUrl((await postgresPort(site))[from], secrets.postgres, plan.postgres.database),
     kafka: (await kafkaPort(site))[from],
     connect: `http://${(await connectPort(site))[from]}`,
     s3: s3Settings((await minioPort(site))[from], secrets),

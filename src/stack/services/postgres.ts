@@ -3,7 +3,8 @@ import type { Settings } from '../../config/options.js'
 import type { Secrets, StackPlan } from '../plan.js'
 import type { Service, Site } from '../service.js'
 
-export const database = 'cdc_db'
+/** Where `init` starts. */
+export const defaultDatabase = 'cdc_db'
 export const superuser = 'postgres'
 
 export const initdbOptions = ['--encoding=UTF8', '--no-locale', '--no-sync']
@@ -14,13 +15,20 @@ export function settingArguments(settings: Settings): string[] {
 
 export const postgresPort = (site: Site) => site.port('postgres', 5432)
 
-export function postgresUrl(address: string, password: string, name: string = database): string {
-  return `postgres://${superuser}:${password}@${address}/${name}`
+export function postgresUrl(address: string, password: string, name: string): string {
+  return inDatabase(`postgres://${superuser}:${password}@${address}`, name)
 }
 
+export function inDatabase(url: string, name: string): string {
+  return new URL(`/${encodeURI(name)}`, url).href
+}
+
+/** As libpq's connection strings have it. */
+export const databaseSetting = (name: string): string => `dbname='${name.replace(/['\\]/g, '\\$&')}'`
+
 /** Runs the SQL on its standard input as `psql` would a file, so dumps and migrations work as they are. */
-export function psqlCommand({ ports: [port] }: Service, name: string = database): string[] {
-  const connection = `host=127.0.0.1 port=${port?.listen} user=${superuser} dbname=${name} client_encoding=UTF8`
+export function psqlCommand({ ports: [port] }: Service, name: string): string[] {
+  const connection = `host=127.0.0.1 port=${port?.listen} user=${superuser} ${databaseSetting(name)} client_encoding=UTF8`
   return ['psql', '--no-psqlrc', '--quiet', '--set=ON_ERROR_STOP=1', '--file=-', connection]
 }
 

@@ -3,6 +3,7 @@ import { CdcError } from '../../model/errors.js'
 import type { StackPlan } from '../plan.js'
 import { createRuntime, type RuntimeChoice } from '../runtimes.js'
 import type { Runtime } from '../service.js'
+import type { Endpoints } from '../services/endpoints.js'
 import { createEventLog, type StackEvent } from './event-log.js'
 import { createFaults, type Faults } from './faults.js'
 import { createFleet, type Fleet } from './fleet.js'
@@ -27,7 +28,7 @@ export function createControl(folder: string, exit: () => void): Control {
   const ending = new AbortController()
   let plan: StackPlan
   let stack: { runtime: Runtime; fleet: Fleet; faults: Faults; runs: Runs } | undefined
-  let begun: Begun | undefined
+  let endpoints: Endpoints | undefined
   let holder: number | undefined
   let down: Promise<void> | undefined
 
@@ -36,7 +37,7 @@ export function createControl(folder: string, exit: () => void): Control {
     pid: process.pid,
     runtime: stack?.runtime.site.runtime,
     lake: plan?.lake,
-    endpoints: begun?.outside,
+    endpoints,
     services: stack?.fleet.status() ?? [],
   })
 
@@ -100,11 +101,18 @@ export function createControl(folder: string, exit: () => void): Control {
       if (choice !== 'auto' && choice !== stack?.runtime.site.runtime) await close()
       stack ??= await open(choice)
       stack.faults.forget()
-      begun = await stack.runs.begin(plan)
+      const begun = await stack.runs.begin(plan)
+      endpoints = begun.outside
       record()
       return begun
     },
-    sql: (script) => running().runs.sql(script),
+    sql: (script, database) => running().runs.sql(script, database),
+    async useSource(database) {
+      const both = await running().runs.useSource(database)
+      endpoints = both.outside
+      record()
+      return both
+    },
     servicesReady: () => running().runs.servicesReady(),
     startWriters: (whose) => running().runs.startWriters(whose),
     runBatch: (writer) => running().runs.runBatch(writer),

@@ -31,6 +31,8 @@ export interface Fleet {
   status(): ServiceStatus[]
   /** Takes on new descriptions. What does not last, or has changed, is stopped and loses its data. */
   replace(described: { service: Service; fingerprint: string }[]): Promise<void>
+  /** Takes on a new description of a service that has yet to start. */
+  redescribe(service: Service): void
   /** Starts it unless it runs, and resolves once it is ready. */
   start(name: string): Promise<void>
   /** Runs it to its end, which must be a success. */
@@ -130,6 +132,10 @@ export function createFleet(runtime: Runtime, folder: string, events: FleetEvent
       for (const next of described) {
         if (!members.has(next.service.name)) members.set(next.service.name, { ...next, state: 'stopped' })
       }
+    },
+
+    redescribe(service) {
+      member(service.name).service = service
     },
 
     start(name) {

@@ -5,17 +5,16 @@ import { kafkaClient } from '../../clients/kafka.js'
 import { createBucket, emptyBucket } from '../../clients/s3.js'
 import { CdcError } from '../../model/errors.js'
 import type { StackPlan } from '../plan.js'
-import type { Runtime } from '../service.js'
+import type { Outcome, Runtime } from '../service.js'
 import { describeServices } from '../services/all.js'
 import { type Endpoints, endpointsOf } from '../services/endpoints.js'
-import { database, psqlCommand } from '../services/postgres.js'
+import { psqlCommand } from '../services/postgres.js'
 import { tellWriter } from '../services/writer.js'
 import { fingerprint } from './fingerprint.js'
 import type { Fleet } from './fleet.js'
 
 export interface Begun {
   outside: Endpoints
-  inside: Endpoints
   /** Where each writer is told to keep its checkpoint. */
   checkpoints: Record<string, string>
   /** The services that were running already. */
@@ -26,8 +25,9 @@ export interface Begun {
 export interface Runs {
   /** Clears what an earlier run left and starts the services. Resolves once there is an empty database. */
   begin(plan: StackPlan): Promise<Begun>
-  /** Resolves with psql's complaint, if it has one. */
-  sql(script: string): Promise<string | undefined>
+  sql(script: string, database: string): Promise<Outcome>
+  /** Makes this database the source, and starts the user's services, which are told its address. */
+  useSource(database: string): Promise<Record<'outside' | 'inside', Endpoints>>
   /** Resolves once a connector can be posted. */
   servicesReady(): Promise<void>
   /** Starts the reference writers, which need no topic yet, or the user's, which may. */
@@ -39,6 +39,7 @@ export function createRuns(runtime: Runtime, fleet: Fleet): Runs {
   const { site } = runtime
   const secrets = { postgres: randomBytes(12).toString('hex'), minio: randomBytes(12).toString('hex') }
   let current: { plan: StackPlan; outside: Endpoints } | undefined
+  let stores: Promise<unknown> = Promise.resolve()
   let ready: Promise<unknown> = Promise.resolve()
 
   /** Stops everything that writes. A service that will not do so quietly is ended, and starts afresh. */
@@ -69,22 +70,17 @@ export function createRuns(runtime: Runtime, fleet: Fleet): Runs {
     ])
   }
 
-  async function startServices(plan: StackPlan, outside: Endpoints): Promise<void> {
+  async function startStores(plan: StackPlan, outside: Endpoints): Promise<void> {
     const buckets = async () => {
       await fleet.start('minio')
       await Promise.all(plan.buckets.map((bucket) => createBucket(outside.s3, bucket)))
     }
-    const extras = async () => {
-      await Promise.all([buckets(), fleet.start('kafka')])
-      await Promise.all(Object.keys(plan.services).map(fleet.start))
-    }
-    await Promise.all([extras(), fleet.start('connect')])
+    await Promise.all([buckets(), fleet.start('kafka')])
   }
 
-  async function sql(script: string, name?: string): Promise<string | undefined> {
+  function sql(script: string, database: string): Promise<Outcome> {
     const postgres = fleet.service('postgres')
-    const { succeeded, output } = await runtime.exec(postgres, psqlCommand(postgres, name), script)
-    return succeeded ? undefined : output
+    return runtime.exec(postgres, psqlCommand(postgres, database), script)
   }
 
   return {
@@ -104,16 +100,32 @@ export function createRuns(runtime: Runtime, fleet: Fleet): Runs {
 
       // The slowest to start goes first. Its failure is reported as a death, or by `startWriters`.
       for (const { name, reference } of plan.writers) if (reference) fleet.start(name).catch(() => {})
-      ready = clear(plan, outside).then(() => startServices(plan, outside))
+      const cleared = clear(plan, outside)
+      stores = cleared.then(() => startStores(plan, outside))
+      ready = Promise.all([stores, cleared.then(() => fleet.start('connect'))])
       ready.catch(() => {})
       await fleet.start('postgres')
-      const complaint = await sql(`CREATE DATABASE ${database}`, 'postgres')
-      if (complaint) throw new CdcError(`Cannot create the database: ${complaint}`)
+      const { succeeded, output } = await sql(`CREATE DATABASE ${plan.postgres.database}`, 'postgres')
+      if (!succeeded) throw new CdcError(`Cannot create the database: ${output}`)
 
       const checkpoints = Object.fromEntries(plan.writers.map(({ name }) => [name, site.checkpoint(name)]))
-      return { outside, inside: await endpointsOf(site, plan, secrets, 'inside'), checkpoints, kept }
+      return { outside, checkpoints, kept }
     },
-    sql: (script) => sql(script),
+    sql,
+    async useSource(database) {
+      if (!current) throw new CdcError('No run has begun.')
+      const plan = { ...current.plan, postgres: { ...current.plan.postgres, database } }
+      const extras = Object.keys(plan.services)
+      const theirs = [...extras, ...plan.writers.flatMap(({ name, reference }) => (reference ? [] : name))]
+      for (const service of await describeServices(site, plan, secrets)) {
+        if (theirs.includes(service.name)) fleet.redescribe(service)
+      }
+      const outside = await endpointsOf(site, plan, secrets, 'outside')
+      const extrasReady = stores.then(() => Promise.all(extras.map(fleet.start)))
+      ready = Promise.all([ready, extrasReady])
+      ready.catch(() => {})
+      return { outside, inside: await endpointsOf(site, plan, secrets, 'inside') }
+    },
     async servicesReady() {
       await ready
     },

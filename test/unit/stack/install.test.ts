@@ -46,14 +46,13 @@ test('an install that was killed is done again', async () => {
   await works(again)
 })
 
-test('missing installers get one message, which says how to get them', async () => {
+test('a machine without micromamba is told once how to get it, and needs no Maven', async () => {
   const [project, path] = [createProject({ 'schema.sql': '' }), emptyFolder()]
   onTestFinished(project.remove)
   symlinkSync(process.execPath, join(path, 'node'))
   const env = { PATH: path, VITEST_CDC_CACHE: emptyFolder() }
   const { exitCode, stderr } = await project.cli(['validate', '--init', 'schema.sql'], { env })
   expect(exitCode).toBe(2)
-  expect(
-    stderr.match(/put on PATH micromamba.*brew install micromamba.*Maven.*apt-get install maven/g),
-  ).toHaveLength(1)
+  expect(stderr.match(/put on PATH micromamba.*brew install micromamba/g)).toHaveLength(1)
+  expect(stderr).not.toContain('Maven')
 })

@@ -1,0 +1,74 @@
+// Which files of a folder of migrations run, and in what order.
+import { readdir, stat } from 'node:fs/promises'
+import { basename, join } from 'node:path'
+import { CdcError } from '../../model/errors.js'
+
+const undoes = /^U\d[\d._]*__|(^|[._-])down\.sql$|\.rollback\.sql$|^\d+\.undo\./i
+const flywayVersion = /^([VB])(\d[\d._]*?)(__|\.sql$)/
+const flywayCallback = /^(before|after)[A-Z][A-Za-z]*(__.*)?\.sql$/
+
+/** A file itself, or a folder's scripts. */
+export async function sqlFiles(path: string): Promise<string[]> {
+  if (!(await stat(path).catch(() => undefined))?.isDirectory()) return [path]
+  const scripts = inRunOrder(await readdir(path, { recursive: true }))
+  if (scripts.length > 0) return scripts.map((name) => join(path, name))
+  throw new CdcError(
+    `init: ${path} has no .sql file. For migrations in another language, run their tool: init: { command: […] }.`,
+  )
+}
+
+/** Those of a folder's files that `init` runs, in its order. */
+export function inRunOrder(names: string[]): string[] {
+  const scripts = names
+    .filter((name) => /^[^.].*\.sql$/i.test(basename(name)) && !undoes.test(basename(name)))
+    .sort((one, other) => collator.compare(sortText(one), sortText(other)))
+  const isFlyway = scripts.some((name) => versionOf(name) !== undefined || isRepeatable(name))
+  return isFlyway ? asFlyway(scripts) : scripts
+}
+
+const collator = new Intl.Collator('en', { numeric: true })
+
+/** Diesel has written its dates both with and without dashes. */
+function sortText(name: string): string {
+  return name
+    .replace(/^(\d{4})-(\d\d)-(\d\d)-(\d{6})/, '$1$2$3$4')
+    .replace(/(?<=^|\/)V\d[\d._]*?(?=__)/i, (version) => version.replaceAll('_', '.'))
+}
+
+const versionOf = (name: string): string | undefined =>
+  flywayVersion.exec(basename(name))?.[2]?.replaceAll('_', '.')
+const isRepeatable = (name: string): boolean => basename(name).startsWith('R__')
+const byVersion = (one: string, other: string): number =>
+  collator.compare(versionOf(one) ?? '', versionOf(other) ?? '')
+
+/** Versions count across subfolders, and the latest baseline stands for all the versions up to its own. */
+function asFlyway(names: string[]): string[] {
+  const named = (start: RegExp) => names.filter((name) => start.test(basename(name)))
+  const versioned = names.filter((name) => versionOf(name) !== undefined).sort(byVersion)
+  const baseline = versioned.findLast((name) => basename(name).startsWith('B'))
+  const migrations = versioned.filter(
+    (name) => !baseline || name === baseline || byVersion(name, baseline) > 0,
+  )
+  const others = names.filter(
+    (name) => !versioned.includes(name) && !isRepeatable(name) && !flywayCallback.test(basename(name)),
+  )
+  const comesFirst = (name: string) =>
+    names.indexOf(name) < names.indexOf(versioned[0] ?? '') || versioned.length === 0
+  return [
+    ...named(/^beforeMigrate(__|\.)/),
+    ...others.filter(comesFirst),
+    ...migrations,
+    ...others.filter((name) => !comesFirst(name)),
+    ...names.filter(isRepeatable),
+    ...named(/^afterMigrate(Applied)?(__|\.)/),
+  ]
+}
+
+// The marks of dbmate, goose, sql-migrate, node-pg-migrate and tern.
+const downSection =
+  /^--\s*(migrate:down\b|\+goose down\b|\+migrate down\b|down migration\s*$|-- create above \/ drop below)[\s\S]*?(?=^--\s*(migrate:up|\+goose up|\+migrate up|up migration)\b|(?![\s\S]))/gim
+
+/** Its lines stay, empty, so that the others keep their numbers. */
+export function withoutDownSections(sql: string): string {
+  return sql.replace(downSection, (section) => section.replace(/.+/g, ''))
+}

@@ -1,0 +1,98 @@
+// Cuts a script as psql does, so that no word in a comment, a string or COPY's data is taken for a statement.
+
+export interface Piece {
+  /** A `command` is one of psql's own, such as `\connect`. */
+  kind: 'statement' | 'command' | 'other'
+  text: string
+  /** The text without its comments and its semicolon. */
+  code: string
+}
+
+const token = new RegExp(
+  [
+    /--.*|\/\*|\s+/,
+    /[eE]'[^'\\]*(?:(?:\\[\s\S]|'')[^'\\]*)*'|'[^']*'|"[^"]*"/,
+    /(\$(?:[\p{L}_][\p{L}\w]*)?\$)[\s\S]*?\1/u,
+    /[\p{L}_][\p{L}\w$]*|[\s\S]/u,
+  ]
+    .map(({ source }) => source)
+    .join('|'),
+  'uy',
+)
+// `\copy` and `\!` take their whole line. Any other ends at the next backslash outside quotes.
+const command = /\\(?:copy\b|!).*|\\.?(?:'(?:[^'\\\n]|\\.)*'|"[^"\n]*"|`[^`\n]*`|[^\\\n])*(?:\\\\)?/iy
+const takesData = /^\\?copy\b[\s\S]*\bfrom\s+stdin\b/i
+const data = /[\s\S]*?(?:\n\\\.(?=\n|$)|$)/y
+
+/** Their texts, joined, are the script. */
+export function piecesOf(script: string): Piece[] {
+  const pieces: Piece[] = []
+  let at = 0
+
+  function take(pattern: RegExp): string {
+    pattern.lastIndex = at
+    const [text = ''] = pattern.exec(script) ?? []
+    at += text.length
+    return text
+  }
+
+  /** A comment is read as one space. */
+  function takeToken(): string {
+    const text = take(token)
+    for (let depth = Number(text === '/*'); depth > 0 && at < script.length; ) {
+      depth += take(/[\s\S]*?(?:\/\*|\*\/|$)/y).endsWith('/*') ? 1 : -1
+    }
+    return text === '/*' || text.startsWith('--') ? ' ' : text
+  }
+
+  function takePiece(): Omit<Piece, 'text'> {
+    if (script[at] === '\\') return { kind: 'command', code: take(command).replace(/[\s;]*(\\\\)?$/, '') }
+    let code = takeToken()
+    if (!code.trim() || code === ';') return { kind: 'other', code: '' }
+    while (at < script.length && script[at] !== '\\') {
+      const next = takeToken()
+      if (next === ';') break
+      code += next
+    }
+    return { kind: 'statement', code: code.trimEnd() }
+  }
+
+  while (at < script.length) {
+    const start = at
+    const piece = takePiece()
+    pieces.push({ ...piece, text: script.slice(start, at) })
+    if (takesData.test(piece.code)) pieces.push({ kind: 'other', text: take(data), code: '' })
+  }
+  return pieces
+}
+
+const identifier = /"(?:[^"]|"")+"|[\p{L}_][\p{L}\w$]*/u.source
+
+/** A pattern of SQL in any letter case, in which a space is any white space, and NAME is an identifier. */
+export function sqlPattern({ raw }: TemplateStringsArray): RegExp {
+  const source = raw
+    .join('')
+    .replaceAll(' ', '\\s+')
+    .replaceAll('NAME', () => `(?:${identifier})`)
+  return new RegExp(source, 'isu')
+}
+
+/** The name that an identifier or a string stands for. */
+export function nameOf(written: string): string {
+  const [quote = ''] = /^["']/.exec(written) ?? []
+  if (!quote) return written.replace(/[A-Z]/g, (letter) => letter.toLowerCase())
+  return written.slice(1, -1).replaceAll(quote + quote, quote)
+}
+
+export function namesIn(list: string): string[] {
+  return [...list.matchAll(new RegExp(`${identifier}|'[^']+'`, 'gu'))].map(([written]) => nameOf(written))
+}
+
+const block = sqlPattern`^do\b[^$']*(\$\w*\$)(.*)\1`
+const beforeStatement = sqlPattern`^.*?\b(?=(?:create|alter|drop|grant|revoke)\s)`
+
+/** The statement itself or, for a DO block, those in it, each without the IF or EXECUTE before it. */
+export function statementsIn(code: string): string[] {
+  const [, , body] = block.exec(code) ?? []
+  return body === undefined ? [code] : piecesOf(body).map((piece) => piece.code.replace(beforeStatement, ''))
+}

@@ -1,0 +1,141 @@
+// Turns the user's SQL files into scripts that psql can run on an empty server, with no file at hand.
+import { existsSync } from 'node:fs'
+import { basename, dirname, relative, resolve } from 'node:path'
+import { asSettings, type InitSteps, type Settings } from '../../config/options.js'
+import { readTextFile } from '../../config/text-file.js'
+import { CdcError } from '../../model/errors.js'
+import { defaultDatabase, superuser } from '../services/postgres.js'
+import { connection, databaseBefore } from './databases.js'
+import { sqlFiles, withoutDownSections } from './migrations.js'
+import { nameOf, type Piece, piecesOf, sqlPattern, statementsIn } from './pieces.js'
+import { needlessDrops, needsTransaction, portable } from './portable.js'
+import { createRoleKeeper, type RoleKeeper } from './roles.js'
+
+/** A piece of a script, and where the user wrote it. */
+export interface Part extends Piece {
+  /** Relative to the project. */
+  file: string
+  line: number
+}
+
+export interface Script {
+  /** Relative to the project. */
+  name: string
+  parts: Part[]
+}
+
+const flywayPlaceholders = {
+  'flyway:defaultSchema': 'public',
+  'flyway:user': superuser,
+  'flyway:database': defaultDatabase,
+}
+
+/** The scripts of `init`, in the order to run them. */
+export async function readScripts({ files = [], placeholders }: InitSteps, root: string): Promise<Script[]> {
+  const values = { ...flywayPlaceholders, ...asSettings(placeholders) }
+  const listed = await Promise.all([files].flat().map((path) => sqlFiles(resolve(root, path))))
+  const read: { name: string; parts: Part[] }[] = []
+  for (const file of listed.flat()) {
+    read.push({ name: relative(root, file), parts: await readParts(file, { root, values, within: [] }) })
+  }
+  // A file that another one includes must not run a second time as a member of its folder.
+  const included = new Set(
+    read.flatMap(({ name, parts }) => parts.filter(({ file }) => file !== name).map(({ file }) => file)),
+  )
+  const named = new Set([files].flat().map((path) => relative(root, resolve(root, path))))
+  const roles = createRoleKeeper()
+  return read
+    .filter(({ name }) => named.has(name) || !included.has(name))
+    .map(({ name, parts }) => ({
+      name,
+      parts: inTransactionIfNeeded(parts.flatMap((part) => adapted(part, roles))),
+    }))
+}
+
+interface Reading {
+  root: string
+  values: Settings
+  /** The files that include this one. */
+  within: string[]
+}
+
+const including = /^\\(i|include|ir|include_relative)\s+('[^']+'|[^\s:`]\S*)/
+const copyingFile = /^(\\copy\s.*?\sfrom\s+)(?!(?:p?stdin|program)\b)('[^']+'|\S+)/i
+
+export const lineEnds = (text: string): number => text.split('\n').length - 1
+
+/** With the files that it reads in their places, as psql may run in a container. */
+async function readParts(path: string, reading: Reading, what = 'init'): Promise<Part[]> {
+  const { root, values, within } = reading
+  const file = relative(root, path)
+  if (within.includes(path)) throw new CdcError(`${what}: ${file} includes itself.`)
+  const sql = withoutDownSections(await readTextFile(path, what))
+  const pieces = piecesOf(
+    sql.replace(/\$\{([\w:.-]+)\}/g, (placeholder, name) =>
+      Object.hasOwn(values, name) ? String(values[name]) : placeholder,
+    ),
+  )
+  const needless = needlessDrops(pieces)
+
+  // psql looks in the folder where it was started, which may have been the project's or the script's.
+  function find(written: string, folders = [root, dirname(path)]): string {
+    const name = written.replace(/^'(.*)'$/, '$1')
+    const candidates = folders.map((folder) => resolve(folder, name))
+    if (name.startsWith('/docker-entrypoint-initdb.d/'))
+      candidates.push(resolve(dirname(path), basename(name)))
+    return candidates.find(existsSync) ?? resolve(folders[0] ?? root, name)
+  }
+
+  const parts: Part[][] = []
+  let line = 1
+  for (const piece of pieces) {
+    const part = { ...piece, file, line }
+    const here = `init: ${file}:${line}`
+    line += lineEnds(piece.text)
+    const [, command = '', included] = including.exec(piece.code) ?? []
+    const [, start, copied] = copyingFile.exec(piece.code) ?? []
+    if (included) {
+      const found = find(included, command.includes('r') ? [dirname(path)] : undefined)
+      const inner = await readParts(found, { ...reading, within: [...within, path] }, here)
+      // psql runs a file's last statement even without its semicolon.
+      parts.push(inner, [literal(part, '\n;\n')])
+    } else if (copied) {
+      const rows = (await readTextFile(find(copied), here)).replace(/[^\n]$/, '$&\n')
+      parts.push([literal(part, `${piece.code.replace(copyingFile, () => `${start}stdin`)}\n${rows}\\.\n`)])
+    } else if (!needless.has(piece)) parts.push([part])
+  }
+  return parts.flat()
+}
+
+/** Text of ours, in the place of `part`. */
+const literal = (part: Part, text: string): Part => ({ ...part, kind: 'other', code: '', text })
+
+function adapted(part: Part, roles: RoleKeeper): Part[] {
+  const { kind, code } = part
+  if (kind === 'other') return [part]
+  if (kind === 'command') {
+    // An older psql does not know `\restrict`.
+    if (/^\\(un)?restrict\b/.test(code)) return []
+    const connect = connection(code)
+    if (!connect) return [part]
+    const before = piecesOf(connect).map((piece) => roles.before(piece.code))
+    return [{ ...part, text: before.join('') + connect }]
+  }
+  const before = roles.before(code) + databaseBefore(code)
+  const instead = roles.instead(code) ?? portable(code)
+  const own = instead === undefined ? part : { ...part, text: `${instead};` }
+  return before ? [literal(part, before), own] : [own]
+}
+
+function inTransactionIfNeeded(parts: Part[]): Part[] {
+  const [first, last] = [parts[0], parts.at(-1)]
+  if (!first || !last || !needsTransaction(parts)) return parts
+  return [literal(first, 'BEGIN;'), ...parts, literal(last, '\n;COMMIT;')]
+}
+
+const creatingExtension = sqlPattern`^create extension (?:if not exists )?(NAME)`
+
+export function extensionsIn(scripts: Script[]): string[] {
+  const statements = scripts.flatMap(({ parts }) => parts.flatMap(({ code }) => statementsIn(code)))
+  return statements.flatMap((code) => creatingExtension.exec(code)?.[1] ?? []).map(nameOf)
+}
