@@ -3,16 +3,22 @@ import { connectClient } from '../clients/connect.js'
 import { awaitCoordinator, dismissConsumers } from '../clients/kafka-groups.js'
 import { type CdcOptions, type ConnectSettings, type Settings, stepsOf } from '../config/options.js'
 import { CdcError, messageOf } from '../model/errors.js'
-import { additionsTo, readConnector } from '../stack/connector.js'
+import { qualified } from '../model/table-id.js'
+import { additionsTo, type Connector, readConnector } from '../stack/connector.js'
 import { runInit } from '../stack/init/run.js'
 import { extensionsIn, readScripts } from '../stack/init/scripts.js'
 import type { Lease } from '../stack/lease.js'
 import { makePlan, writersOf } from '../stack/make-plan.js'
-import type { PlannedWriter } from '../stack/plan.js'
+import type { PlannedWriter, StackPlan } from '../stack/plan.js'
 import { runtimeChoice } from '../stack/runtimes.js'
 import { addressVariables } from '../stack/services/endpoints.js'
+import { inDatabase } from '../stack/services/postgres.js'
+import { openPostgres } from '../stores/postgres/catalog.js'
+import { listParents } from '../stores/postgres/describe.js'
+import { topicPrefix } from '../sync/connector-settings.js'
 import { faultsOn } from './faults.js'
 import { barrierOver, type WriterFacts } from './pipeline.js'
+import { ownRowSnapshots, unusualFolders } from './reference.js'
 import type { RunningPipeline } from './session.js'
 import { capturedRoutes, createTopics, streamerTargets } from './topics.js'
 import { progressOf } from './writers.js'
@@ -26,7 +32,8 @@ export interface BootRequest {
   signal: AbortSignal
 }
 
-const snapshotWithin = 600_000
+/** How long a snapshot may go without progress. */
+const snapshotPatience = 120_000
 const firstCommitWithin = 60_000
 
 /** Brings a stack, new or warm, to a clean start: `init` run, the connector streaming, the writers started. */
@@ -41,7 +48,7 @@ export async function boot({
   const { tables = {} } = options
   const connector = await readConnector(options.connector, root)
   const scripts = await readScripts(stepsOf(options.init), root)
-  const plan = await makePlan(options, root, connector.settings['topic.prefix'] ?? '', extensionsIn(scripts))
+  const plan = await makePlan(options, root, topicPrefix(connector.settings) ?? '', extensionsIn(scripts))
   const choice = runtimeChoice(options)
 
   const { control } = await lease()
@@ -64,8 +71,13 @@ export async function boot({
   if (others.length > 0) {
     progress(`the source is the database ${source}, so the tables of ${others.join(', ')} are not checked`)
   }
-  const { outside, inside } = await control.useSource(source)
-  const added = additionsTo(connector, plan, inside)
+  const { snapshots, folders } = await referenceNeeds(inDatabase(url, source), connector, plan)
+  const { outside, inside } = await control.settle({
+    ...plan,
+    postgres: { ...plan.postgres, database: source },
+    folders: bySchema(folders),
+  })
+  const added = { ...additionsTo(connector, plan, inside), ...snapshots }
   const settings = { ...connector.settings, ...added }
 
   const theirs = plan.writers.filter(({ reference }) => !reference)
@@ -88,7 +100,10 @@ export async function boot({
     kafka: { brokers: [outside.kafka] },
     connect: { url: outside.connect, connector: connector.name },
     services: outside.services,
-    targets: streamerTargets(plan.writers, routes),
+    targets: {
+      ...Object.fromEntries(folders.map((table) => [qualified(table), table.folder])),
+      ...streamerTargets(plan.writers, routes),
+    },
     connector: settings,
     access: 'own' as const,
   }
@@ -96,7 +111,7 @@ export async function boot({
   const stream = async () => {
     await during('starting Kafka, Connect and MinIO', control.servicesReady)
     await post(addresses.connect, settings)
-    const { passed, stages } = await barrier.pass({ tables: [], deadline: Date.now() + snapshotWithin })
+    const { passed, stages } = await barrier.pass({ tables: [], patience: snapshotPatience })
     const last = stages.at(-1)
     if (!passed) throw new CdcError(`The connector is not streaming: ${last?.stage} ${last?.detail}.`)
     if (theirs.length === 0) return
@@ -109,9 +124,9 @@ export async function boot({
       awaitCoordinator(addresses.kafka, Date.now() + firstCommitWithin),
     ])
     await during('starting the writers', () => control.startWriters('user'))
-    await barrier.firstCommits(
-      routes.map(({ table }) => table),
-      Date.now() + firstCommitWithin,
+    const carried = routes.map(({ table }) => table)
+    await during("waiting for the writers' first commits", () =>
+      barrier.firstCommits(carried, Date.now() + firstCommitWithin),
     )
   }
   await Promise.all([stream(), during('starting Spark', () => control.startWriters('reference'))])
@@ -125,6 +140,28 @@ export async function boot({
   }
   const faults = faultsOn({ control, plan, writers, addresses, barrier, connector: settings, tables })
   return { addresses, barrier, faults, facts }
+}
+
+/** What the reference's connector and writer, where they run, must be told of the source's tables. */
+async function referenceNeeds(source: string, { isReference, settings }: Connector, { writers }: StackPlan) {
+  const db = openPostgres(source)
+  const [schemas, parents] = await Promise.all([db.listSchemas(), db.withClient(listParents)]).finally(
+    db.close,
+  )
+  const setsSnapshots = isReference && !settings['snapshot.select.statement.overrides']
+  const writes = writers.some(({ reference }) => reference)
+  return {
+    snapshots: ownRowSnapshots(setsSnapshots ? parents : []),
+    folders: unusualFolders(writes ? schemas.flatMap(({ tables }) => tables) : []),
+  }
+}
+
+function bySchema(folders: ReturnType<typeof unusualFolders>): StackPlan['folders'] {
+  const namesIn = (schema: string) =>
+    Object.fromEntries(
+      folders.filter((table) => table.schema === schema).map(({ name, folder }) => [name, folder]),
+    )
+  return Object.fromEntries(folders.map(({ schema }) => [schema, namesIn(schema)]))
 }
 
 async function post(connect: ConnectSettings, settings: Settings): Promise<void> {

@@ -18,6 +18,8 @@ import { addressVariables, type Endpoints, expandSettings } from './services/end
 export interface Connector {
   name: string
   settings: Settings
+  /** It is the reference's, perhaps amended. */
+  isReference?: boolean
 }
 
 /** Takes `{ name, config }` or the bare settings. Those that name no `connector.class` amend the reference's. */
@@ -26,7 +28,12 @@ export async function readConnector(option: CdcOptions['connector'], root: strin
   const theirs = connectorIn(given ?? {})
   if (theirs.settings['connector.class']) return { name: 'cdc', ...withPgoutput(theirs) }
   const reference = connectorIn(JSON.parse(pipelineFile('connector.json')))
-  return { name: 'cdc', ...theirs, settings: { ...reference.settings, ...theirs.settings } }
+  return {
+    name: 'cdc',
+    ...theirs,
+    settings: { ...reference.settings, ...theirs.settings },
+    isReference: true,
+  }
 }
 
 function withPgoutput<T extends Pick<Connector, 'settings'>>(connector: T): T {

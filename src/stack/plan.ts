@@ -31,6 +31,8 @@ export interface StackPlan {
   lake: string
   buckets: string[]
   topicPrefix: string
+  /** The reference writer's folder for a table, by schema and name, where that is not the usual one. */
+  folders?: Record<string, Record<string, string>>
 }
 
 /** Made anew for each stack. */

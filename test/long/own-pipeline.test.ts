@@ -211,7 +211,7 @@ describe('bad options get one message that names the cause', () => {
     [
       'SQL that fails',
       `init: 'broken.sql'`,
-      /init failed\. broken\.sql:2: ERROR: +type "txet" does not exist/,
+      /init failed\. broken\.sql:2:\n +\| ERROR: +type "txet" does not exist/,
     ],
     [
       'a connector that Connect rejects',

@@ -35,6 +35,7 @@ export async function startAlone(describe, kept?: string, options = {}) {
     address: service.ports[0].outside,
     service,
     runtime,
+    pause: running.pause,
     async stop() {
       forget()
       await running.stop()

@@ -6,6 +6,8 @@ const creatingDatabase = sqlPattern`^create database `
 const localOption = sqlPattern` (?:locale|locale_provider|lc_collate|lc_ctype|icu_locale|icu_rules|builtin_locale|collation_version|tablespace)(?:\s*=\s*| )(?:'[^']*'|NAME)`
 
 const replacements: [RegExp, string][] = [
+  // It is there already, and empty.
+  [sqlPattern`^(?:create|drop) database (?:if exists )?"?cdc_db"?(?!\S).*`, ''],
   // Postgres 17 brought it, and its pg_dump sets it whatever the server's version.
   [sqlPattern`^set transaction_timeout\s*=\s*0$`, ''],
   [sqlPattern`^set default_tablespace\b.*`, ''],
@@ -16,9 +18,9 @@ const replacements: [RegExp, string][] = [
 
 /** What runs in place of the statement, if it cannot run as it is. */
 export function portable(code: string): string | undefined {
-  if (creatingDatabase.test(code)) return code.replace(new RegExp(localOption, 'gisu'), '')
   const found = replacements.find(([pattern]) => pattern.test(code))
-  return found && code.replace(...found)
+  if (found) return code.replace(...found)
+  return creatingDatabase.test(code) ? code.replace(new RegExp(localOption, 'gisu'), '') : undefined
 }
 
 const dropping = sqlPattern`^(?:drop (?!database )|alter table .* drop )(?!.*\bif exists\b)`

@@ -43,7 +43,7 @@ export async function runInit(request: InitRequest): Promise<{ source: string; o
     )
     if (!succeeded) {
       const failure = located(output, name, parts)
-      throw failed(failure.complaint, failure)
+      throw failed(`${failure.place}:\n${lastLines(failure.complaint, 20)}`, failure)
     }
     last = lastConnected(output) ?? last
   }
@@ -67,25 +67,26 @@ export async function runInit(request: InitRequest): Promise<{ source: string; o
   return sourceAmong(databases, { chosen: postgres?.database, captured, last })
 }
 
-/** psql counts the lines of its whole input, and its notices come before the error that stopped it. */
-function located(output: string, name: string, parts: Part[]): Omit<Failure, 'major'> {
+/** psql counts the lines of its whole input, and names the one on which the statement ends. */
+function located(output: string, name: string, parts: Part[]): Omit<Failure, 'major'> & { place: string } {
+  // Notices come before the error that stopped it.
   const error = [...output.matchAll(/^psql:<stdin>:(\d+): (ERROR|FATAL|error):/gm)].at(-1)
-  if (!error) return { complaint: `${name}: ${output.trim()}` }
-  let before = Number(error[1]) - 1
-  let found: { part: Part; line: number } | undefined
-  const statements: string[] = []
+  const complaint = output.slice(error?.index).replace(/^psql:<stdin>:\d+: /gm, '')
+  const onLine: Part[] = []
+  let linesLeft = Number(error?.[1] ?? 0) - 1
   for (const part of parts) {
+    if (linesLeft < 0) break
     const count = lineEnds(part.text)
-    if (before < 0) break
-    if (before <= count && (part.code || !statements.length)) {
-      found = { part, line: part.line + (part.kind === 'command' ? 0 : before) }
-      if (part.code) statements.push(part.code)
-    }
-    before -= count
+    if (linesLeft <= count)
+      onLine.push({ ...part, line: part.line + (part.kind === 'command' ? 0 : linesLeft) })
+    linesLeft -= count
   }
-  const place = found ? `${found.part.file}:${found.line}` : name
-  const complaint = output.slice(error.index).replace(/^psql:<stdin>:\d+/gm, () => place)
-  return { complaint: complaint.trim(), statement: statements.join(';\n') }
+  const found = onLine.find(({ code }) => code) ?? onLine[0]
+  const statement = onLine
+    .map(({ code }) => code)
+    .filter(Boolean)
+    .join(';\n')
+  return { place: found ? `${found.file}:${found.line}` : name, complaint, statement }
 }
 
 async function runFunction(init: InitFunction, url: string): Promise<void> {

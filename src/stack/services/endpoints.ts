@@ -1,4 +1,3 @@
-import type { S3Settings } from '../../clients/object-store.js'
 import type { Settings } from '../../config/options.js'
 import { CdcError } from '../../model/errors.js'
 import type { Secrets, StackPlan } from '../plan.js'
@@ -13,7 +12,7 @@ export interface Endpoints {
   postgres: string
   kafka: string
   connect: string
-  s3: Required<S3Settings>
+  s3: ReturnType<typeof s3Settings>
   /** `host:port` of each of the user's services. */
   services: Record<string, string>
 }

@@ -16,9 +16,17 @@ const quickCheckpoints = {
 }
 
 /** Starts or stops the reference writer's query, in a Spark that stays up. */
-export async function tellWriter({ name, ports }: Service, order: 'start' | 'stop'): Promise<void> {
+export async function tellWriter(
+  { name, ports }: Service,
+  order: 'start' | 'stop',
+  folders: StackPlan['folders'] = {},
+): Promise<void> {
   const url = new URL(`http://${ports[0]?.outside}/${order}`)
-  const { status, body } = await httpRequest(url, { method: 'POST', signal: AbortSignal.timeout(60_000) })
+  const { status, body } = await httpRequest(
+    url,
+    { method: 'POST', signal: AbortSignal.timeout(60_000) },
+    JSON.stringify(folders),
+  )
   if (status >= 300) throw new CdcError(`${name} could not ${order}: ${body}`)
 }
 

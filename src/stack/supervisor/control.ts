@@ -107,8 +107,9 @@ export function createControl(folder: string, exit: () => void): Control {
       return begun
     },
     sql: (script, database) => running().runs.sql(script, database),
-    async useSource(database) {
-      const both = await running().runs.useSource(database)
+    async settle(settled) {
+      plan = settled
+      const both = await running().runs.settle(plan)
       endpoints = both.outside
       record()
       return both

@@ -47,7 +47,7 @@ export function createFaults(fleet: Fleet, plan: () => StackPlan): Faults {
     const writer = writerNamed(name)
     if (writer?.mode === 'batch') return
     await fleet.start(name)
-    if (writer?.reference) await tellWriter(fleet.service(name), 'start')
+    if (writer?.reference) await tellWriter(fleet.service(name), 'start', plan().folders)
     if (name !== 'connect') return
     for (const [connector, settings] of connectors ?? []) await connect().create(connector, settings)
   }

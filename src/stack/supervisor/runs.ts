@@ -26,8 +26,8 @@ export interface Runs {
   /** Clears what an earlier run left and starts the services. Resolves once there is an empty database. */
   begin(plan: StackPlan): Promise<Begun>
   sql(script: string, database: string): Promise<Outcome>
-  /** Makes this database the source, and starts the user's services, which are told its address. */
-  useSource(database: string): Promise<Record<'outside' | 'inside', Endpoints>>
+  /** Takes the plan as `init` has settled it, and starts the user's services, which are told the source's address. */
+  settle(plan: StackPlan): Promise<Record<'outside' | 'inside', Endpoints>>
   /** Resolves once a connector can be posted. */
   servicesReady(): Promise<void>
   /** Starts the reference writers, which need no topic yet, or the user's, which may. */
@@ -112,15 +112,14 @@ export function createRuns(runtime: Runtime, fleet: Fleet): Runs {
       return { outside, checkpoints, kept }
     },
     sql,
-    async useSource(database) {
-      if (!current) throw new CdcError('No run has begun.')
-      const plan = { ...current.plan, postgres: { ...current.plan.postgres, database } }
+    async settle(plan) {
       const extras = Object.keys(plan.services)
       const theirs = [...extras, ...plan.writers.flatMap(({ name, reference }) => (reference ? [] : name))]
       for (const service of await describeServices(site, plan, secrets)) {
         if (theirs.includes(service.name)) fleet.redescribe(service)
       }
       const outside = await endpointsOf(site, plan, secrets, 'outside')
+      current = { plan, outside }
       const extrasReady = stores.then(() => Promise.all(extras.map(fleet.start)))
       ready = Promise.all([ready, extrasReady])
       ready.catch(() => {})
@@ -133,7 +132,7 @@ export function createRuns(runtime: Runtime, fleet: Fleet): Runs {
       const starting = current?.plan.writers.map(async ({ name, mode, reference }) => {
         if (mode === 'batch' || (reference ? 'reference' : 'user') !== whose) return
         await Promise.all([ready, fleet.start(name)])
-        if (reference) await tellWriter(fleet.service(name), 'start')
+        if (reference) await tellWriter(fleet.service(name), 'start', current?.plan.folders)
       })
       await Promise.all(starting ?? [])
     },

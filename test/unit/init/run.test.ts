@@ -98,9 +98,9 @@ describe('files', () => {
   test('an error has the file and the line that the user wrote', async () => {
     const start = '\\c shop\ncreate table t (id int);\ngrant all on t to a;\n'
     const files = { 'db/a.sql': `${start}\\ir b.sql\nselect nothing;`, 'db/b.sql': '\n\nselect 1;\n' }
-    expect(await failure(files)).toMatch(/^init failed. db\/a.sql:5: ERROR: +column "nothing"/)
+    expect(await failure(files)).toMatch(/^init failed. db\/a.sql:5:\n +\| ERROR: +column "nothing"/)
     expect(await failure({ ...files, 'db/b.sql': '\nselect\n1/0;\n' })).toMatch(
-      /^init failed. db\/b.sql:3: ERROR/,
+      /^init failed. db\/b.sql:3:\n +\| ERROR/,
     )
     expect(await failure('\n\\i gone.sql')).toMatch(/^init: db\/schema.sql:2: .*gone.sql does not exist/)
     expect(await failure('\\ir schema.sql')).toContain('db/schema.sql includes itself')
