@@ -6,7 +6,9 @@ import type { PairOptions } from '../../config/monitor-options.js'
 import { isChosen, matches, type Rule, rulesFor, rulesOn } from '../../config/monitor-rules.js'
 import { suggestion } from '../../config/nearest.js'
 import type { ColumnOptions } from '../../model/comparison.js'
+import type { CheckResult } from '../../model/results.js'
 import type { Column } from '../../model/schema.js'
+import { namesColumn } from '../../report/redact.js'
 
 export type Columns = Record<'source' | 'target', Column[]>
 
@@ -62,6 +64,23 @@ export async function judgeNames(
     ...verdicts,
     ['left_out', { ...skipped(notes.join(' ')), metrics: { skipped: true, left_out: tables } }],
   ]
+}
+
+/** A message for each name in `reports.redact` that is none of the `columns`, and so would hide nothing. */
+export function unmatchedRedactions(
+  redact: boolean | string[] | undefined,
+  columns: string[],
+  results: CheckResult[],
+): string[] {
+  // A table that was not read may be the one that has the column.
+  const isPartial = results.some(({ check, status }) => status === 'error' || check === 'table_presence')
+  if (!Array.isArray(redact) || isPartial) return []
+  return redact
+    .filter((name) => !columns.some((column) => namesColumn(name, column)))
+    .map(
+      (name) =>
+        `'${name}' in \`reports.redact\` matches no column, so every value is hidden.${suggestion(name, columns)}`,
+    )
 }
 
 function unmatchedPatterns({ tables, overrides }: PairOptions, listed: string[]): Unmatched[] {

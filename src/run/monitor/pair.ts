@@ -24,6 +24,8 @@ export interface PairRun {
   monitor: Monitor
   memory: Memory
   updateContracts?: boolean
+  /** Gets the name of each column of the tables that are checked. */
+  columns?: Set<string>
 }
 
 interface End {
@@ -151,9 +153,10 @@ function monitored(
   }
   let probes: Promise<Probes> | undefined
   function open(): Promise<Probes> {
-    probes ??= Promise.all([probe('source', tables.source), probe('target', tables.target)]).then((both) =>
-      declare(...both, rules, pair),
-    )
+    probes ??= Promise.all([probe('source', tables.source), probe('target', tables.target)]).then((both) => {
+      for (const { name } of both.flatMap(({ schema }) => schema.columns)) context.columns?.add(name)
+      return declare(...both, rules, pair)
+    })
     return probes
   }
 
