@@ -1,8 +1,8 @@
 import type { DiffMetrics, Finding } from '../model/results.js'
 import type { Row } from '../model/values.js'
-import { comparableSql, sameSql } from './canonical-sql.js'
 import type { Engine } from './engine.js'
-import { type Pair, shownValue } from './fields.js'
+import type { Pair } from './fields.js'
+import { abridged, type Cells, hasSpellings, metLongValue, plainCells } from './long-values.js'
 import { isUnparsable, narrowed } from './parsed.js'
 import type { Rows, Selection } from './selection.js'
 
@@ -26,6 +26,7 @@ interface Join {
   key: Pair[]
   /** The other columns, each with the condition for its being equal. */
   values: (Pair & { same: string })[]
+  cells: Cells
   hasKey: boolean
 }
 
@@ -38,16 +39,25 @@ export async function joinDiff(
 ): Promise<Difference> {
   const keyIn = ({ pairs }: Selection) =>
     names.length > 0 ? names.flatMap((name) => pairs.filter((pair) => pair.name === name)) : pairs
-  async function attempt(parse: boolean): Promise<Difference> {
-    const rows = narrowed(selection, keyIn(selection), parse)
+  async function diff(rows: Selection, cells: Cells): Promise<Difference> {
     const key = keyIn(rows)
     const values = rows.pairs
       .filter((pair) => !key.includes(pair))
-      .map((pair) => ({ ...pair, same: sameSql(engine, pair) }))
-    const join = { keyed: { ...withKey(engine, rows, key), limit }, key, values, hasKey: names.length > 0 }
+      .map((pair) => ({ ...pair, same: cells.same(pair) }))
+    const keyed = { ...withKey(cells, rows, key), limit }
+    const join = { keyed, key, values, cells, hasKey: names.length > 0 }
     return (isUnique && (await inOnePass(engine, join, rows))) || byCensus(engine, join)
   }
-  return attempt(true).catch((error) => (isUnparsable(error) ? attempt(false) : Promise.reject(error)))
+  const attempt = (parse: boolean) =>
+    diff(narrowed(selection, keyIn(selection), { parse, whole: names }), plainCells(engine))
+  async function byDigests(asSpelt: boolean): Promise<Difference> {
+    const { rows, cells } = await abridged(engine, selection, { whole: names, asSpelt })
+    const difference = await diff(rows, cells)
+    return asSpelt && difference.findings.length > 0 ? byDigests(false) : difference
+  }
+  return attempt(true)
+    .catch((error) => (isUnparsable(error) ? attempt(false) : Promise.reject(error)))
+    .catch((error) => (metLongValue(error) ? byDigests(hasSpellings(selection)) : Promise.reject(error)))
 }
 
 /**
@@ -118,15 +128,14 @@ async function withFindings(
   metrics: DiffMetrics,
   samples: string,
 ): Promise<Difference> {
-  const { key, values, hasKey } = join
   if (metrics.missing + metrics.extra + metrics.changed + metrics.duplicate === 0)
     return { metrics, findings: [] }
   const rows = await engine.all(samplesSql(join, samples))
-  return { metrics, findings: rows.map((row) => toFinding(row, key, values, hasKey)) }
+  return { metrics, findings: rows.map((row) => toFinding(row, join)) }
 }
 
-function withKey(engine: Engine, selection: Selection, key: Pair[]): Omit<Keyed, 'limit'> {
-  const comparable = key.map((pair) => comparableSql(engine, pair))
+function withKey(cells: Cells, selection: Selection, key: Pair[]): Omit<Keyed, 'limit'> {
+  const comparable = key.map(cells.comparable)
   const side = (relation: string, index: 0 | 1) =>
     `(SELECT ${comparable.map((sql, at) => `${sql[index]} AS k${at}`).join(', ')}, * FROM ${relation})`
   const keyed = ({ source, target }: Rows): Rows => ({ source: side(source, 0), target: side(target, 1) })
@@ -199,13 +208,13 @@ function samplesSql({ keyed, key, values }: Join, samples: string): string {
     ORDER BY list_position(['missing', 'extra', 'changed'], kind), ${keyed.names.map((name) => `samples.${name}`)}`
 }
 
-function toFinding(row: Row, key: Pair[], values: Pair[], hasKey: boolean): Finding {
+function toFinding(row: Row, { key, values, cells, hasKey }: Join): Finding {
   const kind = row.kind as 'missing' | 'extra' | 'changed' | 'duplicate'
   const count = { source: Number(row.sources), target: Number(row.targets) }
-  const cell = ({ name, source, target }: Pair, at: number) => ({
-    name,
-    source: shownValue(row[`s${at}`], source),
-    target: shownValue(row[`t${at}`], target),
+  const cell = (pair: Pair, at: number) => ({
+    name: pair.name,
+    source: cells.show(row[`s${at}`], pair, 'source'),
+    target: cells.show(row[`t${at}`], pair, 'target'),
   })
   const side = count.source > 0 ? 'source' : 'target'
   const differing = () => values.flatMap((pair, at) => (row[`same${at}`] ? [] : cell(pair, key.length + at)))

@@ -1,4 +1,5 @@
 import type { Field, Pair } from './fields.js'
+import { unlessLong } from './long-values.js'
 import { decimalHolding } from './quick.js'
 import type { Rows, Selection } from './selection.js'
 
@@ -15,16 +16,21 @@ function parsedSql({ sql, held, fromServer }: Field): string | undefined {
 
 /**
  * Each side with its compared columns alone. With `parse`, decimals are parsed before the join, which then
- * moves fewer bytes. A key keeps its text, by which samples are ordered.
+ * moves fewer bytes. A key keeps its text, by which samples are ordered. A long value is an error, but in `whole` columns.
  */
-export function narrowed(selection: Selection, key: Pair[], parse: boolean): Selection {
+export function narrowed(
+  selection: Selection,
+  key: Pair[],
+  { parse, whole }: { parse: boolean; whole: string[] },
+): Selection {
   const columns = { source: [] as string[], target: [] as string[] }
   const pairs = selection.pairs.map((pair, at) => {
     const { encoding, precision } = pair.source.reading
     const wanted = parse && !encoding && precision === undefined && !pair.tolerance && !key.includes(pair)
     const field = (side: keyof Rows): Field => {
       const sql = wanted ? parsedSql(pair[side]) : undefined
-      columns[side].push(`${sql ?? pair[side].sql} AS ${side}${at}`)
+      const own = whole.includes(pair.name) ? pair[side].sql : unlessLong(pair, side)
+      columns[side].push(`${sql ?? own} AS ${side}${at}`)
       return { ...pair[side], sql: `${side}${at}`, postgresText: pair[side].postgresText && !sql }
     }
     return { ...pair, source: field('source'), target: field('target') }

@@ -1,5 +1,6 @@
 import { poll } from '../../clients/poll.js'
 import { type Comparison, type ComparisonRequest, compareTables } from '../../compare/compare-tables.js'
+import { isAbridged } from '../../compare/long-values.js'
 import type { DiffMetrics, Finding } from '../../model/results.js'
 import type { TableSchema } from '../../model/schema.js'
 import type { Row } from '../../model/values.js'
@@ -154,7 +155,8 @@ function isWhole({ findings, metrics }: Comparison): boolean {
 function findsRows(keys: Row[], { columns }: TableSchema): boolean {
   const kinds = new Map(columns.map(({ name, type }) => [name, type.kind]))
   return keys.flatMap(Object.entries).every(([name, value]) => {
-    if (typeof value === 'string') return kinds.get(name) === 'text' || kinds.get(name) === 'uuid'
+    if (typeof value === 'string')
+      return ['text', 'uuid'].includes(kinds.get(name) ?? '') && !isAbridged(value)
     return kinds.get(name) === 'integer' && (typeof value === 'bigint' || Number.isSafeInteger(value))
   })
 }

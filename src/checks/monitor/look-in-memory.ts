@@ -1,5 +1,6 @@
 // Loading DuckDB costs more time and memory than all else that the usual checks do. A sample is small enough
 // to compare without it, by the same functions that define what is equal there.
+import { longValue, mayBeLong } from '../../compare/long-values.js'
 import { canonical, isNear } from '../../compare/values/canonical.js'
 import { parseDecimal } from '../../compare/values/decimals.js'
 import { numberKinds } from '../../compare/values/quantities.js'
@@ -24,8 +25,8 @@ export interface Wanted {
   from: SideName
 }
 
-/** Undefined unless both tables are in databases that can look the keys up, and hold plain copies. */
-export function lookInMemory(probes: Probes, { key, values, keys, from }: Wanted): Look | undefined {
+/** `otherwise`, unless both tables are in databases that can look the keys up, and hold plain copies of no great length. */
+export function lookInMemory(probes: Probes, { key, values, keys, from }: Wanted, otherwise: Look): Look {
   const lists = (side: SideName): KeyList[] =>
     key.map((column, at) => ({
       column: column[side],
@@ -35,7 +36,7 @@ export function lookInMemory(probes: Probes, { key, values, keys, from }: Wanted
   const canLookUp = (side: SideName) => isInDatabase(probes[side].table) && lists(side).every(narrows)
   const isExact = key.every(({ options }) => options.tolerance === undefined)
   const columns = [...key, ...values]
-  if (!(canLookUp('source') && canLookUp('target') && isExact && columns.every(isPlain))) return undefined
+  if (!(canLookUp('source') && canLookUp('target') && isExact && columns.every(isPlain))) return otherwise
 
   const idOf = (row: Value[]) =>
     JSON.stringify(key.map((column, at) => canonical(row[at] ?? null, readingOf(column))))
@@ -73,7 +74,30 @@ export function lookInMemory(probes: Probes, { key, values, keys, from }: Wanted
     return changes.length > 0 ? [{ kind: 'changed', ...row, columns: changes }] : []
   }
 
-  return async () => {
+  /** Other databases limit the size of a row themselves. */
+  async function hasLongValue(side: SideName): Promise<boolean> {
+    const unbounded = values.map((column) => column[side]).filter(({ type }) => mayBeLong(type))
+    if (unbounded.length === 0 || !('sqlName' in probes[side].table)) return false
+    const rows = await probes[side].query((session) => {
+      const { dialect } = session
+      const tests = unbounded.map(({ name, type }) => {
+        const value = type.kind === 'binary' ? dialect.name(name) : dialect.asText(dialect.name(name))
+        return `octet_length(${value}) > ${longValue}`
+      })
+      const clauses = `WHERE ${keyCondition(dialect, lists(side))} AND (${tests.join(' OR ')}) LIMIT 1`
+      return allRows(session, {
+        outputs: [{ sql: '1', type: { kind: 'integer', bits: 32 } }],
+        reads: [],
+        clauses,
+      })
+    })
+    return rows.length > 0
+  }
+
+  let isLong: boolean | undefined
+  return async (request) => {
+    isLong ??= (await hasLongValue('source')) || (await hasLongValue('target'))
+    if (isLong) return otherwise(request)
     const ours = await read('source')
     const theirs = await read('target')
     const findings = [...wanted]

@@ -51,12 +51,14 @@ export async function sampledChecksum(probes: Probes, options: Options, walk: Wa
         }),
       )
     const isWhole = side === 'source'
-    const look =
-      lookInMemory(probes, { key, values: isWhole ? values : [], keys: drawn.keys, from: side }) ??
+    const look = lookInMemory(
+      probes,
+      { key, values: isWhole ? values : [], keys: drawn.keys, from: side },
       lookAt(
         { source: narrowed('source'), target: narrowed('target'), options: declared },
         isWhole ? 'rows' : 'keys',
-      )
+      ),
+    )
     const keys = drawn.keys.map((values) => sourceKey(key, values, side))
     return { ...(await watch(look, keys, { ms: recheck_seconds * 1000 })), cursor: drawn.cursor }
   }
