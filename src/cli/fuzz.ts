@@ -1,5 +1,4 @@
 import type { Command } from 'commander'
-import { during } from '../clients/activity.js'
 import { wholeNumber } from './arguments.js'
 import { jsonOption, presenter } from './output.js'
 import { loadProject, type ProjectFlags, stackOptions } from './project.js'
@@ -35,10 +34,7 @@ export function addFuzz(program: Command): void {
         'fuzz',
         loaded,
         async function* (harness, seed) {
-          const terms = { options: { timeout: flags.timeout } }
-          yield await during(`fuzzing with ${flags.sequences} sequences`, () =>
-            fuzz(harness, { ...options, seed }, terms),
-          )
+          yield await fuzz(harness, { ...options, seed }, { options: { timeout: flags.timeout } })
         },
         ended,
       )

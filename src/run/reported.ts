@@ -1,4 +1,5 @@
 import { relative } from 'node:path'
+import { during } from '../clients/activity.js'
 import type { LoadedOptions } from '../config/load.js'
 import { messageOf } from '../model/errors.js'
 import { note } from '../report/output.js'
@@ -34,7 +35,7 @@ export async function runReported(
   }
   const session = createSession({ died: complain })
   let harness: Harness | undefined
-  try {
+  await during(`running ${command}`, async () => {
     const pipeline = await session.open(loaded)
     Object.assign(report, pipeline.facts)
     harness = openHarness({ ...pipeline, tables, schemas })
@@ -45,9 +46,7 @@ export async function runReported(
       report.results.push(shown)
       ended(shown)
     }
-  } catch (error) {
-    complain(error)
-  }
+  }).catch(complain)
   try {
     Object.assign(report, { finishedAt: new Date(), logFolder: session.logFolder() })
     const folder = await writeReports(report, { ...reports, root: loaded.root })
