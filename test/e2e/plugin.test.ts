@@ -107,6 +107,7 @@ describe('the matchers in Vitest', () => {
     ])
     expect(readdirSync(join(folder, 'logs'))).toEqual(expect.arrayContaining(['connect.log', 'writer.log']))
     expect(project.report()).toMatchObject({ version: 1, ok: false, runtime: 'processes' })
+    expect(project.report().replay).toMatch(/^CDC_SEED=\d+ npx vitest run --reporter=.* --maxWorkers=2$/)
     expect(project.report().results).toContainEqual(
       expect.objectContaining({ test: 'paused > stalled', status: 'lagging' }),
     )
