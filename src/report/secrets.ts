@@ -12,8 +12,9 @@ const quoted = String.raw`"(?:\\.|[^"\\\n])*"|'(?:\\.|''|[^'\\\n])*'`
 const unquoted = String.raw`(?:\\.|(?![&;,][\w.-]+=|[;,](?:\s|$))\S)+`
 const assignment = new RegExp(`(${assigned})(${quoted}|${unquoted})`, 'gi')
 
-// One slash is what a typo, or a path made from a URL, leaves. `host:5432/` and `host: ` begin no password.
-const user = String.raw`\w:\/{1,3}[^\s:/[]{0,200}:(?!\s|\d{1,5}(?:[/?\s'",;)]|[.:](?:\s|$)|$))`
+// One slash is what a typo, or a path made from a URL, leaves. `host:5432/` and `host: ` begin no password,
+// and `user:password@host` is how the help writes an address.
+const user = String.raw`\w:\/{1,3}[^\s:/[]{0,200}:(?!password@host[:/]|\s|\d{1,5}(?:[/?\s'",;)]|[.:](?:\s|$)|$))`
 // A password that was not percent-encoded may hold any character, so it ends at the last `@` of a word.
 const userInfo = new RegExp(String.raw`(${user})(?:(?!:\/\/)[^@\n]){0,200}@(?:(?!:\/\/)\S){0,400}`, 'g')
 

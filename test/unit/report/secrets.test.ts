@@ -49,6 +49,7 @@ test.each([
 test.each([
   'Cannot connect to mysql://db:3306: Access denied for root@localhost',
   'Cannot connect to mysql://db: Access denied for root@localhost',
+  'Write postgres://user:password@host:port/database',
   'postgres://u@db:5432/shop has no row for ann@example.com',
   'http://[::1]:8083 does not know ann@example.com',
 ])('an address without a password stays: %s', (text) => {
