@@ -9,7 +9,7 @@ import { counted, excerpts, oneLine, plainText, showDuration, showKey } from './
 const findingsPerGroup = 5
 const cellsPerFinding = 6
 const lineWidth = 110
-const tablesWithRows = 20
+const tablesWithLines = 20
 
 const marks: Record<Status, string> = {
   ok: '✓ ok',
@@ -53,30 +53,38 @@ export function formatResult(
     .join('\n\n')
 }
 
-/** Where rows differ, each further table gets a line with one of them. */
+/** The other places that have the fault. Where they have figures of their own, the first tables get a line each. */
 function othersText(example: RunResult, others: RunResult[]): string {
   const [, ...tables] = byTable([example, ...others])
   const checks = others
     .filter((other) => tableOf(other) === tableOf(example))
     .map((other) => [origin(other), other.check].filter(Boolean).join(' > '))
-  const withRows = example.findings.length > 0 ? tables.slice(0, tablesWithRows) : []
-  const rowLines = withRows.map((result) => {
-    const [group] = groupFindings(result)
-    const lines = group?.findings.slice(0, 1).flatMap(findingLines).slice(0, 2) ?? []
-    return [oneLine(tableOf(result)), group?.count, ...lines.map((line) => line.trim())].join('  ')
-  })
-  const names = tables.slice(withRows.length).map((result) => oneLine(tableOf(result)))
+  const hasFigures = example.findings.length > 0 || Object.keys(example.metrics).length > 0
+  const withLines = hasFigures ? tables.slice(0, tablesWithLines) : []
+  const names = tables.slice(withLines.length).map((result) => oneLine(tableOf(result)))
   return [
     checks.length > 0 && oneLine(`The same in ${[...new Set(checks)].join(', ')}.`),
     tables.length > 0 && `The same in ${counted(tables.length, 'more table')}:`,
-    ...[...rowLines, ...wrapped(names.join(', '))].map((line) => `  ${line}`),
+    ...[...withLines.map(tableLine), ...wrapped(names.join(', '))].map((line) => `  ${line}`),
   ]
     .filter(Boolean)
     .join('\n')
 }
 
+function tableLine(result: RunResult): string {
+  const [group] = groupFindings(result)
+  const parts = group
+    ? [group.count, ...group.findings.slice(0, 1).flatMap(findingLines).slice(0, 2)]
+    : plainText(result.message).split('\n', 1)
+  return [oneLine(tableOf(result)), ...parts.map((part) => part.trim())].join('  ')
+}
+
 function wrapped(text = ''): string[] {
   return text.match(/\S.{0,99}(?= |$)|\S+/g) ?? []
+}
+
+export function formatHeading({ status, check, pair }: CheckResult): string {
+  return oneLine(`${marks[status]}  ${check}  ${pair}`)
 }
 
 /** A result on one line, in columns that line up with those of other results. */

@@ -1,6 +1,6 @@
 // What a command prints of its results.
 import { type Fold, foldResults, likenessOf, tableOf, withLogsOnce } from './folding.js'
-import { formatFold, formatLine } from './result-text.js'
+import { formatFold, formatHeading, formatLine } from './result-text.js'
 import type { RunReport, RunResult } from './run.js'
 import { hasPassed, replayCommand, summarize } from './summary.js'
 import { oneLine } from './wording.js'
@@ -32,12 +32,7 @@ export function outcomeText(outcome: Outcome, hadLines: boolean): string {
   ]
   const details = folds
     .filter((fold) => (hadLines && results.length > 1) || !fitsLine(fold))
-    .map(
-      (fold) =>
-        `${formatLine({ ...fold[0], message: '' })
-          .trim()
-          .replace(/ {2,}/g, '  ')}\n\n${formatFold(fold)}`,
-    )
+    .map((fold) => `${formatHeading(fold[0])}\n\n${formatFold(fold)}`)
   const { ok, verdict } = summarize(outcome)
   const replay = !ok && replayCommand(outcome)
   const ending = [replay && `Replay: ${oneLine(replay)}`, verdict].filter(Boolean).join('\n')

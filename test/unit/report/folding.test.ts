@@ -71,6 +71,14 @@ test('a terminal ends with the failures, and with a row of each table', () => {
   `)
 })
 
+test('each table keeps its own figures', () => {
+  const behind = (table, minutes) =>
+    ofTable({ ...passing, status: 'fail', message: `${minutes} min behind`, metrics: { minutes } }, table)
+  expect(textReport(run([behind('a', 7), behind('b', 900)]))).toMatch(
+    /1 more table:\s+public\.b +900 min behind/,
+  )
+})
+
 test('a line refers to the table that had its fault first', () => {
   const lines = ['a', 'b'].map(lagging).map(resultLines())
   expect(lines).toEqual([
