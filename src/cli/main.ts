@@ -15,6 +15,7 @@ import { addInit } from './init.js'
 import { addLogs } from './logs.js'
 import { addPsql } from './psql.js'
 import { addScan } from './scan.js'
+import { addSetup } from './setup.js'
 import { addStatus } from './status.js'
 import { addUp } from './up.js'
 import { addValidate } from './validate.js'
@@ -30,6 +31,7 @@ const program = new Command('vitest-cdc')
   .exitOverride()
 
 const commands = [
+  addSetup,
   addValidate,
   addFuzz,
   addDoctor,

@@ -100,11 +100,12 @@ test('a long wait is told of on standard error, and --json stays JSON', async ()
 test.runIf(process.platform === 'linux')(
   'on a terminal it is one line, which the results erase',
   async () => {
-    const never = `--column "v.transform='other'" --timeout 1200`
+    const never = `--column "v.transform='other'" --timeout 1600`
     const command = `'${process.execPath}' '${cliPath}' diff ${url} ${url} -t t ${never}`
     const env = { CI: '', TERM: 'xterm' }
     const { stdout } = await shell('script', ['-qec', command, '/dev/null'], { cwd: project.root, env })
-    expect(stdout).toContain(' s)\r\u001b[K✗ FAIL')
+    expect(stdout).toContain('\r\u001b[Kpolling ')
+    expect(stdout).toContain('\r\u001b[K✗ FAIL')
     expect(stdout.indexOf('\n')).toBeGreaterThan(stdout.indexOf('✗ FAIL'))
   },
 )
