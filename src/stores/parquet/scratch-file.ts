@@ -4,7 +4,7 @@ import { ByteWriter } from 'hyparquet-writer/src/bytewriter.js'
 import { serializeTCompactProtocol } from 'hyparquet-writer/src/thrift.js'
 
 /** Parquet's numbers for them. */
-const physicalTypes = { int4: 1, int8: 2, float4: 4, float8: 5, text: 6 }
+const physicalTypes = { int4: 1, int8: 2, float4: 4, float8: 5, text: 6, bytes: 6 }
 export type Physical = keyof typeof physicalTypes
 
 /** One column of some rows. */
@@ -48,9 +48,10 @@ export function scratchFile(file: string, columns: Physical[]) {
   let allRows = 0
   let size = 0
   function append(pieces: Uint8Array[]): void {
-    const bytes = Buffer.concat(pieces)
-    appendFileSync(file, bytes)
-    size += bytes.length
+    const length = pieces.reduce((sum, piece) => sum + piece.length, 0)
+    // One write is quicker, but joining the pieces would copy a very long value.
+    for (const bytes of length > 2 ** 23 ? pieces : [Buffer.concat(pieces)]) appendFileSync(file, bytes)
+    size += length
   }
   append([magic])
 
