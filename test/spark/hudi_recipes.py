@@ -89,7 +89,7 @@ def compaction(version, spark, folder, name):
     table.keep("_archived")
 
 
-def ordering(version, options, spark, folder, name):
+def ordering(version, options, spark, folder, name, ts="ts"):
     """A key for each history of three changes, which come before, with or after the stored row's time."""
     table = Table(spark, folder, name, version, MERGE_ON_READ | options)
     changes = [None, *product([0, 1, 2, 3], [False, True])]
@@ -100,7 +100,8 @@ def ordering(version, options, spark, folder, name):
             for key, history in enumerate(histories)
             if history[step]
         ]
-        table.write(values("id, ts, step, tie, _hoodie_is_deleted", *rows))
+        numbered = values("id, ts, step, tie, _hoodie_is_deleted", *rows)
+        table.write(f"SELECT id, {ts} ts, step, tie, _hoodie_is_deleted FROM ({numbered})")
     table.keep()
 
 

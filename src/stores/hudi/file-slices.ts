@@ -21,8 +21,15 @@ export interface FileSlice {
   logs: HudiFile[]
 }
 
-const baseName = /^(?<id>[^.].*)_(?<token>\d+-\d+-\d+)_(?<time>\d+)\.(?:parquet|orc|hfile|lance)$/
-const logName = /^\.(?<id>.+)_(?<time>\d+)\.log\.(?<number>\d+)(?:_(?<token>\d+-\d+-\d+))?$/
+// Spark's write token is three numbers. Flink adds a fourth, and Hudi takes letters too.
+const baseName = /^(?<id>[^.].*)_(?<token>[a-zA-Z\d-]+)_(?<time>\d+)\.(?:parquet|orc|hfile|lance)$/
+const logName = /^\.(?<id>.+)_(?<time>\d+)\.log\.(?<number>\d+)(?:_(?<token>\d+(?:-\d+){2,}))?$/
+/** The changes for incremental queries, which a snapshot does not need. */
+const changeLogName = /\.log\.\d+_[\d-]+[.-]cdc$/
+
+export function isKnownName(path: string): boolean {
+  return [baseName, logName, changeLogName].some((name) => name.test(posix.basename(path)))
+}
 
 function parseFileName(path: string): HudiFile | [] {
   const name = posix.basename(path)

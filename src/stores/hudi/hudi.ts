@@ -4,7 +4,7 @@ import { fileGone } from '../lake/files.js'
 import { type LakeFormat, unsupported } from '../lake/format.js'
 import { remoteLake } from '../remote.js'
 import type { Snapshot } from '../store.js'
-import { fileSlices } from './file-slices.js'
+import { fileSlices, isKnownName } from './file-slices.js'
 import { type HudiMetadata, hudiMetadata } from './metadata.js'
 import { provenanceOf } from './provenance.js'
 import { scanHudi } from './scan.js'
@@ -30,6 +30,14 @@ async function takeSnapshot(store: ObjectStore, metadata: HudiMetadata): Promise
   ])
   const later = await metadata.timeline(properties)
   requireStillCommitted(store, timeline, later)
+
+  for (const [time, { files }] of commits) {
+    const unknown = [...files.keys()].find((path) => !isKnownName(path))
+    if (unknown) {
+      const reason = 'It is named neither as a Parquet base file nor as a log file.'
+      throw unsupported(store, `the file ${unknown} of the commit ${time} is`, reason)
+    }
+  }
 
   // A file that was deleted before the listing raises no error. So the choice is made among all the
   // files that we know of, and a chosen one that was not listed is missed aloud.

@@ -10,8 +10,17 @@ export interface MergeRules {
   key: Column
   /** The highest values win, and the later write among equals. Empty for commit-time ordering. */
   ordering: Column[]
+  /** Set for a table of Hudi 0.x, whose payload classes rank the records. */
+  payload?: PayloadRules
   /** A record is a delete when `sql` is true. */
   markers: { column: Column; sql: string }[]
+}
+
+export interface PayloadRules {
+  /** The log's winner takes the place of the base file's row, whatever their ordering. */
+  overwritesBase: boolean
+  /** A delete beats earlier log records, whatever their ordering. */
+  deletesWin: boolean
 }
 
 const payloadModes: Record<string, string> = {
@@ -64,12 +73,21 @@ export function mergeRules({ store, properties, schema }: HudiView): MergeRules 
   })
   const deleteField = all['hoodie.record.merge.property.hoodie.payload.delete.field']
   const deleteValue = all['hoodie.record.merge.property.hoodie.payload.delete.marker']
+  const byEventTime = mode === 'EVENT_TIME_ORDERING'
+  // Releases read the same files differently, so the one that made the table is followed.
+  // Hudi 1.x records the timeline's path in a table of any version.
+  const before1 = properties.version < 8 && !all['hoodie.timeline.path']
+  // Hudi 0.x may record a field that the table lacks: the default `ts`, or Flink's `no_precombine`.
+  const exists = (name: string) => schema.columns.some((column) => column.name === name.split('.')[0])
+  const ordering = properties.ordering
+    .filter((name) => (before1 ? exists(name) : byEventTime))
+    .map((name) => columnNamed(name, 'ordering field'))
+  // It compares a delete's value only with one of the same Java class, which these types do not get in a log.
+  const deletesWin = ordering.some(({ type }) => ['text', 'date', 'decimal'].includes(type.kind))
   return {
     key,
-    ordering:
-      mode === 'EVENT_TIME_ORDERING'
-        ? properties.ordering.map((name) => columnNamed(name, 'ordering field'))
-        : [],
+    ordering,
+    payload: before1 && ordering.length > 0 ? { overwritesBase: !byEventTime, deletesWin } : undefined,
     markers: [
       marker('_hoodie_is_deleted', 'true'),
       // Flink's change log.
