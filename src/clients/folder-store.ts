@@ -1,6 +1,6 @@
 import { constants, createReadStream, type Stats } from 'node:fs'
 import { copyFile, link, readdir, readFile, realpath, stat } from 'node:fs/promises'
-import { join, posix } from 'node:path'
+import { dirname, join, posix } from 'node:path'
 import { buffer } from 'node:stream/consumers'
 import { CdcError, messageOf } from '../model/errors.js'
 import { fileCache } from './object-store-cache.js'
@@ -19,12 +19,16 @@ export function openFolderStore(root: string): ObjectStore {
   })
 
   async function children(folder: string) {
-    const names = (await ifThere(join(root, folder), (path) => readdir(path))) ?? []
+    const found = (await ifThere(join(root, folder), (path) => readdir(path, { withFileTypes: true }))) ?? []
     const entries = await Promise.all(
-      names.sort().map(async (name) => ({
-        name,
-        stats: await ifThere(join(root, folder, name), (path) => stat(path)),
-      })),
+      found
+        .sort((a, b) => (a.name < b.name ? -1 : 1))
+        .map(async (entry) => {
+          const path = join(root, folder, entry.name)
+          // Editors lock a file with a hidden link to nowhere.
+          if (entry.isSymbolicLink() && !entry.name.startsWith('.')) await requireSoundLink(path)
+          return { name: entry.name, stats: await ifThere(path, (path) => stat(path)) }
+        }),
     )
     const objects: StoredObject[] = []
     const folders: string[] = []
@@ -57,6 +61,16 @@ export function openFolderStore(root: string): ObjectStore {
     localFile: cache.localFile,
     close: cache.clear,
   }
+}
+
+/** A link to nowhere would hide the rows behind it, and a link to a folder above it would be listed without end. */
+async function requireSoundLink(path: string): Promise<void> {
+  const [target, place] = await Promise.all(
+    [path, dirname(path)].map((link) => ifThere(link, (link) => realpath(link))),
+  )
+  if (target && !`${place}/`.startsWith(join(target, '/'))) return
+  const fault = target ? 'a folder that holds it' : 'nothing'
+  throw new CdcError(`Cannot read ${path}: it is a symbolic link to ${fault}. Mend it or remove it.`)
 }
 
 function etagOf(stats: Stats): string {

@@ -2,12 +2,12 @@ import { cpSync, existsSync, readdirSync, readFileSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest'
 import { openObjectStore } from '../../src/clients/object-store.js'
-import { exactJson } from '../../src/model/values.js'
 import { streamerCheckpoint } from '../../src/stores/hudi/checkpoint.js'
 import { scratchFolder } from '../support/services.js'
 import { runSpark } from '../support/spark.js'
 import { expectDamageNamed } from '../unit/lake/damage.js'
 import { tableAt, testFolder } from '../unit/lake/folders.js'
+import { rowsBySpark, rowsByUs } from './rows.js'
 
 /** Name a folder here to keep Spark's tables from run to run. */
 const kept = process.env.CDC_SPARK_TABLES
@@ -22,16 +22,8 @@ beforeAll(async () => {
 })
 afterAll(() => kept || rmSync(folder, { recursive: true, force: true }))
 
-const sorted = (rows) => rows.toSorted((a, b) => a.id - b.id || exactJson(a).localeCompare(exactJson(b)))
-const sparkRows = (name) => sorted(JSON.parse(readFileSync(join(folder, `${name}.json`), 'utf8')))
-
-async function ourRows(name) {
-  const longsAsText = (row) =>
-    Object.fromEntries(
-      Object.entries(row).map(([name, value]) => [name, typeof value === 'bigint' ? String(value) : value]),
-    )
-  return sorted(JSON.parse(exactJson((await tableAt(pathOf(name)).rows()).map(longsAsText))))
-}
+const sparkRows = (name) => rowsBySpark(folder, name)
+const ourRows = (name) => rowsByUs(folder, name)
 
 test('every recipe ran', () => {
   const errors = readdirSync(folder).filter((name) => name.endsWith('.error'))
@@ -58,6 +50,10 @@ const tables = {
   types_avro_log: /^\.hoodie\/metadata\/files/,
   types_parquet_log: /\.log\./,
   partial_update: /\.log\./,
+  legacy_calendar: /\.parquet$/,
+  legacy_calendar_spark_2: /\.parquet$/,
+  legacy_calendar_spark_3_0: /\.parquet$/,
+  legacy_calendar_hudi: /\.log\./,
   renamed_not_yet: /\.schemacommit$/,
   iceberg_types: /\.parquet$/,
   iceberg_position_deletes_empty: /\.gz\.metadata\.json$/,

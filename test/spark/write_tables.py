@@ -14,6 +14,7 @@ from pyspark.sql import SparkSession
 
 sys.dont_write_bytecode = True
 
+import calendar_recipes  # noqa: E402
 import hudi_recipes  # noqa: E402
 import iceberg_recipes  # noqa: E402
 
@@ -48,7 +49,7 @@ def run(name):
     print(f"{name}: {time.monotonic() - started:.1f} s", flush=True)
 
 
-recipes = hudi_recipes.RECIPES | iceberg_recipes.RECIPES
+recipes = hudi_recipes.RECIPES | iceberg_recipes.RECIPES | calendar_recipes.RECIPES
 # Most of a small write is spent on one thread of the driver.
 with ThreadPoolExecutor(2) as pool:
     list(pool.map(run, chosen or recipes))

@@ -33,6 +33,8 @@ const logicalTypes = new Map<unknown, ColumnType>([
   ['time-micros', { kind: 'time', precision: 6, zoned: false }],
   ['timestamp-millis', { kind: 'timestamp', precision: 3, zoned: true }],
   ['timestamp-micros', { kind: 'timestamp', precision: 6, zoned: true }],
+  ['timestamp-nanos', { kind: 'timestamp', precision: 9, zoned: true }],
+  ['local-timestamp-nanos', { kind: 'timestamp', precision: 9, zoned: false }],
   ['local-timestamp-millis', { kind: 'timestamp', precision: 3, zoned: false }],
   ['local-timestamp-micros', { kind: 'timestamp', precision: 6, zoned: false }],
 ])

@@ -44,6 +44,8 @@ export function toDuckValue(api: typeof duckdb, value: unknown, type: ColumnType
       return api.dateValue(value as number)
     case 'time':
     case 'timestamp': {
+      if (type.precision > 6)
+        return (type.zoned ? api.timestampTZNanosValue : api.timestampNanosValue)(value as bigint)
       const micros = BigInt(value as bigint) * 10n ** BigInt(6 - type.precision)
       if (type.kind === 'time') return api.timeValue(micros)
       return type.zoned ? api.timestampTZValue(micros) : api.timestampValue(micros)

@@ -58,7 +58,7 @@ async function baseFiles(workspace: Workspace, view: HudiView, slices: FileSlice
   for (const slice of slices) {
     if (slice.base) blocks.push({ slice, ...(await fetchFile(view.store, view.objectAt(slice.base.path))) })
   }
-  return { parts: (await fileLayouts(workspace, blocks)).map(hudiPart), blocks }
+  return { parts: (await fileLayouts(workspace, blocks, { sparkCalendar: true })).map(hudiPart), blocks }
 }
 
 async function merged(

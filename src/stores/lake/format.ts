@@ -1,12 +1,16 @@
 import type { ObjectStore, StoredObject } from '../../clients/object-store.js'
 import { CdcError } from '../../model/errors.js'
 import type { Snapshot } from '../store.js'
+import { mayHoldRows } from './names.js'
 
 /** What lies directly in a table's folder. */
 export interface Layout {
   objects: StoredObject[]
   folders: string[]
 }
+
+export const dataFilesIn = ({ objects, folders }: Layout) =>
+  objects.filter((object) => mayHoldRows(object, (path) => folders.includes(path)))
 
 export interface LakeFormat {
   recognises(layout: Layout, store: ObjectStore): boolean | Promise<boolean>

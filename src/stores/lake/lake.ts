@@ -1,5 +1,11 @@
 import { isAbsolute, posix } from 'node:path'
-import { type ObjectStore, openObjectStore, type S3Settings, subStore } from '../../clients/object-store.js'
+import {
+  joinPath,
+  type ObjectStore,
+  openObjectStore,
+  type S3Settings,
+  subStore,
+} from '../../clients/object-store.js'
 import { CdcError, TableNotFoundError } from '../../model/errors.js'
 import { dotted } from '../../model/table-id.js'
 import { liveRows } from '../duckdb/live-rows.js'
@@ -8,18 +14,57 @@ import { iceberg } from '../iceberg/iceberg.js'
 import { plainParquet } from '../parquet/plain.js'
 import type { Catalog, Snapshot, Table } from '../store.js'
 import { delta } from './delta.js'
-import type { LakeFormat } from './format.js'
+import { dataFilesIn, type LakeFormat, type Layout, unsupported } from './format.js'
+import { isHidden } from './names.js'
 
 /** The first that recognises a folder reads it. */
 const formats: LakeFormat[] = [hudi, delta, iceberg, plainParquet]
 
-async function formatOf(store: ObjectStore): Promise<LakeFormat | undefined> {
-  const layout = await store.children('')
+async function formatOf(store: ObjectStore, listed?: Layout): Promise<LakeFormat | undefined> {
+  const layout = listed ?? (await store.children(''))
   for (const format of formats) if (await format.recognises(layout, store)) return format
   return undefined
 }
 
-function tableIn(store: ObjectStore, name: string): Table {
+/** The work and the logs of writers. Other names may start with `_`, as `_prisma_migrations` does. */
+const sideFolder = /^(\.|_(temporary|tmp\..*|spark_metadata|checkpoints?|impala_insert_staging)$)/
+
+/** The tables below a folder, at any depth. A file that may hold rows and is in no table is listed as one. */
+async function namesBelow(store: ObjectStore, layout: Layout): Promise<string[]> {
+  const below = layout.folders
+    .filter((folder) => !sideFolder.test(folder))
+    .map(async (folder) => {
+      const inner = subStore(store, folder)
+      const its = await inner.children('')
+      if (await formatOf(inner, its)) return [folder]
+      // A streaming job's checkpoints often lie beside its tables, though a table may have that name too.
+      return isHidden(folder) || /^checkpoints?$/i.test(folder)
+        ? []
+        : (await namesBelow(inner, its)).map((name) => joinPath(folder, name))
+    })
+  return [...(await Promise.all(below)).flat(), ...dataFilesIn(layout).map(({ path }) => path)]
+}
+
+/** A name that has no table may yet have rows, which must not pass for a table that is still to come. */
+async function refuseStrayRows(root: ObjectStore, path: string): Promise<void> {
+  const store = subStore(root, path)
+  const parent = subStore(root, path.split('/').slice(0, -1).join('/'))
+  const [layout, beside] = await Promise.all([store.children(''), parent.children('')])
+  if (dataFilesIn(beside).some((object) => object.path === posix.basename(path))) {
+    const remedy =
+      'A table is a folder of Hudi, Iceberg or Parquet files. Move the file, or name the tables to compare.'
+    throw unsupported(store, 'a file that is in no table is', remedy)
+  }
+  // Iceberg writes a new table's files before its metadata.
+  if (layout.folders.includes('data') || (await formatOf(store, layout))) return
+  const [first] = await namesBelow(store, layout)
+  if (first) {
+    const remedy = `It holds ${first}. Name the table as ${path}/…, or name partition folders column=value.`
+    throw unsupported(store, 'a table whose files lie in folders of other names is', remedy)
+  }
+}
+
+function tableIn(store: ObjectStore, name: string, whenMissing?: () => Promise<void>): Table {
   let known: { format: LakeFormat; snapshot(): Promise<Snapshot> } | undefined
 
   async function snapshot(): Promise<Snapshot> {
@@ -33,6 +78,7 @@ function tableIn(store: ObjectStore, name: string): Table {
     }
     const format = await formatOf(store)
     if (!format) {
+      await whenMissing?.()
       throw new TableNotFoundError(`There is no Hudi, Iceberg or Parquet table at ${store.address}.`)
     }
     if (format === tried?.format) throw failure
@@ -60,16 +106,13 @@ export function openLake(address: string, s3?: S3Settings): Catalog {
     if (folders.length === 0 || folders.includes('..')) {
       throw new CdcError(`'${name}' names no table below ${root.address}. Give a name or a whole address.`)
     }
-    return tableIn(subStore(root, folders.join('/')), name)
+    const path = folders.join('/')
+    return tableIn(subStore(root, path), name, () => refuseStrayRows(root, path))
   }
 
   return {
     address: root.address,
-    async tables() {
-      const { folders } = await root.children('')
-      const found = await Promise.all(folders.map((folder) => formatOf(subStore(root, folder))))
-      return folders.filter((_, index) => found[index])
-    },
+    tables: async () => namesBelow(root, await root.children('')),
     table(written) {
       const name = typeof written === 'string' ? written : dotted(written)
       const table = tables.get(name) ?? open(name)

@@ -1,20 +1,27 @@
 import { isDeepStrictEqual } from 'node:util'
 import type { ColumnType } from '../../model/schema.js'
+import { nullType } from './fields.js'
 
 type Field = { name: string; type: ColumnType }
 
 /** The type that holds the values of both exactly. Where there is none, one that cannot be scanned. */
 export function commonType(a: ColumnType, b: ColumnType): ColumnType {
-  if (isDeepStrictEqual(a, b)) return a
-  if (a.kind === 'integer' && b.kind === 'integer' && a.unsigned === b.unsigned)
-    return a.bits > b.bits ? a : b
+  if (isDeepStrictEqual(a, b) || b === nullType) return a
+  if (a === nullType) return b
+  if (a.kind === 'integer' && b.kind === 'integer') {
+    if (a.unsigned === b.unsigned) return a.bits > b.bits ? a : b
+    return {
+      kind: 'integer',
+      bits: Math.max(...[a, b].map(({ bits, unsigned }) => (unsigned ? 2 * bits : bits))),
+    }
+  }
   if (a.kind === 'float' && b.kind === 'float') return { kind: 'float', bits: 64 }
   if (a.kind === 'decimal' && b.kind === 'decimal') {
     const scale = Math.max(Number(a.scale), Number(b.scale))
     const whole = Math.max(...[a, b].map((type) => Number(type.precision) - Number(type.scale)))
     return { kind: 'decimal', precision: whole + scale, scale }
   }
-  if (a.kind === 'timestamp' && b.kind === 'timestamp' && a.zoned === b.zoned) {
+  if ('zoned' in a && 'zoned' in b && a.kind === b.kind && a.zoned === b.zoned) {
     return a.precision > b.precision ? a : b
   }
   if (a.kind === 'array' && b.kind === 'array')
@@ -29,7 +36,6 @@ export function commonType(a: ColumnType, b: ColumnType): ColumnType {
 }
 
 function describe(type: ColumnType): string {
-  if ('unsigned' in type) return 'unsigned integer'
   return 'zoned' in type && type.zoned ? `${type.kind} with time zone` : type.kind
 }
 

@@ -1,36 +1,40 @@
 import { createHash } from 'node:crypto'
 import type { ObjectStore, StoredObject } from '../../clients/object-store.js'
 import { TableNotFoundError } from '../../model/errors.js'
-import type { Column } from '../../model/schema.js'
+import type { Column, ColumnType } from '../../model/schema.js'
+import { partsOf } from '../duckdb/nested.js'
 import { withWorkspace } from '../duckdb/workspace.js'
 import { columnsNamed, lakeColumn, textColumn } from '../lake/columns.js'
 import { fetchFile } from '../lake/files.js'
-import { type LakeFormat, unsupported } from '../lake/format.js'
+import { dataFilesIn, type LakeFormat, unsupported } from '../lake/format.js'
 import { lookupsOf } from '../lake/lookups.js'
+import { isHidden, mayHoldRows, parquetName } from '../lake/names.js'
 import { hadoopPath, remoteLake } from '../remote.js'
 import type { Snapshot } from '../store.js'
 import { commonFields } from './common-type.js'
-import { fileLayouts } from './layouts.js'
+import { leavesOf, nestedType, nullType } from './fields.js'
+import { fileLayouts, nameUnreadableFile } from './layouts.js'
 import { partitionValue } from './partitions.js'
 import { createView, partByName, selectParts, withFileValues } from './select.js'
 
-const parquetName = /\.(parquet|parq|pq)$/i
 const partitionFolder = /^([^=]+)=(.*)$/s
-
-/** As for Spark and Hive: `_SUCCESS`, `_temporary`, checksums and the like. */
-const isHidden = (name: string) => name.startsWith('.') || (name.startsWith('_') && !name.includes('='))
 
 /** Signs that some of a folder's Parquet files may hold old, deleted or uncommitted rows. */
 const managedLayouts: [sign: RegExp, what: string][] = [
   [/(^|\/)_delta_log\//, 'a Delta Lake table'],
-  [/(^|\/)\.hoodie|-\d+_\d+-\d+-\d+_\d{14,17}\.parquet$/, 'the files of a Hudi table, without its timeline,'],
+  [/(^|\/)\.hoodie|_\d+(-\d+){2,}_\d{14,17}\.parquet$/, 'the files of a Hudi table, without its timeline,'],
   [/(^|\/)_spark_metadata\//, "the output of Spark's streaming file sink"],
 ]
 
 export const plainParquet: LakeFormat = {
-  recognises: ({ objects, folders }) =>
-    objects.some(({ path }) => !isHidden(path) && parquetName.test(path)) ||
-    folders.some((folder) => !isHidden(folder) && partitionFolder.test(folder)),
+  recognises(layout) {
+    const folders = layout.folders.filter((folder) => !isHidden(folder))
+    // Files of any format make a table, which then says what it cannot read. Beside folders, they lie in a lake.
+    return (
+      dataFilesIn(layout).some(({ path }) => folders.length === 0 || parquetName.test(path)) ||
+      folders.some((folder) => partitionFolder.test(folder))
+    )
+  },
   open(store) {
     let last: Snapshot | undefined
     return async () => {
@@ -48,10 +52,8 @@ async function listDataFiles(store: ObjectStore): Promise<StoredObject[]> {
     const found = all.find(({ path }) => sign.test(path))
     if (found) throw unsupported(store, `reading ${what} as plain Parquet is`, `It shows in ${found.path}.`)
   }
-  // Hive gives its files no extension, so any other file counts, unless it is an empty marker.
-  const objects = all.filter(
-    ({ path, size }) => !path.split('/').some(isHidden) && (size > 0 || parquetName.test(path)),
-  )
+  const isFolder = (folder: string) => all.some(({ path }) => path.startsWith(`${folder}/`))
+  const objects = all.filter((object) => mayHoldRows(object, isFolder))
   if (objects.length === 0) throw new TableNotFoundError(`There are no Parquet files at ${store.address}.`)
   return objects
 }
@@ -73,6 +75,15 @@ function partitionOf(store: ObjectStore, { path }: StoredObject): Map<string, st
   )
 }
 
+const hasNullType = (type: ColumnType): boolean =>
+  type === nullType || partsOf(type).some((part) => hasNullType(part.type))
+
+function nullsAsText(type: ColumnType): ColumnType {
+  const parts = partsOf(type).map(({ name, type }) => ({ name, type: nullsAsText(type) }))
+  if (parts.length > 0) return nestedType(type.kind, parts)
+  return type === nullType ? { kind: 'text' } : type
+}
+
 async function takeSnapshot(store: ObjectStore, objects: StoredObject[], version: string): Promise<Snapshot> {
   const partitions = objects.map((object) => partitionOf(store, object))
   const names = [...new Set(partitions.flatMap((partition) => [...partition.keys()]))]
@@ -81,10 +92,24 @@ async function takeSnapshot(store: ObjectStore, objects: StoredObject[], version
     files.map(({ file }, at) => [file, names.map((name) => partitions[at]?.get(name) ?? null)]),
   )
 
-  const layouts = await withWorkspace((workspace) => fileLayouts(workspace, files))
-  const stored = commonFields(layouts.map((layout) => layout.columns))
+  const layouts = await withWorkspace((workspace) =>
+    fileLayouts(workspace, files, { sparkCalendar: true, int96Nanos: true }),
+  )
+  const fields = layouts.map((layout) => layout.columns)
+  const stored = commonFields(fields)
+  // The types in which the column is read, if it is stored as INT96.
+  const int96Types = (name: string) =>
+    fields
+      .flat()
+      .filter((field) => field.name.toLowerCase() === name.toLowerCase())
+      .flatMap((field) => leavesOf(field, field.sql))
+      .flatMap(({ field }) => (field.int96 ? field.type : []))
   const columns: Column[] = [
-    ...stored.map(({ name, type }) => lakeColumn(name, type, true)),
+    ...stored.map(({ name, type }) => {
+      const column = lakeColumn(name, nullsAsText(type), true)
+      const untyped = hasNullType(type) || int96Types(name).some(({ kind }) => kind === 'text')
+      return untyped ? { ...column, untyped } : column
+    }),
     // A folder's name does not say whether 007 is a number.
     ...names
       .filter((name) => !stored.some((field) => field.name.toLowerCase() === name.toLowerCase()))
@@ -98,9 +123,8 @@ async function takeSnapshot(store: ObjectStore, objects: StoredObject[], version
     representation: 'typed',
     async scan(workspace, request) {
       const chosen = columnsNamed(columns, request.columns)
-      const parts = (await fileLayouts(workspace, files)).map((layout) =>
-        withFileValues(partByName(layout), names, values),
-      )
+      nameUnreadableFile(workspace, files)
+      const parts = layouts.map((layout) => withFileValues(partByName(layout), names, values))
       return createView(
         workspace,
         store.address,
@@ -109,13 +133,20 @@ async function takeSnapshot(store: ObjectStore, objects: StoredObject[], version
         lookupsOf(chosen, request.keys),
       )
     },
-    remote: async () =>
-      remoteLake(
+    async remote(request) {
+      const isFine = (type: ColumnType) => type.kind !== 'timestamp' || type.precision > 6
+      const fine = request.columns.find((name) => int96Types(name).some(isFine))
+      if (fine) {
+        const remedy = 'Spark would drop its nanoseconds. Use the default engine.'
+        throw unsupported(store, `comparing the INT96 column '${fine}' in Spark is`, remedy)
+      }
+      return remoteLake(
         store,
         'parquet',
         objects.map(({ path }) => path),
         { basePath: hadoopPath(store), mergeSchema: 'true' },
-      ),
+      )
+    },
     close: async () => {},
   }
 }

@@ -74,9 +74,9 @@ export async function createView(
   // Each file may be whole, and yet hold a type that the table's schema does not allow.
   workspace.onFailure(async () => {
     await workspace.connection.run(`SELECT max(hash(COLUMNS(*))) FROM (${query})`).catch((error) => {
-      throw new CdcError(
-        `Cannot read ${address}: a file does not fit the table's schema (${firstLine(error)}).`,
-      )
+      const refusal = /Invalid Input Error: (.* is not supported)/.exec(error.message)?.[1]
+      const reason = refusal ?? `a file does not fit the table's schema (${firstLine(error)})`
+      throw new CdcError(`Cannot read ${address}: ${reason}.`)
     })
   })
   await workspace.connection.run(`CREATE VIEW ${view} AS ${query}`)

@@ -1,5 +1,5 @@
-import { mkdirSync, rmSync } from 'node:fs'
-import { dirname } from 'node:path'
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs'
+import { dirname, join } from 'node:path'
 import { DuckDBInstance } from '@duckdb/node-api'
 import avsc from 'avsc'
 import { onTestFinished } from 'vitest'
@@ -22,9 +22,22 @@ export function tableAt(address, s3?) {
 
 const writer = await (await DuckDBInstance.create()).connect()
 
-export async function writeParquet(file, query) {
+export async function writeParquet(file, query, options = '') {
   mkdirSync(dirname(file), { recursive: true })
-  await writer.run(`COPY (${query}) TO ${quoteText(file)} (FORMAT parquet)`)
+  await writer.run(
+    `COPY (${query}) TO ${quoteText(file)} (FORMAT parquet, ${options || 'COMPRESSION snappy'})`,
+  )
+}
+
+/** A file holds the rows of its query, or else its text. */
+export async function folderOf(files, options = '') {
+  const folder = testFolder()
+  for (const [name, content] of Object.entries<string>(files)) {
+    mkdirSync(dirname(join(folder, name)), { recursive: true })
+    if (content.startsWith('SELECT')) await writeParquet(join(folder, name), content, options)
+    else writeFileSync(join(folder, name), content)
+  }
+  return folder
 }
 
 /** The bytes of an Avro object container file. */

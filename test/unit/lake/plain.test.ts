@@ -1,20 +1,9 @@
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs'
-import { dirname, join } from 'node:path'
+import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { compareTables } from '../../../src/compare/compare-tables.js'
 import { TableNotFoundError } from '../../../src/model/errors.js'
-import { tableAt, testFolder, writeParquet } from './folders.js'
-
-/** A file holds the rows of its query, or else its text. */
-async function folderOf(files) {
-  const folder = testFolder()
-  for (const [name, content] of Object.entries<string>(files)) {
-    mkdirSync(dirname(join(folder, name)), { recursive: true })
-    if (content.startsWith('SELECT')) await writeParquet(join(folder, name), content)
-    else writeFileSync(join(folder, name), content)
-  }
-  return folder
-}
+import { folderOf, tableAt, writeParquet } from './folders.js'
 
 const rowsOf = async (files) => (await tableAt(await folderOf(files)).rows()).sort((a, b) => a.id - b.id)
 

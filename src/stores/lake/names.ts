@@ -1,0 +1,19 @@
+import { posix } from 'node:path'
+import type { StoredObject } from '../../clients/object-store.js'
+
+export const parquetName = /\.(parquet|parq|pq)$/i
+
+/** As for Spark and Hive: `_SUCCESS`, `_temporary`, checksums and the like. */
+export const isHidden = (name: string) =>
+  name.startsWith('.') || (name.startsWith('_') && !name.includes('='))
+
+/** What people keep beside their tables. */
+const documentName = /^(readme|license|notice)(\.txt)?$|\.(md|html?|pdf|png|jpe?g|ya?ml|toml|ini|sql|py|sh)$/i
+
+/** Hive gives its files no extension, so a file counts unless it is known to be something else. */
+export function mayHoldRows({ path, size }: StoredObject, isFolder: (path: string) => boolean): boolean {
+  const name = posix.basename(path)
+  if (path.split('/').some(isHidden) || documentName.test(name) || /_\$folder\$$/.test(name)) return false
+  // An empty file is a marker, unless it is named as data files are. Then its upload may have failed.
+  return size > 0 || (!isFolder(path) && (parquetName.test(name) || /\d/.test(name)))
+}
