@@ -101,12 +101,13 @@ export const others: Matrix = {
   jsonpath: ['$.a', '$.b'],
 }
 
-/** The values that Debezium turns into NULL, by type. docs/types.md lists them. */
+/** The values that Debezium loses, by type. docs/types.md lists them. */
 export const lostValues = {
   sparsevec: /50000/,
   'vector[]': /NULL/,
   'address[]': /NULL/,
   'box[]': /./,
+  polygon: /\(0,0\)\)$/,
 }
 
 /** Debezium leaves these columns out of its events. */
