@@ -1,5 +1,5 @@
 import { CdcError, messageOf } from '../model/errors.js'
-import { httpRequest } from './http.js'
+import { httpRequest, jsonIn } from './http.js'
 import { readTls, type TlsFiles } from './tls.js'
 
 export interface ConnectAddress {
@@ -44,7 +44,13 @@ export function connectClient({ url, username, password, tls }: ConnectAddress):
     })
     const text = response.body.toString()
     if (response.status >= 300) throw new CdcError(refusal(response.status, text, path[0]))
-    return text ? JSON.parse(text) : (undefined as T)
+    const answer = jsonIn(text)
+    if (text && answer === undefined) {
+      throw new CdcError(
+        `What answers at ${base.origin} is not Connect, as it sends no JSON. Check its address.`,
+      )
+    }
+    return answer as T
   }
 
   return {
@@ -68,7 +74,7 @@ export function connectClient({ url, username, password, tls }: ConnectAddress):
 function refusal(status: number, body: string, name: string | undefined): string {
   if (status === 401 || status === 403) return 'Connect refused the login. Check its username and password.'
   if (status === 404) return `Connect has no connector named ${name}. Check the name and Connect's address.`
-  const message: string = body.startsWith('{') ? JSON.parse(body).message : `HTTP status ${status}`
+  const message = String(Object(jsonIn(body)).message ?? `HTTP status ${status}`)
   // It goes on to list every plugin that it has, or to advertise another endpoint.
   const [cause] = message.split(/, available connectors are|\nYou can also find/)
   return `Connect rejected the connector ${name}: ${cause}`

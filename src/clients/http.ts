@@ -17,3 +17,12 @@ export async function httpRequest(
   })
   return { status: response.statusCode ?? 0, body: await buffer(response) }
 }
+
+/** Undefined for what is not JSON, such as a proxy's error page. */
+export function jsonIn(body: string): unknown {
+  try {
+    return JSON.parse(body)
+  } catch {
+    return undefined
+  }
+}

@@ -5,6 +5,11 @@ export interface S3Settings {
   secretAccessKey?: string
 }
 
+export interface S3Access extends S3Settings {
+  /** The longest that the store may be silent. Default: 30. */
+  timeoutSeconds?: number
+}
+
 export interface StoredObject {
   /** Relative to the store's root, with `/` between folders. */
   path: string

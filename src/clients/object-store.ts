@@ -1,6 +1,7 @@
 import { resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { CdcError } from '../model/errors.js'
+import { schemeOf } from './address.js'
 import { openFolderStore } from './folder-store.js'
 import type { ObjectStore, S3Settings, StoredObject } from './object-store-types.js'
 import { openS3Store } from './s3-store.js'
@@ -9,9 +10,9 @@ export type { ObjectStore, S3Settings, StoredObject }
 
 /** Opens `s3://`, `s3a://`, `file://` or a plain folder. Connects on first use. */
 export function openObjectStore(address: string, s3: S3Settings = {}): ObjectStore {
-  const scheme = /^([a-z][a-z0-9+.-]+):\/\//i.exec(address)?.[1]?.toLowerCase()
+  const scheme = schemeOf(address)
   if (scheme === 's3' || scheme === 's3a') {
-    const [bucket, ...folders] = address.slice(`${scheme}://`.length).split('/')
+    const [bucket, ...folders] = address.trim().slice(`${scheme}://`.length).split('/')
     if (address.includes('@') && /^[^/]*:/.test(bucket ?? '')) {
       throw new CdcError(
         'An S3 address takes no keys or port. Set AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and AWS_ENDPOINT_URL instead.',

@@ -6,16 +6,19 @@ import type { ObjectStore, S3Settings, StoredObject } from './object-store-types
 import { connectS3, errorName, explainS3Error, type S3Connection, withEnvironment } from './s3.js'
 import { diskFull } from './scratch.js'
 
-export function openS3Store(bucket: string, root: string, settings: S3Settings): ObjectStore {
+export function openS3Store(bucket: string, root: string, given: S3Settings): ObjectStore {
   const address = root ? `s3://${bucket}/${root}` : `s3://${bucket}`
   const rootPrefix = root && `${root}/`
+  let settings = given
   let connection: Promise<S3Connection> | undefined
 
   /** Undefined when the object has gone, or is no longer the one that was listed. */
   async function request<T>(path: string, send: (s3: S3Connection) => Promise<T>): Promise<T | undefined> {
     connection ??= connectS3(settings)
     try {
-      return await send(await connection)
+      const s3 = await connection
+      settings = s3.settings
+      return await send(s3)
     } catch (error) {
       if (['NoSuchKey', 'PreconditionFailed'].includes(errorName(error))) return undefined
       throw diskFull(error) ?? explainS3Error(error, path ? `${address}/${path}` : address, settings)
@@ -70,7 +73,7 @@ export function openS3Store(bucket: string, root: string, settings: S3Settings):
       await cache.clear()
       const used = connection
       connection = undefined
-      ;(await used)?.client.destroy()
+      ;(await used?.catch(() => undefined))?.client.destroy()
     },
   }
 }

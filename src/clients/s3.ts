@@ -1,12 +1,20 @@
+import type { IncomingMessage } from 'node:http'
 import { createRequire } from 'node:module'
 import type * as sdk from '@aws-sdk/client-s3'
+import type * as config from '@smithy/core/config'
 import { CdcError, messageOf } from '../model/errors.js'
-import type { S3Settings } from './object-store-types.js'
+import type { S3Access, S3Settings } from './object-store-types.js'
+import { silenceOf, watchSilence } from './silence.js'
 
 export interface S3Connection {
   client: sdk.S3
   sdk: typeof sdk
+  /** With the endpoint and the region that are in use. */
+  settings: S3Settings
 }
+
+// An `import` takes twice as long, to search a package for its exports.
+const require = createRequire(import.meta.url)
 
 function endpointOf(settings: S3Settings): string | undefined {
   return settings.endpoint || process.env.AWS_ENDPOINT_URL_S3 || process.env.AWS_ENDPOINT_URL || undefined
@@ -14,6 +22,23 @@ function endpointOf(settings: S3Settings): string | undefined {
 
 const regionOf = (settings: S3Settings) =>
   settings.region || process.env.AWS_REGION || process.env.AWS_DEFAULT_REGION || undefined
+
+/** Left to itself, the SDK would ask a metadata server for a region that the profile lacks. */
+async function withProfile(settings: S3Access): Promise<S3Access> {
+  const { loadConfig }: typeof config = require('@smithy/core/config')
+  const fromProfile = (
+    configFileSelector: config.LoadedConfigSelectors<string | undefined>['configFileSelector'],
+  ) => loadConfig({ environmentVariableSelector: () => undefined, configFileSelector, default: undefined })()
+  const endpoint =
+    endpointOf(settings) ??
+    (await fromProfile((profile, file) => {
+      const ignored =
+        process.env.AWS_IGNORE_CONFIGURED_ENDPOINT_URLS ?? profile.ignore_configured_endpoint_urls
+      if (ignored === 'true') return undefined
+      return file?.[`services.${profile.services}`]?.['s3.endpoint_url'] ?? profile.endpoint_url
+    }))
+  return { ...settings, endpoint, region: regionOf(settings) ?? (await fromProfile(({ region }) => region)) }
+}
 
 /** The settings, with what the standard variables add to them. */
 export function withEnvironment(settings: S3Settings): S3Settings & { sessionToken?: string } {
@@ -29,25 +54,50 @@ export function withEnvironment(settings: S3Settings): S3Settings & { sessionTok
   return { endpoint: endpointOf(settings), region: regionOf(settings), ...keys }
 }
 
-export async function connectS3(settings: S3Settings): Promise<S3Connection> {
+export async function connectS3(given: S3Access): Promise<S3Connection> {
   // The SDK's notice about Node 20 concerns its later releases, which package.json excludes.
   process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true'
-  // An `import` takes twice as long, to search it for its exports.
-  const sdk: S3Connection['sdk'] = createRequire(import.meta.url)('@aws-sdk/client-s3')
-  const { accessKeyId, secretAccessKey } = settings
-  const endpoint = endpointOf(settings)
+  const sdk: S3Connection['sdk'] = require('@aws-sdk/client-s3')
+  const settings = await withProfile(given)
+  const { endpoint, region = 'us-east-1', accessKeyId, secretAccessKey, timeoutSeconds = 30 } = settings
+  const timeoutMs = Math.ceil(1000 * timeoutSeconds)
   const client = new sdk.S3({
     endpoint,
     forcePathStyle: endpoint !== undefined,
-    region: regionOf(settings) ?? 'us-east-1',
+    region,
     followRegionRedirects: true,
     credentials: accessKeyId && secretAccessKey ? { accessKeyId, secretAccessKey } : undefined,
     // Stores other than Amazon's differ in the checksums that they take and give.
     requestChecksumCalculation: 'WHEN_REQUIRED',
     responseChecksumValidation: 'WHEN_REQUIRED',
-    requestHandler: { socketTimeout: 60_000 },
+    // The agents' own limit runs while a socket connects, and not while a request waits for a free one.
+    requestHandler: {
+      socketTimeout: timeoutMs,
+      httpAgent: { timeout: timeoutMs },
+      httpsAgent: { timeout: timeoutMs },
+    },
   })
-  return { client, sdk }
+  // The SDK's limit ends with the headers.
+  client.middlewareStack.add(
+    (next) => async (request) => {
+      const output = await next(request)
+      endWhenStalled((output.response as { body: IncomingMessage }).body, timeoutMs)
+      return output
+    },
+    { step: 'deserialize', priority: 'low' },
+  )
+  return { client, sdk, settings }
+}
+
+function endWhenStalled(body: IncomingMessage, timeoutMs: number): void {
+  if (body.complete) return
+  const { socket } = body
+  // With a full buffer it is our reader that is slow.
+  const received = () => (body.readableLength > 0 ? Number.NaN : socket.bytesRead)
+  body.once(
+    'close',
+    watchSilence(received, timeoutMs, () => body.destroy(silenceOf(timeoutMs))),
+  )
 }
 
 export function errorName(error: unknown): string {
@@ -67,7 +117,7 @@ export function explainS3Error(error: unknown, address: string, settings: S3Sett
   const reason =
     reasons[errorName(error)] ??
     `the request to ${endpoint} failed (${messageOf(error)}). Check AWS_ENDPOINT_URL and that the store is running.`
-  return new CdcError(`Cannot use ${address}: ${reason}`)
+  return Object.assign(new CdcError(`Cannot use ${address}: ${reason}`), { code: Object(error).code })
 }
 
 async function withBucket(settings: S3Settings, bucket: string, use: (s3: S3Connection) => Promise<void>) {
@@ -75,7 +125,7 @@ async function withBucket(settings: S3Settings, bucket: string, use: (s3: S3Conn
   try {
     await use(s3)
   } catch (error) {
-    throw explainS3Error(error, `s3://${bucket}`, settings)
+    throw explainS3Error(error, `s3://${bucket}`, s3.settings)
   } finally {
     s3.client.destroy()
   }

@@ -1,5 +1,5 @@
 import { CdcError, messageOf } from '../model/errors.js'
-import { httpRequest } from './http.js'
+import { httpRequest, jsonIn } from './http.js'
 import { readTls, type TlsFiles } from './tls.js'
 
 export interface RegistryAddress {
@@ -40,10 +40,6 @@ export async function fetchSchema(address: RegistryAddress, id: number): Promise
 }
 
 function schemaIn(body: Buffer): RegisteredSchema | undefined {
-  try {
-    const answer = JSON.parse(body.toString())
-    return typeof answer.schema === 'string' ? answer : undefined
-  } catch {
-    return undefined
-  }
+  const answer = Object(jsonIn(body.toString()))
+  return typeof answer.schema === 'string' ? answer : undefined
 }

@@ -1,8 +1,9 @@
-import type { S3Settings } from '../clients/object-store.js'
+import { schemeOf } from '../clients/address.js'
+import type { S3Access } from '../clients/object-store-types.js'
 import { CdcError, TableNotFoundError } from '../model/errors.js'
 import type { Catalog, Table } from './store.js'
 
-type Opener = (address: string, s3?: S3Settings) => Promise<Catalog>
+type Opener = (address: string, s3?: S3Access) => Promise<Catalog>
 
 const postgres: Opener = async (url) => (await import('./postgres/catalog.js')).openPostgres(url)
 const mysql: Opener = async (url) => (await import('./mysql/catalog.js')).openMysql(url)
@@ -12,7 +13,6 @@ const lake: Opener = async (address, s3) => (await import('./lake/lake.js')).ope
 /** By scheme. An address without one is a folder. */
 const openers: Record<string, Opener> = {
   postgres,
-  postgresql: postgres,
   mysql,
   bigquery,
   s3: lake,
@@ -21,14 +21,14 @@ const openers: Record<string, Opener> = {
 }
 
 function openerOf(address: string): Opener {
-  const scheme = /^\s*([a-z][\w+.-]*):\/\//i.exec(address)?.[1]?.toLowerCase() ?? 'file'
+  const scheme = schemeOf(address) ?? 'file'
   const opener = Object.hasOwn(openers, scheme) && openers[scheme]
   if (opener) return opener
   const known = Object.keys(openers).map((name) => `${name}://`)
   throw new CdcError(`Cannot read ${scheme}:// addresses. Give a folder, or one of ${known.join(', ')}.`)
 }
 
-export function openCatalog(address: string, s3?: S3Settings): Promise<Catalog> {
+export function openCatalog(address: string, s3?: S3Access): Promise<Catalog> {
   return openerOf(address)(address, s3)
 }
 

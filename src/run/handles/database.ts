@@ -72,8 +72,7 @@ export function databaseHandle(
 
   const queryReadOnly = (sql: string, params?: Parameters) =>
     db.withClient(async (client) => {
-      // For the session, as the SQL may be several transactions.
-      await client.query('SET default_transaction_read_only = on')
+      await client.forbidWrites()
       return client.query(sql, params).catch((error: { code?: string }) => {
         throw error.code === readOnlyTransaction ? refusal('That SQL') : error
       })

@@ -4,10 +4,10 @@ import { replaceFile } from '../../clients/atomic-file.js'
 import { postToSlack } from '../../clients/slack.js'
 import type { Monitor } from '../../config/monitor-load.js'
 import { messageOf } from '../../model/errors.js'
+import { hideQuotedValues } from '../../model/quoted-values.js'
 import { prometheusText } from '../../report/prometheus.js'
 import { redactResult, redactsAnything } from '../../report/redact.js'
-import { type RunReport, type RunResult, writeReports } from '../../report/run.js'
-import { maskSecrets } from '../../report/secrets.js'
+import { type RunReport, writeReports } from '../../report/run.js'
 import { slackText } from '../../report/slack.js'
 import { newsOf, type Outcome } from './incidents.js'
 import { checkPair } from './pair.js'
@@ -26,6 +26,7 @@ export async function runMonitor(
   { command, updateContracts, note }: MonitorRequest,
 ): Promise<RunReport> {
   const { root, reports } = monitor
+  hideQuotedValues(redactsAnything(reports?.redact))
   const report: RunReport = {
     command,
     startedAt: new Date(),
@@ -42,7 +43,7 @@ export async function runMonitor(
   const limit = pLimit(4)
   const checked = monitor.pairs.map(async (pair) => {
     const results = await limit(() => checkPair(pair, { monitor, memory, updateContracts }))
-    return [pair.name, results.map((result) => presentable(result, reports?.redact))] as const
+    return [pair.name, results.map((result) => redactResult(result, reports?.redact))] as const
   })
   const outcome: Outcome = new Map(await Promise.all(checked))
   Object.assign(report, { results: [...outcome.values()].flat(), finishedAt: new Date() })
@@ -85,15 +86,4 @@ export async function runMonitor(
     await replaceFile(resolve(root, monitor.prometheus), prometheusText(report), 'prometheus').catch(complain)
   }
   return report
-}
-
-/** Metrics that are values of rows. */
-const valueMetrics = ['example_keys', 'source_max', 'target_max', 'max']
-
-function presentable(result: RunResult, redact: boolean | string[] | undefined): RunResult {
-  const hides = redactsAnything(redact) && ['sampled_checksum', 'freshness', 'recency'].includes(result.check)
-  const metrics = Object.fromEntries(
-    Object.entries(result.metrics).filter(([name]) => !(hides && valueMetrics.includes(name))),
-  )
-  return redactResult({ ...result, metrics, message: maskSecrets(result.message) }, redact)
 }

@@ -1,7 +1,8 @@
-import { CdcError, messageOf } from '../../model/errors.js'
 import { quoteName, quoteText } from '../../model/sql.js'
 import type { PostgresClient, PostgresTable } from '../postgres/catalog.js'
+import { beginReading } from '../postgres/connections.js'
 import { describeTable, ownRowsSql } from '../postgres/describe.js'
+import { unreadable } from '../postgres/snapshot.js'
 import {
   type Dialect,
   isNumeral,
@@ -26,16 +27,14 @@ export function withPostgresSession<T>(
   options: SessionOptions,
   use: (session: Session) => Promise<T>,
 ): Promise<T> {
-  // With row security off, a policy that would hide rows is an error instead of a smaller table.
-  const begin = [
-    'BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY',
-    'SET LOCAL row_security = off',
-    ...(options.timeoutMs ? [`SET LOCAL statement_timeout = ${Math.ceil(options.timeoutMs)}`] : []),
-  ]
+  const limit = options.timeoutMs ? [`statement_timeout = ${Math.ceil(options.timeoutMs)}`] : []
   return table.catalog.withClient(async (client) => {
-    await client.queryText(begin.join('; '))
-    const schema = options.schema ?? (await describeTable(client, table))
-    const from = await ownRowsSql(client, table.sqlName)
+    async function begin() {
+      await client.queryText(beginReading(client.server, ...limit))
+      const schema = options.schema ?? (await describeTable(client, table))
+      return { schema, from: await ownRowsSql(client, table.sqlName) }
+    }
+    const { schema, from } = await begin().catch((error: unknown) => Promise.reject(unreadable(table, error)))
     return use(sessionOf({ schema, dialect, texts: (query) => texts(client, { ...table, from }, query) }))
   })
 }
@@ -47,7 +46,7 @@ async function* texts(
 ): AsyncIterable<Texts> {
   const run = async (sql: string): Promise<Texts[]> => {
     const rows = await client.queryText(sql).catch((error: unknown) => {
-      throw new CdcError(`Cannot read ${table.address}: ${messageOf(error)}.`)
+      throw unreadable(table, error)
     })
     return rows.map(Object.values)
   }

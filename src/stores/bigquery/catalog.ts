@@ -1,10 +1,18 @@
-import type { BigQuery, BigQueryOptions, QueryResultsOptions, TableMetadata } from '@google-cloud/bigquery'
-import { CdcError, messageOf, TableNotFoundError } from '../../model/errors.js'
+import type {
+  BigQuery,
+  BigQueryOptions,
+  Job,
+  QueryResultsOptions,
+  TableMetadata,
+} from '@google-cloud/bigquery'
+import { type Deadlines, deadlinesOf, isSilence, lastWord, silenceOf, within } from '../../clients/silence.js'
+import { CdcError, TableNotFoundError } from '../../model/errors.js'
 import type { TableSchema } from '../../model/schema.js'
 import { parseTableName } from '../../model/table-id.js'
 import { explainMissing } from '../aggregates/optional-peer.js'
 import { type SessionOptions, selectList } from '../aggregates/session.js'
 import { type TextSource, textTable } from '../aggregates/text-table.js'
+import { cannotRead, silenceRemedy } from '../faults.js'
 import type { Catalog } from '../store.js'
 import { dialect } from './dialect.js'
 import { type Cell, columnOf, postgresText } from './types.js'
@@ -15,6 +23,7 @@ interface Place {
   dataset: string
   name: string
   address: string
+  deadlines: Deadlines
 }
 
 const rowsPerPage = 20_000
@@ -24,6 +33,7 @@ export function openBigquery(url: string): Catalog {
   const parsed = parseBigqueryUrl(url)
   const { project } = parsed
   const address = `bigquery://${project}/${parsed.dataset ?? ''}`
+  const deadlines = deadlinesOf({ timeout_s: parsed.timeout_s?.toString() })
   let client: Promise<BigQuery> | undefined
   const connect = () => {
     client ??= createClient(parsed)
@@ -40,15 +50,15 @@ export function openBigquery(url: string): Catalog {
     schema: parsed.dataset,
     async tables() {
       const dataset = (await connect()).dataset(needed(parsed.dataset))
-      const [tables] = await dataset.getTables().catch((error: unknown) => {
-        throw new CdcError(`Cannot read ${address}: ${reasonOf(error)}.`)
+      const [tables] = await within(deadlines.lock, dataset.getTables()).catch((error: unknown) => {
+        throw unreadable(address, error)
       })
       return tables.flatMap(({ id, metadata }) => (id && metadata.type === 'TABLE' ? id : [])).sort()
     },
     table(written) {
       const { schema = parsed.dataset, name } = parseTableName(written, '`')
       const dataset = needed(schema)
-      const place = { project, dataset, name, address: `bigquery://${project}/${dataset}.${name}` }
+      const place = { project, dataset, name, deadlines, address: `bigquery://${project}/${dataset}.${name}` }
       return textTable({ name, schemaName: dataset, catalog, address: place.address }, async (options) =>
         open(await connect(), place, options),
       )
@@ -82,11 +92,13 @@ async function open(client: BigQuery, place: Place, options: SessionOptions): Pr
     dialect,
     async *texts({ outputs, clauses }) {
       const query = `SELECT ${selectList(outputs.map(({ sql }) => sql))} FROM ${sqlName} ${clauses}`
+      const { lock: toAccept, answer } = place.deadlines
+      const jobTimeoutMs = Math.ceil(options.timeoutMs ?? answer)
+      const started = Date.now()
+      let running: Job | undefined
       try {
-        const [job] = await client.createQueryJob({
-          query,
-          jobTimeoutMs: options.timeoutMs && Math.ceil(options.timeoutMs),
-        })
+        const [job] = await within(toAccept, client.createQueryJob({ query, jobTimeoutMs }))
+        running = job
         // Left to parse them, the client would turn numbers and times into what cannot hold them.
         let page: QueryResultsOptions | null | undefined = {
           skipParsing: true,
@@ -94,32 +106,41 @@ async function open(client: BigQuery, place: Place, options: SessionOptions): Pr
           maxResults: rowsPerPage,
         }
         while (page) {
-          const [rows, next]: [{ f: Cell[] }[], (QueryResultsOptions | null)?, ...unknown[]] =
-            await job.getQueryResults(page)
+          const [rows, next]: [{ f: Cell[] }[], (QueryResultsOptions | null)?, ...unknown[]] = await within(
+            answer,
+            job.getQueryResults(page),
+          )
+          // A job that is not done gives the same page to ask for again. Its time in the queue counts too.
+          if (!next || next.pageToken) running = undefined
+          else if (Date.now() - started > jobTimeoutMs) throw silenceOf(jobTimeoutMs)
           for (const { f } of rows)
             yield outputs.map(({ type }, at) => postgresText(f[at] ?? { v: null }, type))
           page = next
         }
       } catch (error) {
-        throw new CdcError(`Cannot read ${place.address}: ${reasonOf(error)}.`)
+        if (running) await within(lastWord, running.cancel()).catch(() => {})
+        throw unreadable(place.address, error)
       }
     },
     close: async () => {},
   }
 }
 
-async function describe(client: BigQuery, { dataset, name, address }: Place): Promise<TableSchema> {
+async function describe(
+  client: BigQuery,
+  { dataset, name, address, deadlines }: Place,
+): Promise<TableSchema> {
   try {
-    const [{ schema, tableConstraints }]: [TableMetadata, unknown] = await client
-      .dataset(dataset)
-      .table(name)
-      .getMetadata()
+    const [{ schema, tableConstraints }]: [TableMetadata, unknown] = await within(
+      deadlines.lock,
+      client.dataset(dataset).table(name).getMetadata(),
+    )
     return { columns: (schema?.fields ?? []).map(columnOf), key: tableConstraints?.primaryKey?.columns ?? [] }
   } catch (error) {
-    if ((error as { code?: number }).code !== 404)
-      throw new CdcError(`Cannot read ${address}: ${reasonOf(error)}.`)
+    if ((error as { code?: number }).code !== 404) throw unreadable(address, error)
     throw new TableNotFoundError(`There is no table at ${address}. Check its name and its letter case.`)
   }
 }
 
-const reasonOf = (error: unknown) => messageOf(error).replace(/\.$/, '')
+const unreadable = (address: string, error: unknown) =>
+  cannotRead(address, error, isSilence(error) ? silenceRemedy : undefined)

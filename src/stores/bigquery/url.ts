@@ -7,6 +7,7 @@ export interface BigqueryAddress {
   credentials?: string
   location?: string
   endpoint?: string
+  timeout_s?: number
 }
 
 // Not `URL`, which would take the colon of a project in a domain (`example.com:name`) for a port's.
@@ -18,5 +19,11 @@ export function parseBigqueryUrl(text: string): BigqueryAddress {
   const settings = [...new URLSearchParams(query)].filter(([name]) =>
     ['credentials', 'location', 'endpoint'].includes(name),
   )
-  return { project, dataset: dataset || undefined, ...Object.fromEntries(settings) }
+  const timeout_s = Number(new URLSearchParams(query).get('timeout_s'))
+  return {
+    project,
+    dataset: dataset || undefined,
+    ...Object.fromEntries(settings),
+    ...(timeout_s > 0 && { timeout_s }),
+  }
 }

@@ -1,8 +1,9 @@
-import { CdcError, messageOf, TableNotFoundError } from '../../model/errors.js'
+import { type CdcError, TableNotFoundError } from '../../model/errors.js'
 import type { Column, TableSchema } from '../../model/schema.js'
 import { parseTableName } from '../../model/table-id.js'
 import { type SessionOptions, selectList } from '../aggregates/session.js'
 import { type TextSource, textTable } from '../aggregates/text-table.js'
+import { cannotRead } from '../faults.js'
 import type { Catalog } from '../store.js'
 import { type Connections, createConnections, type Transaction } from './connections.js'
 import { dialect } from './dialect.js'
@@ -29,7 +30,7 @@ export function openMysql(url: string): Catalog {
         const names = rows.filter(([, type]) => type === 'BASE TABLE').map(([name = '']) => name)
         return names.sort().map((name) => (/[.`]/.test(name) ? dialect.name(name) : name))
       } catch (error) {
-        throw new CdcError(`Cannot read ${address}: ${messageOf(error)}.`)
+        throw cannotRead(address, error)
       } finally {
         await transaction.close()
       }
@@ -93,9 +94,15 @@ function toColumn([name = '', type = '', collation, nullable]: (string | undefin
   return { name, type: columnType(type), nativeType, nullable: nullable === 'YES' }
 }
 
+const remedies: Record<string, string> = {
+  ER_LOCK_WAIT_TIMEOUT: 'Another session has it locked: end that one, or allow longer with timeout_s',
+  ER_QUERY_TIMEOUT: "Allow longer with timeout_s, or with the server's max_execution_time",
+}
+
 function unreadable({ address }: Place, error: unknown): CdcError {
-  if (['ER_NO_SUCH_TABLE', 'ER_BAD_DB_ERROR'].includes((error as { code?: string }).code ?? '')) {
+  const { code = '' } = error as { code?: string }
+  if (['ER_NO_SUCH_TABLE', 'ER_BAD_DB_ERROR'].includes(code)) {
     return new TableNotFoundError(`There is no table at ${address}. Check its name and its letter case.`)
   }
-  return new CdcError(`Cannot read ${address}: ${messageOf(error).replace(/\.$/, '')}.`)
+  return cannotRead(address, error, remedies[code])
 }

@@ -1,3 +1,4 @@
+import { type Deadlines, deadlinesOf } from '../../clients/silence.js'
 import { CdcError } from '../../model/errors.js'
 
 const tlsModes = ['disable', 'prefer', 'require', 'verify-ca', 'verify-full'] as const
@@ -5,7 +6,11 @@ const tlsModes = ['disable', 'prefer', 'require', 'verify-ca', 'verify-full'] as
 const mysqlModes = ['disabled', 'preferred', 'required', 'verify_ca', 'verify_identity']
 
 export interface MysqlAddress {
-  server: { host: string; port: number; user: string; password: string; connectTimeout: number }
+  /** `path` is a socket's. */
+  server: { host: string; port: number; path?: string; user: string; password: string }
+  /** Those of the address, by our names. */
+  parameters: Record<string, string | undefined>
+  deadlines: Deadlines
   /** The database whose tables are meant. */
   schema: string
   tls: { mode: (typeof tlsModes)[number]; files: { ca?: string; cert?: string; key?: string } }
@@ -20,38 +25,63 @@ const malformed =
 
 export function parseMysqlUrl(text: string): MysqlAddress {
   try {
-    const url = new URL(text.trim())
+    const url = new URL(text.trim().replace(/^jdbc:/i, ''))
+    const parameters = parametersOf(url)
     const [database, schema = database, ...rest] = url.pathname.split('/').filter(Boolean)
     const passwordSpilled = url.hash !== '' || url.pathname.includes('@') || /^[^=]*@/.test(url.search)
     if (url.protocol !== 'mysql:' || !schema || rest.length > 0 || passwordSpilled) throw new Error()
+    const { user = '', password = process.env.MYSQL_PWD ?? '' } = parameters
     return {
       server: {
         host: url.hostname.replace(/^\[|\]$/g, ''),
         port: Number(url.port || 3306),
-        user: decodeURIComponent(url.username),
-        password: decodeURIComponent(url.password) || (process.env.MYSQL_PWD ?? ''),
-        connectTimeout: 1000 * (Number(url.searchParams.get('connect_timeout')) || 10),
+        path: parameters.socket,
+        user,
+        password,
       },
+      parameters,
+      deadlines: deadlinesOf(parameters),
       schema: decodeURIComponent(schema),
-      tls: tlsOf(url.searchParams),
-      serverAddress: `mysql://${url.username && `${url.username}@`}${url.host}`,
+      tls: tlsOf(parameters),
+      serverAddress: `mysql://${user && `${encodeURIComponent(user)}@`}${url.host}`,
     }
   } catch (error) {
     throw error instanceof CdcError ? error : new CdcError(malformed)
   }
 }
 
-/** The parameters have libpq's names or MySQL's. */
-function tlsOf(parameters: URLSearchParams): MysqlAddress['tls'] {
-  const either = (libpq: string, mysql: string) => parameters.get(libpq) ?? parameters.get(mysql)
-  const given = {
-    ca: either('sslrootcert', 'ssl-ca'),
-    cert: either('sslcert', 'ssl-cert'),
-    key: either('sslkey', 'ssl-key'),
+/** They may have libpq's names, the mysql client's or the JDBC driver's. */
+function parametersOf({ username, password, searchParams }: URL): MysqlAddress['parameters'] {
+  const any = (...names: string[]) => names.map((name) => searchParams.get(name)).find(Boolean) ?? undefined
+  const is = (name: string, value: string) => any(name)?.toLowerCase() === value
+  const seconds = (name: string) => any(name) && String(Number(any(name)) / 1000)
+  const olderJdbcModes = [
+    is('useSSL', 'false') && 'disable',
+    is('verifyServerCertificate', 'true') && 'verify-ca',
+    is('requireSSL', 'true') && 'require',
+  ]
+  return {
+    user: decodeURIComponent(username) || any('user'),
+    password: decodeURIComponent(password) || any('password'),
+    socket: any('socket'),
+    sslmode: any('sslmode', 'ssl-mode', 'sslMode') ?? (olderJdbcModes.find(Boolean) || undefined),
+    sslrootcert: any('sslrootcert', 'ssl-ca'),
+    sslcert: any('sslcert', 'ssl-cert'),
+    sslkey: any('sslkey', 'ssl-key'),
+    connect_timeout: any('connect_timeout') ?? seconds('connectTimeout'),
+    timeout_s: any('timeout_s') ?? seconds('socketTimeout'),
   }
-  const name = either('sslmode', 'ssl-mode')?.toLowerCase() ?? (given.ca ? 'verify-ca' : 'prefer')
+}
+
+function tlsOf({
+  sslmode,
+  sslrootcert: ca,
+  sslcert: cert,
+  sslkey: key,
+}: MysqlAddress['parameters']): MysqlAddress['tls'] {
+  const name = sslmode?.toLowerCase() ?? (ca ? 'verify-ca' : 'prefer')
   const mode = tlsModes.find((known, at) => known === name || mysqlModes[at] === name)
   if (!mode)
     throw new CdcError(`The MySQL address has an unknown sslmode. Use one of ${tlsModes.join(', ')}.`)
-  return { mode, files: Object.fromEntries(Object.entries(given).filter(([, path]) => path)) }
+  return { mode, files: Object.fromEntries(Object.entries({ ca, cert, key }).filter(([, path]) => path)) }
 }

@@ -2,9 +2,15 @@ import { shared } from '../../clients/poll.js'
 import type { TableSchema } from '../../model/schema.js'
 import { parseTableName, qualified, sqlNameOf, type TableName } from '../../model/table-id.js'
 import type { Catalog, ListedSchema, Table } from '../store.js'
-import { createConnections, type PostgresClient, withConnection } from './connections.js'
+import {
+  assertOwnSession,
+  type Connection,
+  createConnections,
+  type PostgresClient,
+  withConnection,
+} from './connections.js'
 import { describeTable, listSchemas } from './describe.js'
-import { openSnapshot, readRows } from './snapshot.js'
+import { openSnapshot, readRows, unreadable } from './snapshot.js'
 import { parsePostgresUrl } from './url.js'
 
 export type { PostgresClient } from './connections.js'
@@ -14,7 +20,9 @@ export interface PostgresCatalog extends Catalog, Pick<PostgresClient, 'query'> 
   /** The URL's schema, or `public`. */
   readonly schema: string
   /** Holds one connection. A transaction left open is rolled back, and settings are reset. */
-  withClient<T>(use: (client: PostgresClient) => Promise<T>): Promise<T>
+  withClient<T>(use: (client: Connection) => Promise<T>): Promise<T>
+  /** The same, for what outlives a transaction, such as LISTEN or a temporary slot. */
+  withOwnSession<T>(use: (client: Connection) => Promise<T>): Promise<T>
   /** `name` may be `schema.table`. Put double quotes around a part that has a dot of its own. */
   table(name: string | TableName): PostgresTable
   /** All of the database's, whether or not the URL names one. */
@@ -29,17 +37,31 @@ export interface PostgresTable extends Table {
   describe(): Promise<TableSchema>
 }
 
-/** `url` is `postgres://user:password@host:port/database[/schema]`, with libpq's parameters. */
+/** `url` is `postgres://user:password@host:port/database[/schema]`, with libpq's parameters; libpq's keywords; or a JDBC URL. */
 export function openPostgres(url: string): PostgresCatalog {
   const parsed = parsePostgresUrl(url)
   const connections = createConnections(parsed)
+  function read<T>(place: { address: string }, use: (connection: Connection) => Promise<T>): Promise<T> {
+    return withConnection(connections, (connection) =>
+      use(connection).catch((error: unknown) => Promise.reject(unreadable(place, error))),
+    )
+  }
+  // Each check of a whole database's tables asks, and all at once.
+  const listApart = shared(() => read(parsed, listSchemas))
   const catalog: PostgresCatalog = {
     address: parsed.address,
     schema: parsed.schema ?? 'public',
     withClient: (use) => withConnection(connections, use),
+    withOwnSession: (use) =>
+      catalog.withClient(async (client) => {
+        await assertOwnSession(connections, client, parsed.address)
+        return use(client)
+      }),
     query: (sql, params) => catalog.withClient((client) => client.query(sql, params)),
-    // Each check of a whole database's tables asks, and all at once.
-    listSchemas: shared(() => catalog.withClient(listSchemas)),
+    listSchemas() {
+      const connection = connections.shared()
+      return connection ? listSchemas(connection) : listApart()
+    },
     schemas: parsed.schema === undefined ? () => catalog.listSchemas() : undefined,
     async tables() {
       const own = (await catalog.listSchemas()).find(({ name }) => name === catalog.schema)?.tables ?? []
@@ -53,9 +75,9 @@ export function openPostgres(url: string): PostgresCatalog {
         sqlName: sqlNameOf({ schema, name }),
         address: `${parsed.databaseAddress}/${qualified({ schema, name })}`,
         catalog,
-        describe: () => catalog.withClient((client) => describeTable(client, table)),
+        describe: () => read(table, (client) => describeTable(client, table)),
         snapshot: () => openSnapshot(connections, table),
-        rows: () => withConnection(connections, (connection) => readRows(connection, table)),
+        rows: () => read(table, (connection) => readRows(connection, table)),
       }
       return table
     },

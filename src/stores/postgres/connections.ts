@@ -1,34 +1,65 @@
-import type { Pool, PoolClient, QueryArrayResult } from 'pg'
-import { CdcError, messageOf } from '../../model/errors.js'
+import { AsyncLocalStorage } from 'node:async_hooks'
+import pLimit from 'p-limit'
+import type { Client, ClientConfig, Pool, PoolClient } from 'pg'
+import { type Deadlines, deadlinesOf } from '../../clients/silence.js'
+import { CdcError } from '../../model/errors.js'
 import { quoteName } from '../../model/sql.js'
 import type { Row, Value } from '../../model/values.js'
+import { keepFields } from '../faults.js'
+import { withDefaults } from './defaults.js'
+import { cannotConnect, openPool } from './pool.js'
+import { pooledRunner } from './pooled.js'
 import { fromPostgresText, toPostgresText } from './text.js'
 import { columnType, learnTypes, type TypeCatalog } from './types.js'
-import type { PostgresAddress } from './url.js'
+import type { Keywords, PostgresAddress } from './url.js'
+import { type Wire, wireOf } from './wire.js'
 
 export type Parameters = readonly (Value | Date | undefined)[]
 export type TextRow = Record<string, string | null>
 
 export interface TextClient {
-  /** Like `query`, but each value is Postgres's own text. */
+  /** Like `query`, but each value is Postgres's own text, a silent server is given up on, and every error is a `CdcError`. */
   queryText(sql: string, params?: Parameters): Promise<TextRow[]>
 }
 
 export interface PostgresClient extends TextClient {
-  /** Without `params`, `sql` may be several statements; the rows are those of the last one that gives any. */
+  /**
+   * Without `params`, `sql` may be several statements; the rows are those of the last one that gives any.
+   * An error in the SQL is the driver's own.
+   */
   query(sql: string, params?: Parameters): Promise<Row[]>
 }
 
 export interface Connection extends PostgresClient {
   readonly driver: PoolClient
+  readonly server: Server
+  /** Runs a query while `listen` has the socket to itself. That returns the function which hands it back. */
+  overheard(sql: string, listen: () => () => void): Promise<void>
+  /** From here on until it is released. */
+  forbidWrites(): Promise<void>
   /** Gives it back, without any open transaction or changed setting. */
   release(): Promise<void>
 }
 
+/** Where an address has led. */
+export interface Server {
+  /** The address's, with libpq's defaults. */
+  keywords: Keywords
+  login: ClientConfig
+  deadlines: Deadlines
+  /** What each statement runs under. */
+  settings: string[]
+  schema?: string
+  /** A pooler stands between, so the session is not ours alone. */
+  isPooled: boolean
+}
+
 export interface Connections {
-  /** Those of the address. */
-  readonly parameters: URLSearchParams
   take(): Promise<Connection>
+  /** While `use` runs, reads of the same database may use this connection, as a pooler may have no other. */
+  sharing<T>(connection: Connection, use: () => Promise<T>): Promise<T>
+  /** That connection, in its open transaction. It is not the caller's to release. */
+  shared(): Connection | undefined
   close(): Promise<void>
 }
 
@@ -44,108 +75,140 @@ export const textSettings = [
   'standard_conforming_strings = on',
 ]
 
-const defaultConnectSeconds = 10
-// A comparison holds one for each side, so a small pool could deadlock tests that run side by side.
-const mostConnections = 40
+/** Has the server end a query when we are gone, by Ctrl-C or otherwise. Not before Postgres 14, nor on Windows. */
+const watchClient = 'client_connection_check_interval = 250'
 
-export function createConnections({ connectionUrl, schema, address }: PostgresAddress): Connections {
-  const searchPath = schema ? [`search_path = ${quoteName(schema)}, public`] : []
-  const setUp = [...textSettings, ...searchPath].map((setting) => `SET ${setting}`).join('; ')
+/** With row security off, a policy that would hide rows is an error instead of a smaller table. */
+export function beginReading({ deadlines }: Server, ...settings: string[]): string {
+  const locals = ['row_security = off', `lock_timeout = ${deadlines.lock}`, ...settings]
+  return ['BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY', ...locals.map((one) => `SET LOCAL ${one}`)].join(
+    '; ',
+  )
+}
+
+/** By the database's address. */
+const onOffer = new AsyncLocalStorage<Map<string, Connection>>()
+
+const housekeeping = { waitsFor: 'housekeeping' } as const
+const sessionSql = ({ settings }: Server) => settings.map((setting) => `SET ${setting}`).join('; ')
+
+export function createConnections({
+  keywords: given,
+  schema,
+  address,
+  databaseAddress,
+}: PostgresAddress): Connections {
   const types: TypeCatalog = new Map()
-  const ready = new WeakSet<PoolClient>()
-  let pool: Promise<Pool> | undefined
+  const wires = new WeakMap<PoolClient, Wire>()
+  let opened: Promise<{ pool: Pool; server: Server }> | undefined
 
-  async function connect(): Promise<PoolClient> {
-    pool ??= openPool(connectionUrl)
-    const driver = await (await pool).connect()
-    if (ready.has(driver)) return driver
-    // The query under way reports a lost server too; without a listener, it would end the process.
-    driver.on('error', () => {})
-    await driver.query(setUp).catch((error) => {
+  let served = Promise.resolve()
+
+  async function open() {
+    const keywords = withDefaults(given)
+    const deadlines = deadlinesOf(keywords)
+    const { pool, login } = await openPool(keywords, deadlines.connect)
+    const driver = await pool.connect()
+    try {
+      const wire = wireOf(driver as unknown as Client, { address, login, deadlines })
+      // A pooler answers the login itself, with a process number of its own making.
+      const [own] = await wire.send('SELECT pg_backend_pid()', housekeeping)
+      const isPooled = own?.rows[0]?.[0] !== String((driver as { processID?: number }).processID)
+      const watched = await wire.send(`SELECT; SET LOCAL ${watchClient}`, housekeeping).then(
+        () => [watchClient],
+        (error) => (error instanceof CdcError ? Promise.reject(error) : []),
+      )
+      const searchPath = schema ? [`search_path = ${quoteName(schema)}, public`] : []
+      const settings = [...textSettings, ...searchPath, ...watched]
+      driver.release()
+      return { pool, server: { keywords, login, deadlines, settings, schema, isPooled } }
+    } catch (error) {
       driver.release(true)
       throw error
-    })
-    await watchClient(driver)
-    ready.add(driver)
-    return driver
+    }
+  }
+
+  async function prepare(driver: PoolClient, server: Server): Promise<Wire> {
+    const wire = wireOf(driver as unknown as Client, { address, ...server })
+    if (!server.isPooled) {
+      const identity =
+        'SELECT pid, extract(epoch FROM backend_start) FROM pg_stat_get_activity(pg_backend_pid())'
+      const results = await wire.send(`${sessionSql(server)}; ${identity}`, housekeeping).catch((error) => {
+        driver.release(true)
+        throw error
+      })
+      const [pid, started] = results.at(-1)?.rows[0] ?? []
+      if (pid && started) wire.backend = { pid, started }
+    }
+    wires.set(driver, wire)
+    return wire
+  }
+
+  async function take(): Promise<Connection> {
+    try {
+      opened ??= open().catch((error: unknown) => {
+        opened = undefined
+        throw error
+      })
+      const { pool, server } = await opened
+      const driver = await pool.connect()
+      return lend(driver, wires.get(driver) ?? (await prepare(driver, server)), server, types)
+    } catch (error) {
+      throw cannotConnect(address, error)
+    }
   }
 
   return {
-    parameters: connectionUrl.searchParams,
-    async take() {
-      try {
-        return wrap(await connect(), types, setUp)
-      } catch (error) {
-        if ((await pool?.catch(() => undefined)) === undefined) pool = undefined
-        throw new CdcError(
-          `Cannot connect to ${address}: ${messageOf(error)}. Check the address, and that the server is running.`,
-        )
-      }
+    take() {
+      const taking = take()
+      served = Promise.allSettled([served, taking]).then(() => {})
+      return taking
     },
+    sharing(connection, use) {
+      const offered = new Map(onOffer.getStore()).set(databaseAddress, connection)
+      return onOffer.run(offered, use).finally(() => offered.clear())
+    },
+    shared: () => onOffer.getStore()?.get(databaseAddress),
     async close() {
-      const closing = pool
-      pool = undefined
-      await (await closing)?.end()
+      const closing = opened
+      opened = undefined
+      // A pool that is ending leaves those who wait for it unanswered.
+      await served
+      await (await closing?.catch(() => undefined))?.pool.end()
     },
   }
 }
 
-/** Has the server end a query when we are gone, by Ctrl-C or otherwise. Not before Postgres 14, nor on Windows. */
-async function watchClient(driver: PoolClient): Promise<void> {
-  await driver.query('SET client_connection_check_interval = 250').catch(() => {})
-}
+function lend(driver: PoolClient, wire: Wire, server: Server, types: TypeCatalog): Connection {
+  const sender = (readOnly: boolean) =>
+    server.isPooled ? pooledRunner(wire, { ...server, readOnly }) : wire.send
+  let send = sender(false)
+  const inTurn = pLimit(1)
+  let mayHaveSet = false
 
-async function openPool(connectionUrl: URL): Promise<Pool> {
-  const { default: pg } = await import('pg')
-  const url = new URL(connectionUrl)
-  const parameters = url.searchParams
-  // Otherwise the driver takes every `sslmode` for `verify-full`.
-  parameters.set('uselibpqcompat', 'true')
-  const open = () =>
-    new pg.Pool({
-      connectionString: url.href,
-      connectionTimeoutMillis: 1000 * Number(parameters.get('connect_timeout') ?? defaultConnectSeconds),
-      fallback_application_name: 'vitest-cdc',
-      max: mostConnections,
-      allowExitOnIdle: true,
-      types: { getTypeParser: () => String },
-    }).on('error', () => {})
-  const pool = open()
-  if (!['prefer', 'allow'].includes(parameters.get('sslmode') ?? '')) return pool
-  // These two modes take a server without TLS, which the driver does not.
-  try {
-    ;(await pool.connect()).release()
-    return pool
-  } catch (error) {
-    if (!messageOf(error).includes('does not support SSL')) throw error
-    parameters.set('sslmode', 'disable')
-    return open()
-  }
-}
-
-function wrap(driver: PoolClient, types: TypeCatalog, setUp: string): Connection {
-  let settingsChanged = false
-  let failed = false
-
-  async function run(sql: string, params: Parameters = []) {
+  async function run(sql: string, params: Parameters = [], waitsFor: 'user' | 'answer' = 'answer') {
     const values = params.map((value) => toPostgresText(value))
-    const answer = await driver.query({ text: sql, values, rowMode: 'array' }).catch((error) => {
-      failed = true
+    const results = await send(sql, { values, waitsFor }).catch((error) => {
+      mayHaveSet = true
       throw error
     })
-    const results: QueryArrayResult<(string | null)[]>[] = [answer].flat()
-    settingsChanged ||= results.some(({ command }) => ['SET', 'RESET', 'DISCARD'].includes(command))
-    return results.findLast(({ fields }) => fields.length > 0) ?? { fields: [], rows: [] }
+    mayHaveSet ||= results.some(({ command }) => ['SET', 'RESET', 'DISCARD'].includes(command))
+    return results.findLast(({ fields, rows }) => fields.length + rows.length > 0) ?? { fields: [], rows: [] }
   }
+  const refuse = (cause: Error) =>
+    Promise.reject(
+      cause instanceof CdcError ? cause : keepFields(new CdcError(cause.message, { cause }), cause),
+    )
 
   const connection: Connection = {
     driver,
+    server,
     async queryText(sql, params) {
-      const { fields, rows } = await run(sql, params)
+      const { fields, rows } = await inTurn(run, sql, params).catch(refuse)
       return rows.map((row) => Object.fromEntries(fields.map(({ name }, at) => [name, row[at] ?? null])))
     },
     async query(sql, params) {
-      const { fields, rows } = await run(sql, params)
+      const { fields, rows } = await inTurn(run, sql, params, server.keywords.timeout_s ? 'answer' : 'user')
       if (rows.length === 0) return []
       const oids = fields.map((field) => String(field.dataTypeID))
       await learnTypes(connection, types, oids)
@@ -159,19 +222,28 @@ function wrap(driver: PoolClient, types: TypeCatalog, setUp: string): Connection
         ),
       )
     },
-    async release() {
-      try {
-        // After an error the driver answers before it has heard the transaction's state.
-        if (failed || driver.getTransactionStatus() !== 'I') await driver.query('ROLLBACK')
-        if (failed || settingsChanged) {
-          await driver.query(`RESET ALL; RESET ROLE; ${setUp}`)
-          await watchClient(driver)
-        }
-        driver.release()
-      } catch {
-        driver.release(true)
-      }
+    overheard: (sql, listen) =>
+      inTurn(async () => {
+        const handBack = listen()
+        await run(sql).finally(handBack)
+      }),
+    async forbidWrites() {
+      send = sender(true)
+      // For the session, as the SQL may be several transactions.
+      if (!server.isPooled) await connection.queryText('SET default_transaction_read_only = on')
     },
+    release: () =>
+      inTurn(async () => {
+        try {
+          // Behind a pooler we have set nothing, and a reset would undo what others have.
+          const reset = mayHaveSet && !server.isPooled ? ['RESET ALL', 'RESET ROLE', sessionSql(server)] : []
+          const tidy = [...(wire.isIdle() ? [] : ['ROLLBACK']), ...reset]
+          if (tidy.length > 0) await wire.send(tidy.join('; '), housekeeping)
+          driver.release()
+        } catch {
+          driver.release(true)
+        }
+      }),
   }
   return connection
 }
@@ -186,4 +258,21 @@ export async function withConnection<T>(
   } finally {
     await connection.release()
   }
+}
+
+/** Refuses a pooler that is seen to hand out backends by the transaction. One that does so by the session will do. */
+export async function assertOwnSession(
+  connections: Connections,
+  connection: Connection,
+  address: string,
+): Promise<void> {
+  if (!connection.server.isPooled) return
+  const backend = async (client: TextClient) =>
+    (await client.queryText('SELECT pg_backend_pid() AS pid'))[0]?.pid
+  const own = await backend(connection)
+  if ((await withConnection(connections, backend)) !== own && (await backend(connection)) === own) return
+  throw new CdcError(
+    `Recording changes needs a session of its own, and ${address} is a pooler that shares them. ` +
+      'Give the address of the server itself.',
+  )
 }

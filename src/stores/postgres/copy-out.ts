@@ -41,7 +41,10 @@ export function rowBatcher(size: number, onRows: (batch: Batch) => void, onOther
   function makeRoom(more: number): void {
     flush()
     const needed = filled - next + more + slack
-    const roomy = needed > bytes.length ? Buffer.allocUnsafeSlow(2 * needed) : bytes
+    // A long row gets all its room at once, as doubling would leave as much again to be collected.
+    const whole = filled - next >= headerSize ? 1 + bytes.readInt32BE(next + 1) : 0
+    const roomy =
+      needed > bytes.length ? Buffer.allocUnsafeSlow(Math.max(2 * needed, whole + 2 * size)) : bytes
     filled = bytes.copy(roomy, 0, next, filled)
     next = 0
     bytes = roomy
@@ -68,12 +71,12 @@ export function rowBatcher(size: number, onRows: (batch: Batch) => void, onOther
 
 /** Runs the query as a binary COPY. The driver hears all but the rows, and so ends the query as any other. */
 export async function copyOut(
-  { driver }: Connection,
+  { driver, overheard }: Connection,
   select: string,
   onRows: (batch: Batch) => void,
 ): Promise<void> {
   const socket = (driver as unknown as Client).connection.stream
-  const listeners = socket.listeners('data') as Listener[]
+  let listeners: Listener[] = []
   function tellDriver(bytes: Buffer): void {
     for (const listener of listeners) listener(bytes)
   }
@@ -89,17 +92,19 @@ export async function copyOut(
     }
   }
 
-  socket.on('data', hear)
-  for (const listener of listeners) socket.off('data', listener)
-  try {
-    await driver.query(`COPY (${select}) TO STDOUT (FORMAT binary)`)
-    if (failure) throw failure
-    flush()
-  } catch (error) {
-    throw failure ?? error
-  } finally {
-    for (const listener of listeners) socket.on('data', listener)
-    socket.off('data', hear)
-    if (!failure) tellDriver(rest())
+  function listen() {
+    listeners = socket.listeners('data') as Listener[]
+    socket.on('data', hear)
+    for (const listener of listeners) socket.off('data', listener)
+    return () => {
+      for (const listener of listeners) socket.on('data', listener)
+      socket.off('data', hear)
+      if (!failure) tellDriver(rest())
+    }
   }
+  await overheard(`COPY (${select}) TO STDOUT (FORMAT binary)`, listen).catch((error: unknown) => {
+    failure ??= error
+  })
+  if (failure) throw failure
+  flush()
 }

@@ -84,10 +84,13 @@ export async function inParallel(
   if (helpers < 1) return work(first)
 
   const snapshot = await exportSnapshot(first)
+  // Only those that have joined are waited for: a pooler may have none for them until the first is done.
+  const helping: Promise<PromiseSettledResult<void>[]>[] = []
   async function help() {
     const connection = await join(quoteText(snapshot))
-    if (connection) await work(connection).finally(connection.release)
+    if (connection) helping.push(Promise.allSettled([work(connection).finally(connection.release)]))
   }
-  const outcomes = await Promise.allSettled([work(first), ...Array.from({ length: helpers }, help)])
+  for (let helper = 0; helper < helpers; helper++) void help()
+  const outcomes = [...(await Promise.allSettled([work(first)])), ...(await Promise.all(helping)).flat()]
   for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason
 }

@@ -1,10 +1,11 @@
 import { diskFull } from '../../clients/scratch.js'
-import { CdcError, messageOf } from '../../model/errors.js'
+import { type CdcError, TableNotFoundError } from '../../model/errors.js'
 import { quoteName } from '../../model/sql.js'
 import type { Row } from '../../model/values.js'
+import { cannotRead } from '../faults.js'
 import type { Snapshot } from '../store.js'
 import { checksumsOf } from './checksums.js'
-import { type Connection, type Connections, textSettings } from './connections.js'
+import { beginReading, type Connection, type Connections } from './connections.js'
 import { copyTable } from './copy.js'
 import { describeTable, noSuchTable, ownRowsSql, type TablePlace } from './describe.js'
 import { remoteTable } from './remote.js'
@@ -13,20 +14,16 @@ import { fromPostgresText } from './text.js'
 
 type SqlTable = TablePlace & { sqlName: string }
 
-// With row security off, a policy that would hide rows is an error instead of a smaller table.
-const begin = [
-  'BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY',
-  ...[...textSettings, 'row_security = off'].map((setting) => `SET LOCAL ${setting}`),
-].join('; ')
-
 const missingCodes = ['42P01', '3F000']
 /** A role with rights to some columns only; a materialized view or foreign table. */
 const unlockableCodes = ['42501', '42809']
 
 export async function openSnapshot(connections: Connections, table: SqlTable): Promise<Snapshot> {
-  const connection = await connections.take()
+  const shared = connections.shared()
+  const connection = shared ?? (await connections.take())
+  const close = shared ? async () => {} : connection.release
   try {
-    const version = await beginSnapshot(connection, table)
+    const version = await beginSnapshot(connection, table, Boolean(shared))
     const schema = await describeTable(connection, table)
     const storage = await storageOf(connection, table.sqlName)
     const readers = { first: connection, join: (id: string) => joinSnapshot(connections, table, id) }
@@ -42,13 +39,13 @@ export async function openSnapshot(connections: Connections, table: SqlTable): P
         checksums: storage.canHash ? checksumsOf(read, refuse) : undefined,
       },
       scan: (workspace, request) => copyTable(workspace, read, request).catch(refuse),
-      remote: (request) =>
-        remoteTable(read, { begin, parameters: connections.parameters }, request).catch(refuse),
-      close: connection.release,
+      remote: (request) => remoteTable(read, request).catch(refuse),
+      ...(connection.server.isPooled && { around: (use) => connections.sharing(connection, use) }),
+      close,
     }
   } catch (error) {
-    await connection.release()
-    throw error
+    await close()
+    throw unreadable(table, error)
   }
 }
 
@@ -57,7 +54,7 @@ async function joinSnapshot(connections: Connections, table: SqlTable, id: strin
   const connection = await connections.take().catch(() => undefined)
   try {
     await connection?.queryText(
-      `${begin}; SET TRANSACTION SNAPSHOT ${id}; LOCK TABLE ${table.sqlName} IN ACCESS SHARE MODE NOWAIT`,
+      `${beginReading(connection.server)}; SET TRANSACTION SNAPSHOT ${id}; LOCK TABLE ${table.sqlName} IN ACCESS SHARE MODE NOWAIT`,
     )
     return connection
   } catch {
@@ -72,30 +69,34 @@ export async function readRows(connection: Connection, table: SqlTable): Promise
   const { columns, key } = await describeTable(connection, table)
   const order = key.length > 0 ? `ORDER BY ${key.map(quoteName).join(', ')}` : ''
   const from = await ownRowsSql(connection, table.sqlName)
-  const rows = await connection.queryText(`SELECT * FROM ${from} ${order}`).catch((error) => {
-    throw unreadable(table, error)
-  })
+  const rows = await connection.queryText(`SELECT * FROM ${from} ${order}`)
   return rows.map((row) =>
     Object.fromEntries(columns.map(({ name, type }) => [name, fromPostgresText(row[name] ?? null, type)])),
   )
 }
 
-async function beginSnapshot(connection: Connection, table: SqlTable): Promise<string> {
-  try {
-    // The lock comes before the snapshot, to which a table truncated or rewritten later would look empty.
-    await connection.queryText(`${begin}; LOCK TABLE ${table.sqlName} IN ACCESS SHARE MODE`)
-  } catch (error) {
-    const { code = '' } = error as { code?: string }
-    if (missingCodes.includes(code)) throw noSuchTable(table)
-    if (!unlockableCodes.includes(code)) throw unreadable(table, error)
-    await connection.queryText(`ROLLBACK; ${begin}`)
-  }
+/** On a shared connection the transaction is open already, and must survive a failure. */
+async function beginSnapshot(connection: Connection, table: SqlTable, isShared = false): Promise<string> {
+  const begin = isShared ? [] : [beginReading(connection.server)]
+  // The lock comes before the snapshot, to which a table truncated or rewritten later would look empty.
+  const lock = ['SAVEPOINT locking', `LOCK TABLE ${table.sqlName} IN ACCESS SHARE MODE`, 'RELEASE locking']
+  await connection.queryText([...begin, ...lock].join('; ')).catch(async (error) => {
+    if (![...missingCodes, ...unlockableCodes].includes(error.code)) throw error
+    await connection.queryText('ROLLBACK TO locking; RELEASE locking')
+    if (missingCodes.includes(error.code)) throw noSuchTable(table)
+  })
   const [row] = await connection.queryText('SELECT txid_current_snapshot() AS version')
   return String(row?.version)
 }
 
-function unreadable(table: SqlTable, error: unknown): CdcError {
-  const { code } = error as { code?: string }
-  const remedy = code === '42501' ? ' Use a role that may SELECT every row of it.' : ''
-  return new CdcError(`Cannot read ${table.address}: ${messageOf(error)}.${remedy}`)
+const remedies: Record<string, string> = {
+  '42501': 'Use a role that may SELECT every row of it',
+  '55P03': 'Another transaction has it locked: end that one, or allow longer with timeout_s',
+  '57014': "Allow longer with timeout_s, or with the role's statement_timeout",
+  '40001': 'The standby had to replay a change: run again, or turn its hot_standby_feedback on',
+}
+
+export function unreadable({ address }: { address: string }, error: unknown): CdcError {
+  if (error instanceof TableNotFoundError) return error
+  return cannotRead(address, error, remedies[(error as { code?: string }).code ?? ''])
 }

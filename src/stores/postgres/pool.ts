@@ -1,0 +1,95 @@
+import type { Client, ClientConfig, Pool, PoolClient } from 'pg'
+import { CdcError, messageOf } from '../../model/errors.js'
+import { ConnectionError } from '../faults.js'
+import { loginsOf } from './logins.js'
+import type { Keywords } from './url.js'
+
+// A comparison holds one for each side, so a small pool could deadlock tests that run side by side.
+const mostConnections = 40
+
+/** For each `target_session_attrs`, what holds on a server that will do. */
+const wantedServers: Record<string, string> = {
+  primary: 'NOT pg_is_in_recovery()',
+  standby: 'pg_is_in_recovery()',
+  'read-write': `current_setting('transaction_read_only') = 'off'`,
+  'read-only': `current_setting('transaction_read_only') = 'on'`,
+}
+
+/** Connections by the first login that works. */
+export async function openPool(
+  keywords: Keywords,
+  timeoutMs: number,
+): Promise<{ pool: Pool; login: ClientConfig }> {
+  const { default: pg } = await import('pg')
+  const failures: unknown[] = []
+  for (const logins of loginsOf(keywords)) {
+    for (const plain of logins) {
+      const login = { ...plain, connectionTimeoutMillis: timeoutMs, types: { getTypeParser: () => String } }
+      const pool = new pg.Pool({
+        ...login,
+        max: mostConnections,
+        allowExitOnIdle: true,
+        Client: await clientClass(),
+      })
+      pool.on('error', () => {})
+      try {
+        const driver = await pool.connect()
+        await assertWanted(driver, keywords, timeoutMs).finally(() => driver.release())
+        return { pool, login }
+      } catch (error) {
+        failures.push(error)
+        await pool.end()
+        if (isUnreachable(error)) break
+      }
+    }
+  }
+  // That a server offers no TLS is the cause only where nothing else was tried.
+  const causes = failures.filter((error) => !messageOf(error).includes('does not support SSL'))
+  const [first = failures[0]] = causes
+  const reasons = [...new Set(causes.map(messageOf))]
+  throw reasons.length > 1 ? Object.assign(new Error(reasons.join('; ')), { code: codeOf(first) }) : first
+}
+
+/** The driver's client, made to leave no socket open for a server that does not answer. */
+export async function clientClass(): Promise<new (login?: ClientConfig) => Client> {
+  const { default: pg } = await import('pg')
+  return class extends pg.Client {
+    constructor(login?: ClientConfig) {
+      super(login)
+      // The query under way reports a lost server too; without a listener, it would end the process.
+      this.on('error', () => {})
+      const drop = () => this.connection.stream.destroy()
+      this.connection.on('error', drop)
+      this.once('connect', () => this.connection.stream.once('finish', drop))
+    }
+  }
+}
+
+async function assertWanted(driver: PoolClient, keywords: Keywords, timeoutMs: number): Promise<void> {
+  const { target_session_attrs: wanted = 'any' } = keywords
+  if (!Object.hasOwn(wantedServers, wanted)) return
+  const query = { text: `SELECT WHERE ${wantedServers[wanted]}`, query_timeout: timeoutMs }
+  if ((await driver.query(query)).rowCount === 0) throw new Error(`the server is not ${wanted}`)
+}
+
+const codeOf = (error: unknown) => String((error as { code?: string }).code ?? '')
+
+const isTimeout = (error: unknown) => /timeout/i.test(messageOf(error)) && !codeOf(error)
+
+const isUnreachable = (error: unknown) =>
+  isTimeout(error) || /^E(CONNREFUSED|NOTFOUND|NOENT|AI_AGAIN|TIMEDOUT|\w+UNREACH)$/.test(codeOf(error))
+
+const remedies: [RegExp, string][] = [
+  [/^28P01/, 'Check the user and the password'],
+  [/^28000/, "Check the user, sslmode and the server's pg_hba.conf"],
+  [/^3D000/, "Check the database's name"],
+  [/^53300/, 'Run again when the server has a connection to spare'],
+  [/CERT|SIGNATURE|SSL/, 'Check sslmode and sslrootcert'],
+]
+
+export function cannotConnect(address: string, error: unknown): ConnectionError {
+  const [, remedy = 'Check the address, and that the server is running'] =
+    remedies.find(([sign]) => sign.test(`${codeOf(error)} ${messageOf(error)}`)) ?? []
+  const own = error instanceof CdcError ? 'See "Addresses" in the documentation of stores' : remedy
+  return new ConnectionError(`Cannot connect to ${address}`, error, own)
+}

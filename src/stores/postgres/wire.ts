@@ -1,0 +1,104 @@
+import type { Socket } from 'node:net'
+import type { Client, ClientConfig, QueryArrayResult } from 'pg'
+import { type Deadlines, isSilence, lastWord, watchQuery, within } from '../../clients/silence.js'
+import { quoteText } from '../../model/sql.js'
+import { ConnectionError, connectionLost } from '../faults.js'
+import { clientClass } from './pool.js'
+
+export type Result = QueryArrayResult<(string | null)[]>
+
+interface Request {
+  values?: (string | null)[]
+  /** Chooses the deadline. Default: `answer`. A user's own SQL takes as long as it does. */
+  waitsFor?: 'housekeeping' | 'pooler' | 'answer' | 'user'
+}
+
+/** One connection, on which no wait is endless and a lost server is a `ConnectionError`. */
+export interface Wire {
+  send(sql: string, request?: Request): Promise<Result[]>
+  /** No transaction is open. */
+  isIdle(): boolean
+  /** Which process of the server is ours alone. Behind a pooler, none is. */
+  backend?: { pid: string; started: string }
+}
+
+export interface Way {
+  address: string
+  login: ClientConfig
+  deadlines: Deadlines
+}
+
+const poolerRemedy =
+  'A pooler may have no server connection to spare: raise its pool size, or allow longer with timeout_s'
+
+const atWork = `state !~ '^idle' AND wait_event IS DISTINCT FROM 'ClientWrite'`
+
+export function wireOf(driver: Client, { address, login, deadlines }: Way): Wire {
+  const socket = driver.connection.stream as Socket
+  let lost: ConnectionError | undefined
+  let ending: Promise<unknown> | undefined
+  // Between queries the server may say why it ends the connection, and the next query is not told.
+  driver.on('error', (error) => {
+    lost ??= connectionLost(address, error)
+  })
+
+  function aboutBackend(select: string, timeoutMs: number) {
+    const { pid = '', started = '' } = wire.backend ?? {}
+    const own = `extract(epoch FROM backend_start) = ${quoteText(started)}`
+    return askApart(login, `SELECT ${select} FROM pg_stat_get_activity(${pid}) WHERE ${own}`, timeoutMs)
+  }
+
+  function watch(waitsFor: Request['waitsFor'] = 'answer'): () => void {
+    if (waitsFor === 'user') return () => {}
+    return watchQuery({
+      received: () => socket.bytesRead,
+      deadline: { housekeeping: deadlines.connect, pooler: deadlines.lock, answer: deadlines.answer }[
+        waitsFor
+      ],
+      isAtWork: wire.backend && (async (timeoutMs) => (await aboutBackend(atWork, timeoutMs)) === 't'),
+      giveUp(cause) {
+        lost ??=
+          waitsFor === 'pooler'
+            ? new ConnectionError(`Cannot use ${address}`, cause, poolerRemedy)
+            : connectionLost(address, cause)
+        // The server may never learn that the socket is closed, and would keep the query and its locks.
+        if (wire.backend) ending ??= aboutBackend('pg_terminate_backend(pid)', lastWord).catch(() => {})
+        socket.destroy()
+      },
+    })
+  }
+
+  const wire: Wire = {
+    isIdle: () => driver.getTransactionStatus() === 'I',
+    async send(text, { values, waitsFor } = {}) {
+      if (lost) throw lost
+      const stop = watch(waitsFor)
+      try {
+        return [await driver.query({ text, values, rowMode: 'array' })].flat()
+      } catch (error) {
+        // The driver reports an error before it has heard whether the transaction, or the connection, survives.
+        await driver.query('').catch(() => {
+          if (!isSilence(lost)) lost = connectionLost(address, error)
+        })
+        await ending
+        throw lost ?? error
+      } finally {
+        stop()
+      }
+    },
+  }
+  return wire
+}
+
+/** One value, over a connection of its own. */
+async function askApart(login: ClientConfig, text: string, timeoutMs: number): Promise<unknown> {
+  const client = new (await clientClass())({ ...login, connectionTimeoutMillis: 0 })
+  try {
+    const answer = client.connect().then(() => client.query({ text, rowMode: 'array' }))
+    const { rows } = await within(timeoutMs, answer)
+    await client.end()
+    return rows[0]?.[0]
+  } finally {
+    client.connection.stream.destroy()
+  }
+}
