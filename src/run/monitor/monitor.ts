@@ -10,6 +10,7 @@ import { redactResult, redactsAnything } from '../../report/redact.js'
 import { type RunReport, writeReports } from '../../report/run.js'
 import { slackText } from '../../report/slack.js'
 import { newsOf, type Outcome } from './incidents.js'
+import { unmatchedRedactions } from './names.js'
 import { checkPair } from './pair.js'
 import { changeState, emptyState, memoryOf, readState, type State } from './state.js'
 
@@ -41,11 +42,23 @@ export async function runMonitor(
 
   // Each pair has connections of its own.
   const limit = pLimit(4)
-  const checked = monitor.pairs.map(async (pair) => {
-    const results = await limit(() => checkPair(pair, { monitor, memory, updateContracts }))
-    return [pair.name, results.map((result) => redactResult(result, reports?.redact))] as const
-  })
-  const outcome: Outcome = new Map(await Promise.all(checked))
+  const columns = new Set<string>()
+  const checked = await Promise.all(
+    monitor.pairs.map(async (pair) => {
+      const results = await limit(() => checkPair(pair, { monitor, memory, updateContracts, columns }))
+      return [pair.name, results] as const
+    }),
+  )
+  const slips = unmatchedRedactions(
+    reports?.redact,
+    [...columns],
+    checked.flatMap(([, results]) => results),
+  )
+  report.problems.push(...slips.map((message) => ({ message })))
+  const redact = slips.length > 0 || reports?.redact
+  const outcome: Outcome = new Map(
+    checked.map(([name, results]) => [name, results.map((result) => redactResult(result, redact))]),
+  )
   Object.assign(report, { results: [...outcome.values()].flat(), finishedAt: new Date() })
 
   if (report.results.every(({ status }) => status === 'skipped')) {
