@@ -18,9 +18,9 @@ const { client } = await connectS3(localS3(minio.s3))
 await client.putObject({ Bucket: 'lake', Key: 'big', Body: Buffer.alloc(2 ** 20, 'x') })
 client.destroy()
 
-async function storeBehind(decide) {
+async function storeBehind(decide, timeoutSeconds = 0.5) {
   const endpoint = await startProxy(minio.s3.endpoint, decide)
-  const store = openObjectStore('s3://lake', localS3({ ...minio.s3, endpoint, timeoutSeconds: 0.5 }))
+  const store = openObjectStore('s3://lake', localS3({ ...minio.s3, endpoint, timeoutSeconds }))
   onTestFinished(store.close)
   return store
 }
@@ -31,13 +31,14 @@ test('S3 that never answers is given up on', async () => {
 })
 
 test('so is a body that stalls, in memory or on its way to a file', async () => {
+  // Under six seconds, the SDK's own limit covers the body too.
   const store = await storeBehind(({ chunk, toServer, connection }) => {
     if (!toServer) connection.received = (connection.received ?? 0) + chunk.length
     return connection.received > 2 ** 18 && 'silence'
-  })
+  }, 6)
   const [object] = await store.list('')
-  await expect(store.read('big')).rejects.toThrow('no answer within 0.5 s')
-  await expect(store.localFile(object)).rejects.toThrow('no answer within 0.5 s')
+  const reads = [store.read('big'), store.localFile(object)]
+  await Promise.all(reads.map((read) => expect(read).rejects.toThrow('no answer within 6 s')))
 })
 
 test('a slow body that keeps coming is read whole', async () => {
