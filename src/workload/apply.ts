@@ -5,6 +5,7 @@ import type { TableSchema } from '../model/schema.js'
 import { exactJson, type Value } from '../model/values.js'
 import { type PostgresCatalog, type PostgresTable, toPostgresText } from '../stores/postgres/catalog.js'
 import type { TextRow } from '../stores/postgres/connections.js'
+import { ownRowsSql } from '../stores/postgres/describe.js'
 import { checked, columnNamed } from './arguments.js'
 import type { Ownership } from './ownership.js'
 import { assignments, insertSql, matching, parameters } from './statements.js'
@@ -45,8 +46,9 @@ export async function apply(
 ): Promise<ChangeSet> {
   checked('apply', changesSchema, changes)
   const schema = await table.describe()
+  const ownRows = await db.withClient((client) => ownRowsSql(client, table.sqlName))
   const works = changes.map((item, index): TransactionWork => {
-    const statements = [item].flat().map((change) => statement(table, schema, change))
+    const statements = [item].flat().map((change) => statement(table, ownRows, schema, change))
     const refused = (reason: string, cause?: unknown) => {
       const earlier = index > 0 ? ' The items before it are committed.' : ''
       return new CdcError(`Cannot apply item ${index + 1} to ${table.name}: ${reason}.${earlier}`, { cause })
@@ -63,7 +65,7 @@ export async function apply(
   return writeRecorded(db, table, works, ownership)
 }
 
-function statement(table: PostgresTable, schema: TableSchema, change: ExplicitChange) {
+function statement(table: PostgresTable, ownRows: string, schema: TableSchema, change: ExplicitChange) {
   const { values, bind } = parameters()
   const asText = (input: InputRow): TextRow =>
     Object.fromEntries(
@@ -80,10 +82,10 @@ function statement(table: PostgresTable, schema: TableSchema, change: ExplicitCh
     throw new CdcError(`Say which row of ${table.name} is meant: give ${key}other columns, none undefined.`)
   }
 
-  if ('truncate' in change) return { sql: `TRUNCATE ${table.sqlName}`, values }
+  if ('truncate' in change) return { sql: `TRUNCATE ${ownRows}`, values }
   if ('insert' in change) return { sql: insertSql(table.sqlName, asText(change.insert), bind), values }
   if ('delete' in change) {
-    return { sql: `DELETE FROM ${table.sqlName} ${condition(change.delete)}`, values, where: change.delete }
+    return { sql: `DELETE FROM ${ownRows} ${condition(change.delete)}`, values, where: change.delete }
   }
   const where = change.where ?? Object.fromEntries(schema.key.map((name) => [name, change.update[name]]))
   const set = asText(change.update)
@@ -94,5 +96,5 @@ function statement(table: PostgresTable, schema: TableSchema, change: ExplicitCh
       `An update of ${table.name} sets no column. To change a key, give the old one as 'where'.`,
     )
   }
-  return { sql: `UPDATE ${table.sqlName} SET ${assignments(set, bind).join(', ')} ${filter}`, values, where }
+  return { sql: `UPDATE ${ownRows} SET ${assignments(set, bind).join(', ')} ${filter}`, values, where }
 }

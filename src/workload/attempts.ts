@@ -1,22 +1,8 @@
-import type { Faker } from '@faker-js/faker'
-import { CdcError, messageOf } from '../model/errors.js'
-import { quoteName } from '../model/sql.js'
-import type { PostgresClient } from '../stores/postgres/catalog.js'
-import type { TextRow } from '../stores/postgres/connections.js'
+import { messageOf } from '../model/errors.js'
 import { Obstacle, type Op } from './obstacle.js'
 import { deriveSeed } from './seed.js'
-import { matching, parameters } from './statements.js'
+import type { Session } from './session.js'
 import type { TableRules } from './table-rules.js'
-import { sqlState } from './transactions.js'
-
-/** The transaction in which changes are being generated. */
-export interface Session {
-  client: PostgresClient
-  faker: Faker
-  rules(sqlName: string): Promise<TableRules>
-  /** Rows of parent tables, by the query that found them. */
-  parents: Map<string, TextRow[]>
-}
 
 /** What the refusals so far say about the next attempt. */
 export interface Lessons {
@@ -24,79 +10,118 @@ export interface Lessons {
   stubborn: string[]
   /** Columns that have run out of values: all were taken, or were the row's own already. */
   crowded: string[]
+  /** The columns concerned in the last refusal, once several attempts have been refused. */
+  blamed: string[]
+  taken: Set<string>
+  /** How many more searches for a row that meets the checks may fail. */
+  searches: number
+}
+
+/** An error of Postgres's, as its driver gives it. */
+interface Refusal {
+  code: string
+  severity: string
+  constraint?: string
+  column?: string
+  routine?: string
 }
 
 const mostAttempts = 200
 const patience = 6
-/** Bad data, a broken constraint, or an exception from a trigger. */
-const refusals = /^(?:22|23|P0001)/
-const conflicts = ['23505', '23P01']
+const mostSearches = 4
+/** A parent that cannot be made has had its own attempts. */
+const costOfParent = 25
+
+const isRefusal = (error: unknown): error is Refusal => {
+  // These classes are about the connection, the transaction or the server, and not about the row.
+  return (
+    error instanceof Error &&
+    'severity' in error &&
+    'code' in error &&
+    !/^(?:08|25|40|53|57|58)/.test(String(error.code))
+  )
+}
+const isConflict = ({ code }: Refusal) => code === '23505' || code === '23P01'
+/** A missing privilege or replica identity, say. A trigger's RAISE and a policy use such codes for a bad value too. */
+const refusesEveryRow = ({ code, routine = '' }: Refusal) =>
+  /^(?:0A|42|55)/.test(code) && !['exec_stmt_raise', 'ExecWithCheckOptions'].includes(routine)
 
 /**
- * Repeats `attempt` until the database accepts it: no reader of CHECKs knows every rule, but Postgres
- * does. An attempt that gives undefined has changed nothing, and is undone too.
+ * Repeats `attempt` until the database accepts it: no reader of constraints knows every rule, but Postgres
+ * does. An attempt that gives text has changed nothing, for that reason, and is undone too.
  */
-export async function untilAccepted<T>(
-  { client, faker, parents }: Session,
+export async function untilAccepted<T extends object>(
+  session: Session,
   table: TableRules,
   op: Op,
-  attempt: (lessons: Lessons) => Promise<T | undefined>,
+  attempt: (lessons: Lessons) => Promise<T | string>,
 ): Promise<T> {
-  const lessons: Lessons = { stubborn: [], crowded: [] }
-  const every = table.columns.map(({ name }) => name)
-  let refusal: unknown
-  for (let count = 1; count <= mostAttempts; count++) {
-    let wasIdle = false
+  const { client, faker } = session
+  const memory = session.memory(table)
+  const { taken } = memory
+  const lessons: Lessons = { stubborn: [], crowded: [], blamed: [], taken, searches: mostSearches }
+  const every = table.columns.filter(({ generated }) => !generated).map(({ name }) => name)
+  const failures: { failure: Refusal | Obstacle | string; columns: string[] }[] = []
+  for (let spent = 0; spent < mostAttempts; spent++) {
     await client.query('SAVEPOINT attempt')
-    try {
-      const result = await attempt(lessons)
-      if (result !== undefined) {
-        await client.query('RELEASE attempt')
-        return result
-      }
-      wasIdle = true
-    } catch (error) {
-      if (error instanceof CdcError || !refusals.test(sqlState(error))) throw error
-      refusal = error
+    const failure = await attempt(lessons).then(
+      (result) => (typeof result === 'string' ? result : { result }),
+      (error) => {
+        if (error instanceof Obstacle || isRefusal(error)) return error
+        throw error
+      },
+    )
+    if (typeof failure === 'object' && 'result' in failure) {
+      await client.query('RELEASE attempt')
+      return failure.result
     }
     await client.query('ROLLBACK TO attempt; RELEASE attempt')
     // Parents that this attempt made are gone again.
-    parents.clear()
-    const conflict = refusal !== undefined && conflicts.includes(sqlState(refusal))
-    if (count < patience) continue
-    const { constraint = '' } = (refusal ?? {}) as { constraint?: string }
-    const columns = table.constrained[constraint] ?? every
+    session.parents.clear()
+
+    const refusal = isRefusal(failure) ? failure : undefined
+    if (refusal && refusesEveryRow(refusal))
+      throw new Obstacle(op, table.name, messageOf(refusal), undefined, refusal)
+    if (failure instanceof Obstacle) {
+      if (failure.table === table.name && failure.op === op && !failure.ofParent) throw failure
+      spent += costOfParent
+    }
+    const named =
+      table.constrained[refusal?.constraint ?? ''] ?? every.filter((name) => name === refusal?.column)
+    const columns = named.length > 0 ? named : every
+    failures.push({ failure, columns })
+    if (refusal && !isConflict(refusal)) memory.strict = true
+    if (failures.length < patience) continue
+
+    lessons.blamed = columns
     lessons.stubborn = [...new Set([...lessons.stubborn, ...columns])]
-    if (conflict || wasIdle) lessons.crowded = wasIdle ? every : columns
-    if (conflict && count === patience) {
+    if (typeof failure === 'string' || (refusal && isConflict(refusal))) lessons.crowded = columns
+    if (refusal?.code === '2200H' || (named.length > 0 && refusal?.code === '23505')) {
+      for (const name of columns) taken.add(name)
+    }
+    if (refusal && isConflict(refusal) && failures.length === patience) {
       // The same seed on a table that has its rows already would retrace them all.
-      const [rows] = await client.queryText(`SELECT count(*) FROM ${table.sqlName}`)
+      const [rows] = await client.queryText(`SELECT count(*) FROM ${table.ownRows}`)
       faker.seed(deriveSeed(faker.number.int(), String(rows?.count)))
     }
   }
-  const reason = refusal ? messageOf(refusal) : 'no row was changed'
-  const remedy = op === 'delete' ? 'more inserts' : { give: lessons.stubborn }
-  throw new Obstacle(op, table.name, reason, remedy, refusal)
+  throw obstacleFrom(table, op, failures)
 }
 
-export interface SampleRequest {
-  select: string
-  where?: string
-  equal?: TextRow
-  lock: 'UPDATE' | 'KEY SHARE'
-  limit: number
-}
-
-/** Locked rows, in an order that depends on the seed and their keys alone. The table's alias is `own`. */
-export async function sampleRows(
-  { client, faker }: Session,
+/** Wild guesses meet refusals of their own, so the failure that came most often is the one to tell. */
+function obstacleFrom(
   table: TableRules,
-  { select, where = 'true', equal = {}, lock, limit }: SampleRequest,
-): Promise<TextRow[]> {
-  const { values, bind } = parameters()
-  const identity = table.key.length > 0 ? table.key.map(quoteName).join(', ') : 'own.*'
-  const sql = `SELECT ${select} FROM ${table.sqlName} AS own WHERE ${where} AND ${matching(equal, bind)}
-    ORDER BY md5(ROW(${identity})::text || ${bind(faker.string.alpha(8))}) LIMIT ${limit} FOR ${lock}`
-  const free = await client.queryText(`${sql} SKIP LOCKED`, values)
-  return free.length > 0 ? free : client.queryText(sql, values)
+  op: Op,
+  failures: { failure: Refusal | Obstacle | string; columns: string[] }[],
+): Obstacle {
+  const kinds = failures.map(({ failure }) =>
+    isRefusal(failure) ? `${failure.code} ${failure.constraint}` : messageOf(failure),
+  )
+  const counts = kinds.map((kind) => kinds.filter((other) => other === kind).length)
+  const { failure = '', columns = [] } = failures[counts.indexOf(Math.max(...counts))] ?? {}
+  if (failure instanceof Obstacle) return failure
+  if (typeof failure === 'string') return new Obstacle(op, table.name, failure)
+  const lead = isConflict(failure) ? 'no unused value was found in' : 'Postgres refused'
+  const reason = `${lead} ${failures.length} attempts (${messageOf(failure)})`
+  return new Obstacle(op, table.name, reason, op === 'delete' ? undefined : { give: columns }, failure)
 }

@@ -1,27 +1,26 @@
 import type { Column } from '../model/schema.js'
 import { quoteName } from '../model/sql.js'
 import type { TextRow } from '../stores/postgres/connections.js'
-import { type Session, sampleRows, untilAccepted } from './attempts.js'
-import { linkParents } from './insert-row.js'
+import { type Lessons, untilAccepted } from './attempts.js'
+import { completeRow } from './complete-row.js'
 import { Obstacle } from './obstacle.js'
-import { generateRow, isSequenced } from './row-values.js'
+import { isSequenced } from './row-values.js'
+import type { Session } from './session.js'
 import { assignments, parameters } from './statements.js'
+import { place, placeOf, sampleRows, writeRow } from './stored-rows.js'
 import type { ForeignKey, TableRules } from './table-rules.js'
 
-// A row's place identifies it in any table, with or without a key. No column can have these names.
-const place = 'tableoid, ctid'
 const atPlace = (row: TextRow, bind: (value: string | null) => string) =>
   `tableoid = ${bind(row.tableoid ?? null)} AND ctid = ${bind(row.ctid ?? null)}`
-const placeOf = (row: TextRow) => `${row.tableoid} ${row.ctid}`
-const sampledRows = 1000
 
-/** Updates and deletes a table's rows, each row once before any comes again. */
-export function rowChanger(session: Session, table: TableRules) {
+/** Updates and deletes a table's rows, about `count` times, each row once before any comes again. */
+export function rowChanger(session: Session, table: TableRules, count: number) {
   const updated = new Set<string>()
   let toUpdate: TextRow[] = []
   let toDelete: TextRow[] = []
+  const limit = Math.min(2 * count + 10, 1000)
   const sample = (select: string, where?: string) =>
-    sampleRows(session, table, { select, where, lock: 'UPDATE', limit: sampledRows })
+    sampleRows(session, table, { select, where, lock: 'UPDATE', limit })
 
   async function nextToUpdate(): Promise<TextRow> {
     if (toUpdate.length === 0) toUpdate = await sample(`${place}, *`)
@@ -30,13 +29,17 @@ export function rowChanger(session: Session, table: TableRules) {
     throw new Obstacle('update', table.name, 'it has no rows', 'more inserts')
   }
 
-  async function nextToDelete(): Promise<TextRow> {
+  async function nextToDelete({ stubborn }: Lessons): Promise<TextRow> {
     // A cascade within the table would delete more rows than were asked for.
     const blocking = table.children.filter(({ cascades, child }) => !cascades || child === table.sqlName)
+    const without = (keys: ForeignKey[]) => sample(place, keys.map(unreferenced).join(' AND ') || undefined)
+    // A cascade may be refused further down, which a row without any children avoids.
+    if (stubborn.length > 0 && blocking.length < table.children.length)
+      toDelete = await without(table.children)
     if (toDelete.length === 0) {
-      const rows = await sample(place, blocking.map(unreferenced).join(' AND ') || undefined)
       // Updated rows go last, as their deletion would hide the update from a comparison.
-      toDelete = rows.sort((a, b) => Number(updated.has(placeOf(b))) - Number(updated.has(placeOf(a))))
+      const wasUpdated = (row: TextRow) => Number(updated.has(placeOf(row)))
+      toDelete = (await without(blocking)).sort((a, b) => wasUpdated(b) - wasUpdated(a))
     }
     const row = toDelete.pop()
     if (row) return row
@@ -45,60 +48,81 @@ export function rowChanger(session: Session, table: TableRules) {
   }
 
   return {
-    /** `given` supplies those of the named columns' values that are not ours to choose. */
-    async update(given: (names: string[]) => Promise<TextRow>): Promise<void> {
+    /** `given` supplies those of the named columns' values that are not ours to choose: some of `generators`. */
+    async update(given: (names: string[]) => Promise<TextRow>, generators: string[]): Promise<void> {
       const stored = await untilAccepted(session, table, 'update', async (lessons) => {
         const old = await nextToUpdate()
-        const columns = columnsToUpdate(session, table)
-        const names = columns.map(({ name }) => name)
-        const kept = Object.fromEntries(Object.entries(old).filter(([name]) => !names.includes(name)))
-        const known = { ...kept, ...(await given(names)) }
-        await linkParents(session, table, table.parents, known, lessons)
-        const open = columns.filter(({ name }) => !(name in known))
-        const request = { known, inserting: false, stubborn: lessons.stubborn }
-        const generated = generateRow(session.faker, table, {
-          ...request,
-          columns: open.filter((c) => !isSequenced(c)),
-        })
-        const row = Object.entries({ ...known, ...generated }).filter(([name]) => names.includes(name))
+        const pool = updatable(session, table, lessons)
+        if (pool.length === 0)
+          throw new Obstacle('update', table.name, 'it has no column that can be written')
+        const names = someOf(session, table, pool)
+        const fixed = await given(names)
+        const kept = table.columns.filter(({ name }) => !names.includes(name))
+        const row: TextRow = {
+          ...Object.fromEntries(kept.map(({ name }) => [name, old[name] ?? null])),
+          ...fixed,
+        }
+        const draft = { op: 'update' as const, table, row, lessons, waiting: [] }
+        await completeRow(
+          session,
+          draft,
+          pool.filter(({ name }) => (names.includes(name) ? !(name in fixed) : !generators.includes(name))),
+          old,
+        )
 
         const { values, bind } = parameters()
-        const set = [
-          ...assignments(Object.fromEntries(row), bind),
-          ...open.filter(isSequenced).map(({ name }) => `${quoteName(name)} = DEFAULT`),
-        ]
-        if (set.length === 0) return undefined
-        const [now] = await session.client.queryText(
-          `UPDATE ${table.sqlName} SET ${set.join(', ')} WHERE ${atPlace(old, bind)} RETURNING ${place}, *`,
-          values,
-        )
-        return now && names.some((name) => now[name] !== old[name]) ? now : undefined
+        const changed = pool.filter(({ name }) => (name in row ? row[name] !== old[name] : true))
+        const set = changed.flatMap((column) => {
+          const { name } = column
+          if (name in row && column.identity !== 'always')
+            return assignments({ [name]: row[name] ?? null }, bind)
+          return isSequenced(column) ? `${quoteName(name)} = DEFAULT` : []
+        })
+        const unchanged = 'no column was found that can take another value'
+        if (set.length === 0) return unchanged
+        const sql = `UPDATE ${table.ownRows} SET ${set.join(', ')} WHERE ${atPlace(old, bind)}`
+        const now = await writeRow(session, table, sql, values)
+        if (!now) return 'a trigger or a rule discards its updates'
+        return changed.some(({ name }) => now[name] !== old[name]) ? now : unchanged
       })
       updated.add(placeOf(stored))
     },
 
     async delete(): Promise<void> {
-      await untilAccepted(session, table, 'delete', async () => {
+      await untilAccepted(session, table, 'delete', async (lessons) => {
         const { values, bind } = parameters()
-        const sql = `DELETE FROM ${table.sqlName} WHERE ${atPlace(await nextToDelete(), bind)} RETURNING 1`
-        return (await session.client.queryText(sql, values))[0]
+        const target = `FROM ${table.ownRows} WHERE ${atPlace(await nextToDelete(lessons), bind)}`
+        const discarded = 'a trigger or a rule keeps its rows from being deleted'
+        if (!table.rewritten.includes('delete')) {
+          return (await session.client.queryText(`DELETE ${target} RETURNING 1`, values))[0] ?? discarded
+        }
+        // Postgres allows no RETURNING under such a rule.
+        const countRows = async () =>
+          (await session.client.queryText(`SELECT count(*) FROM ${table.ownRows}`))[0]?.count
+        const before = await countRows()
+        await session.client.queryText(`DELETE ${target}`, values)
+        return (await countRows()) === before ? discarded : {}
       })
     },
   }
 }
 
-/** A few columns that identify nothing; where the table has no such column, a part of its key. */
-function columnsToUpdate({ faker }: Session, table: TableRules): Column[] {
+/** The columns that identify nothing. Where the table has none, or none of them will change, its key too. */
+function updatable({ faker }: Session, table: TableRules, { crowded }: Lessons): Column[] {
   const writable = table.columns.filter(({ generated }) => !generated)
   const identifying = [...table.key, ...table.children.flatMap(({ parentColumns }) => parentColumns)]
   const free = writable.filter((column) => !identifying.includes(column.name) && !isSequenced(column))
-  const pool = free.length > 0 ? free : writable
+  const isStuck = crowded.length === writable.length && faker.datatype.boolean(0.1)
+  return free.length > 0 && !isStuck ? free : writable
+}
+
+function someOf({ faker }: Session, table: TableRules, pool: Column[]): string[] {
   const chosen = faker.helpers.arrayElements(pool, { min: 1, max: 3 }).map(({ name }) => name)
   // The columns of a foreign key change together.
   const linked = table.parents.flatMap(({ columns }) =>
     columns.some((c) => chosen.includes(c)) ? columns : [],
   )
-  return pool.filter(({ name }) => chosen.includes(name) || linked.includes(name))
+  return pool.map(({ name }) => name).filter((name) => chosen.includes(name) || linked.includes(name))
 }
 
 function unreferenced({ child, parent, columns, parentColumns }: ForeignKey): string {

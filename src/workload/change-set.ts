@@ -1,7 +1,7 @@
 import type { Change, ChangeSet } from '../model/changes.js'
 import { TableNotFoundError } from '../model/errors.js'
 import type { TableSchema } from '../model/schema.js'
-import { quoteName } from '../model/sql.js'
+import { qualified, relativeTo, sqlNameOf } from '../model/table-id.js'
 import type { Row } from '../model/values.js'
 import { fromPostgresText, type PostgresCatalog, type PostgresClient } from '../stores/postgres/catalog.js'
 import type { TextRow } from '../stores/postgres/connections.js'
@@ -27,7 +27,7 @@ export async function toChangeSet(
   for (const transaction of decoded) {
     const changes = []
     for (const change of transaction.changes) {
-      const sqlName = `${quoteName(change.table.schemaName)}.${quoteName(change.table.name)}`
+      const sqlName = sqlNameOf({ schema: change.table.schemaName, name: change.table.name })
       const table = tables.get(sqlName) ?? (await lookUp(db, client, change.table, sqlName))
       tables.set(sqlName, table)
       changes.push(toChange(change, table))
@@ -39,8 +39,7 @@ export async function toChangeSet(
 
 /** The name that `db.table()` takes. */
 export function nameWithin(db: PostgresCatalog, { schemaName, name }: QualifiedName): string {
-  const parts = schemaName === db.schema ? [name] : [schemaName, name]
-  return parts.map((part) => (/^"|\./.test(part) ? quoteName(part) : part)).join('.')
+  return qualified(relativeTo(db.schema, { schema: schemaName, name }))
 }
 
 const rootQuery = `

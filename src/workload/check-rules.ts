@@ -1,8 +1,11 @@
+import { quoteName } from '../model/sql.js'
+import { constantOf, inside, nameOf, partsOf, splitAt } from './expression.js'
+
 /** One thing that a CHECK asks of a column, or of its length. */
 export interface Condition {
   column: string
   measure: 'value' | 'length'
-  op: '=' | '<>' | '<' | '<=' | '>' | '>=' | 'like' | 'regex' | 'null' | 'not-null' | 'lower' | 'upper'
+  op: '=' | '<>' | '<' | '<=' | '>' | '>=' | 'like' | 'null' | 'not-null' | 'lower' | 'upper'
   /** `=` is met by any one of them. */
   values: string[]
   /** The column that stands in place of a value. */
@@ -14,26 +17,20 @@ export type Rule = Condition | { all: Rule[] } | { any: Rule[] }
 /** A token, or what stands between a pair of brackets. */
 type Part = string | Part[]
 
-const name = String.raw`(?:"[^"]*")+|[\p{L}_][\p{L}\d_$]*`
-const modifier = String.raw`(?:\([\d,-]+\))?`
-const cast = `::(?:(?:${name})\\.)?(?:${name})${modifier}(?: varying| precision| with(?:out)? time zone)?${modifier}(?:\\[\\])*`
-const tokens = new RegExp(`(?:'[^']*')+|${cast}|${name}|[\\d.]+(?:e[+-]?\\d+)?|[<>=!~*]+|\\S`, 'gu')
-
 /**
  * Reads an expression as Postgres prints it, with every operation in brackets. What it does not
  * understand asks nothing: the database judges each row anyway. `subject` is a domain's column.
  */
 export function readCheck(expression: string, subject?: string): Rule {
-  const open: Part[][] = [[]]
-  for (const [token] of expression.matchAll(tokens)) {
-    if (token === '(' || token === '[') open.push([])
-    else if (token === ')' || token === ']') {
-      const inner = open.pop() ?? []
-      open.at(-1)?.push(inner)
-    } else if (token === 'VALUE' && subject) open.at(-1)?.push(`"${subject.replaceAll('"', '""')}"`)
-    else if (!token.startsWith('::')) open.at(-1)?.push(token)
-  }
-  return toRule(open[0] ?? [])
+  const read = (sql: string): Part[] =>
+    partsOf(sql)
+      .filter((part) => !part.startsWith('::'))
+      .map((part) => {
+        const inner = inside(part)
+        if (inner !== undefined) return read(inner)
+        return part === 'VALUE' && subject ? quoteName(subject) : part
+      })
+  return toRule(read(expression))
 }
 
 /** The conditions of one way to meet the rule. */
@@ -45,7 +42,7 @@ export function conditionsOf(rule: Rule, choose: (rules: Rule[]) => Rule): Condi
 const anything: Rule = { all: [] }
 const operators: Record<string, Condition['op']> = {
   ...{ '=': '=', '<>': '<>', '<': '<', '<=': '<=', '>': '>', '>=': '>=' },
-  ...{ '~~': 'like', '~~*': 'like', '~': 'regex', '~*': 'regex' },
+  ...{ '~~': 'like', '~~*': 'like' },
 }
 const mirrored: Record<string, Condition['op']> = {
   ...{ '=': '=', '<>': '<>', '<': '>', '<=': '>=', '>': '<', '>=': '<=' },
@@ -53,8 +50,8 @@ const mirrored: Record<string, Condition['op']> = {
 
 function toRule(wrapped: Part[]): Rule {
   const parts = unwrap(wrapped)
-  if (parts.includes('OR')) return { any: split(parts, 'OR').map(toRule) }
-  if (parts.includes('AND')) return { all: split(parts, 'AND').map(toRule) }
+  if (parts.includes('OR')) return { any: splitAt(parts, 'OR').map(toRule) }
+  if (parts.includes('AND')) return { all: splitAt(parts, 'AND').map(toRule) }
   if (parts.at(-1) === 'NULL' && parts.includes('IS')) {
     const column = columnOf(parts.slice(0, parts.indexOf('IS')))
     const op = parts.includes('NOT') ? 'not-null' : 'null'
@@ -87,8 +84,8 @@ function comparison(left: Part[], op: Condition['op'] | undefined, right: Part[]
   const other = columnOf(right)
   if (other) return other === column ? undefined : { ...subject, op, values: [], other }
   const list = argumentOf(right, ['ANY', 'ALL'], true)
-  const items = list ? split(argumentOf(list, ['ARRAY'], true) ?? [], ',') : [right]
-  const values = items.map(constantOf)
+  const items = list ? splitAt(argumentOf(list, ['ARRAY'], true) ?? [], ',') : [right]
+  const values = items.map((item) => constantOf(onlyToken(item) ?? ''))
   return values.every((value) => value !== undefined) ? { ...subject, op, values } : undefined
 }
 
@@ -98,21 +95,13 @@ function argumentOf(wrapped: Part[], functions: string[], all = false): Part[] |
   if (typeof callee !== 'string' || !functions.includes(callee) || !Array.isArray(list) || rest.length > 0) {
     return undefined
   }
-  return all ? list : split(list, ',')[0]
+  return all ? list : splitAt(list, ',')[0]
 }
 
 function columnOf(wrapped: Part[]): string | undefined {
   // Generated text has no space at either end, so trimming changes nothing.
   const trimmed = argumentOf(wrapped, ['btrim', 'TRIM'])?.filter((part) => part !== 'BOTH' && part !== 'FROM')
-  const token = onlyToken(trimmed ?? wrapped) ?? ''
-  if (token.startsWith('"')) return token.slice(1, -1).replaceAll('""', '"')
-  return /^[a-z_]/.test(token) && token !== 'true' && token !== 'false' ? token : undefined
-}
-
-function constantOf(wrapped: Part[]): string | undefined {
-  const token = onlyToken(wrapped) ?? ''
-  if (token.startsWith("'")) return token.slice(1, -1).replaceAll("''", "'")
-  return /^(?:[\d.]|true$|false$)/.test(token) ? token : undefined
+  return nameOf(onlyToken(trimmed ?? wrapped) ?? '')
 }
 
 function isNow(wrapped: Part[]): boolean {
@@ -128,13 +117,4 @@ function onlyToken(wrapped: Part[]): string | undefined {
 function unwrap(parts: Part[]): Part[] {
   const [first] = parts
   return parts.length === 1 && Array.isArray(first) ? unwrap(first) : parts
-}
-
-function split(parts: Part[], separator: string): Part[][] {
-  const groups: Part[][] = [[]]
-  for (const part of parts) {
-    if (part === separator) groups.push([])
-    else groups.at(-1)?.push(part)
-  }
-  return groups
 }

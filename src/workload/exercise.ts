@@ -1,10 +1,13 @@
 import type { Transaction } from '../model/changes.js'
-import { messageOf } from '../model/errors.js'
+import { quoteName } from '../model/sql.js'
 import type { PostgresCatalog, PostgresClient, PostgresTable } from '../stores/postgres/catalog.js'
-import { assertGenerators, changeMaker, type MutateOptions, openSession, seededFaker } from './mutate.js'
+import { nameWithin } from './change-set.js'
+import { assertGenerators, changeMaker, type MutateOptions } from './mutate.js'
 import { Obstacle, type Op } from './obstacle.js'
 import type { Ownership } from './ownership.js'
-import { sqlState, writeRecorded } from './transactions.js'
+import { openSession, type Session, seededFaker } from './session.js'
+import type { TableRules } from './table-rules.js'
+import { NotLoggedError, writeRecorded } from './transactions.js'
 
 export type ExerciseOptions = Pick<MutateOptions, 'inserts' | 'updates' | 'deletes' | 'columns'>
 
@@ -17,6 +20,8 @@ export interface Exercise {
   refused: Op[]
 }
 
+const ops = ['insert', 'update', 'delete'] as const
+
 /** Makes as many of the changes as the table admits, where `mutate` makes all or none. */
 export async function exercise(
   db: PostgresCatalog,
@@ -26,27 +31,93 @@ export async function exercise(
 ): Promise<Exercise> {
   await assertGenerators(table, options.columns)
   const faker = await seededFaker(context.seed)
-  let outcome: Omit<Exercise, 'transactions'> = { skipped: [], refused: [] }
+  const asked = ops.filter((op) => options[`${op}s`])
+  let refused: Op[] = []
+  let obstacles: Obstacle[] = []
   const work = async (client: PostgresClient) => {
-    outcome = { skipped: [], refused: [] }
-    const make = await changeMaker(openSession(client, faker), table, options.columns)
-    for (const op of ['insert', 'update', 'delete'] as const) {
-      for (let index = 0; index < (options[`${op}s`] ?? 0); index++) {
-        await client.query('SAVEPOINT step')
-        try {
-          await make({ op, index })
-        } catch (error) {
-          await client.query('ROLLBACK TO step')
-          if (sqlState(error) === '55000') outcome.refused.push(op)
-          else if (index === 0) {
-            const reason = error instanceof Obstacle ? error.reason : messageOf(error)
-            outcome.skipped.push({ op, reason, advice: `Set tables.${table.name}.generate.` })
-          }
-          break
-        }
+    const session = openSession(client, faker)
+    const rules = await session.rules(table.sqlName)
+    refused = await withoutIdentity(client, rules, asked)
+    obstacles = await makeChanges(
+      session,
+      table,
+      options,
+      asked.filter((op) => !refused.includes(op)),
+    )
+  }
+  const { transactions } = await writeRecorded(db, table, [work], context).catch((error) => {
+    if (!(error instanceof NotLoggedError)) throw error
+    obstacles = asked.map(
+      (op) => new Obstacle(op, table.name, 'it is a view, or an unlogged or foreign table'),
+    )
+    return { transactions: [] }
+  })
+  const name = nameWithin(db, table)
+  const skipped = obstacles.map((one) => ({ op: one.op, reason: one.reason, advice: advice(name, one) }))
+  return { transactions, skipped, refused }
+}
+
+/** Returns what stood in the way of each kind of change of which none was made. */
+async function makeChanges(
+  session: Session,
+  table: PostgresTable,
+  options: ExerciseOptions,
+  kinds: Op[],
+): Promise<Obstacle[]> {
+  const make = await changeMaker(session, table, options)
+  const { ownRows } = await session.rules(table.sqlName)
+  const obstacles: Obstacle[] = []
+  for (const [before, op] of kinds.entries()) {
+    let count = options[`${op}s`] ?? 0
+    if (op === 'delete' && obstacles.length < before) {
+      // With no row left, a comparison could not tell that anything was inserted or updated.
+      const { length } = await session.client.queryText(`SELECT 1 FROM ${ownRows} LIMIT ${count + 1}`)
+      count = Math.min(count, length - 1)
+      const reason = 'it has only one row, which is kept so that the other changes can be checked'
+      if (count === 0) obstacles.push(new Obstacle(op, table.name, reason))
+    }
+    for (let index = 0; index < count; index++) {
+      try {
+        await make({ op, index })
+      } catch (error) {
+        if (!(error instanceof Obstacle)) throw error
+        if (index === 0) obstacles.push(error)
+        break
       }
     }
   }
-  const { transactions } = await writeRecorded(db, table, [work], context)
-  return { transactions, ...outcome }
+  return obstacles
+}
+
+/** Postgres refuses such a statement before it looks for rows, so this finds out for an empty table too. */
+async function withoutIdentity(
+  client: PostgresClient,
+  { ownRows, columns }: TableRules,
+  asked: Op[],
+): Promise<Op[]> {
+  const statements = {
+    insert: undefined,
+    update: columns[0] && `UPDATE ${ownRows} SET ${quoteName(columns[0].name)} = DEFAULT`,
+    delete: `DELETE FROM ${ownRows}`,
+  }
+  const refused: Op[] = []
+  for (const op of asked.filter((one) => statements[one])) {
+    // A plain `false` would have the planner leave out every partition.
+    await client.query(`SAVEPOINT probe; ${statements[op]} WHERE (SELECT false)`).catch((error) => {
+      if (error.code === '55000' && error.routine === 'CheckCmdReplicaIdentity' && !error.where)
+        refused.push(op)
+    })
+    await client.query('ROLLBACK TO probe; RELEASE probe')
+  }
+  return refused
+}
+
+function advice(table: string, { op, remedy }: Obstacle): string {
+  const option = `tables.${table}.generate`
+  const goWithout = `set ${option}.${op}s to 0`
+  if (remedy === undefined) return `To leave them out, ${goWithout}.`
+  if (remedy === 'more inserts') return `Add rows to it in init, or ${goWithout}.`
+  if ('fill' in remedy) return `Add a row to ${remedy.fill} in init, or ${goWithout}.`
+  const columns = remedy.give.length > 4 ? 'the columns concerned' : remedy.give.join(', ')
+  return `Give values for ${columns} in ${option}.columns, or ${goWithout}.`
 }

@@ -3,20 +3,14 @@ import { z } from 'zod'
 import type { ChangeSet } from '../model/changes.js'
 import { CdcError, messageOf } from '../model/errors.js'
 import type { Value } from '../model/values.js'
-import {
-  type PostgresCatalog,
-  type PostgresClient,
-  type PostgresTable,
-  toPostgresText,
-} from '../stores/postgres/catalog.js'
+import { type PostgresCatalog, type PostgresTable, toPostgresText } from '../stores/postgres/catalog.js'
 import type { TextRow } from '../stores/postgres/connections.js'
 import { checked, columnNamed } from './arguments.js'
-import type { Session } from './attempts.js'
 import { rowChanger } from './change-rows.js'
 import { insertRow } from './insert-row.js'
 import type { Op } from './obstacle.js'
 import type { Ownership } from './ownership.js'
-import { readTableRules, type TableRules } from './table-rules.js'
+import { openSession, type Session, seededFaker } from './session.js'
 import { type TransactionWork, writeRecorded } from './transactions.js'
 
 type Generated = Value | Date | undefined
@@ -83,7 +77,7 @@ export async function mutate(
   const works = Array.from({ length: transactions }, (_, part): TransactionWork => {
     const share = steps.slice(boundary(part), boundary(part + 1))
     return async (client) => {
-      const make = await changeMaker(openSession(client, faker), table, options.columns)
+      const make = await changeMaker(openSession(client, faker), table, options)
       for (const step of share) await make(step)
     }
   })
@@ -94,34 +88,11 @@ export async function mutate(
   return { ...changes, seed }
 }
 
-export async function seededFaker(seed: number): Promise<Faker> {
-  // The class itself comes only with all seventy locales, which take six times as long to load.
-  const { faker: shared } = await import('@faker-js/faker/locale/en')
-  const faker = new (shared.constructor as typeof Faker)({ locale: shared.rawDefinitions })
-  faker.seed(seed)
-  // Otherwise `faker.date` starts from the present, and gives other values on a replay.
-  faker.setDefaultRefDate('2025-01-01T00:00:00Z')
-  return faker
-}
-
-export function openSession(client: PostgresClient, faker: Faker): Session {
-  const known = new Map<string, TableRules>()
-  return {
-    client,
-    faker,
-    parents: new Map(),
-    async rules(sqlName) {
-      const rules = known.get(sqlName) ?? (await readTableRules(client, sqlName))
-      known.set(sqlName, rules)
-      return rules
-    },
-  }
-}
-
 export async function assertGenerators(
   table: PostgresTable,
   columns: MutateOptions['columns'] = {},
 ): Promise<void> {
+  if (Object.keys(columns).length === 0) return
   const schema = await table.describe()
   for (const name of Object.keys(columns)) {
     if (columnNamed(table.name, schema, name).generated) {
@@ -134,12 +105,12 @@ export async function assertGenerators(
 export async function changeMaker(
   session: Session,
   { sqlName }: PostgresTable,
-  columns: MutateOptions['columns'] = {},
+  { columns = {}, updates = 0, deletes = 0 }: MutateOptions,
 ): Promise<(step: Step) => Promise<unknown>> {
   // A deferred constraint would refuse the whole transaction, too late to try another row.
   await session.client.query('SET CONSTRAINTS ALL IMMEDIATE')
   const table = await session.rules(sqlName)
-  const changer = rowChanger(session, table)
+  const changer = rowChanger(session, table, updates + deletes)
   return ({ op, index }) => {
     if (op === 'delete') return changer.delete()
     const given = async (names?: string[]) => {
@@ -152,6 +123,6 @@ export async function changeMaker(
       }
       return row
     }
-    return op === 'insert' ? insertRow(session, table, given) : changer.update(given)
+    return op === 'insert' ? insertRow(session, table, given) : changer.update(given, Object.keys(columns))
   }
 }

@@ -4,8 +4,8 @@ export type Op = 'insert' | 'update' | 'delete'
 
 const verbs = { insert: 'insert into', update: 'update', delete: 'delete from' }
 
-/** What the user can do about an obstacle, where the options of `mutate` reach it. */
-export type Remedy = { give: string[] } | 'more inserts' | 'first rows'
+/** Values for these columns, rows in that parent table, or more inserts. */
+export type Remedy = { give: string[] } | { fill: string } | 'more inserts'
 
 /** A table admits no further change of some kind. The transaction can go on. */
 export class Obstacle extends CdcError {
@@ -18,12 +18,17 @@ export class Obstacle extends CdcError {
   ) {
     super(`mutate() cannot ${verbs[op]} ${table}: ${reason}.${adviceInTest(op, remedy)}`, { cause })
   }
+
+  /** It concerns one row's parent, so another row may do. */
+  get ofParent(): boolean {
+    return typeof this.remedy === 'object' && 'fill' in this.remedy
+  }
 }
 
 function adviceInTest(op: Op, remedy?: Remedy): string {
   if (remedy === undefined) return ''
   if (remedy === 'more inserts') return ` Ask for fewer ${op}s, or for more inserts.`
-  if (remedy === 'first rows') return ' Insert the first rows yourself.'
-  const columns = remedy.give.map((name) => `${JSON.stringify(name)}: (faker) => …`).join(', ')
-  return ` Ask for fewer changes, or give the columns concerned a generator: columns: { ${columns} }.`
+  if ('fill' in remedy) return ` Insert a row into ${remedy.fill} yourself.`
+  const columns = remedy.give.slice(0, 3).map((name) => `${JSON.stringify(name)}: (faker) => …`)
+  return ` Ask for fewer changes, or give the columns concerned a generator: columns: { ${columns.join(', ')} }.`
 }

@@ -61,10 +61,15 @@ export function scaleOf(type: ColumnType): Scale | undefined {
   }
 }
 
+/** The last step at or below what `scale.read` gave. */
+export function floorStep(scale: Scale, fine: bigint): bigint {
+  const step = power(fineDigits - scale.digits)
+  return (fine - (((fine % step) + step) % step)) / step
+}
+
 /** A step within the conditions' bounds. If they leave none, any step: the database then refuses it. */
 export function pickStep(faker: Faker, scale: Scale, conditions: Condition[]): bigint {
-  const step = power(fineDigits - scale.digits)
-  const floor = (fine: bigint) => (fine - (((fine % step) + step) % step)) / step
+  const floor = (fine: bigint) => floorStep(scale, fine)
   let [least, most] = scale.limits ?? []
   for (const { op, values } of conditions) {
     const bound = scale.read(values[0] ?? '')

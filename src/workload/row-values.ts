@@ -1,8 +1,10 @@
 import type { Faker } from '@faker-js/faker'
-import { CdcError } from '../model/errors.js'
 import type { Column } from '../model/schema.js'
+import { quoteText } from '../model/sql.js'
 import type { TextRow } from '../stores/postgres/connections.js'
+import type { Lessons } from './attempts.js'
 import { type Condition, conditionsOf } from './check-rules.js'
+import type { Session } from './session.js'
 import type { TableRules } from './table-rules.js'
 import { generateValue } from './values.js'
 
@@ -13,8 +15,7 @@ export interface RowRequest {
   known: TextRow
   /** Whether a column can be left to its default. */
   inserting: boolean
-  /** Columns whose generated values the database keeps refusing. */
-  stubborn: string[]
+  lessons: Lessons
 }
 
 export const isSequenced = (column: Column) =>
@@ -42,31 +43,47 @@ export function generateRow(faker: Faker, table: TableRules, request: RowRequest
 function resolve(condition: Condition, known: TextRow): Condition[] {
   if (!condition.other) return [condition]
   const value = known[condition.other]
-  return typeof value === 'string' ? [{ ...condition, values: [value] }] : []
+  // As a length, another column's value could ask for gigabytes.
+  return typeof value === 'string' && condition.measure === 'value' ? [{ ...condition, values: [value] }] : []
 }
 
 function columnValue(
   faker: Faker,
   table: TableRules,
-  { inserting, stubborn }: RowRequest,
+  { inserting, lessons }: RowRequest,
   column: Column,
   conditions: Condition[],
 ): string | null | undefined {
   const asks = (op: Condition['op']) => conditions.some((condition) => condition.op === op)
   const isKey = table.key.includes(column.name)
-  const plain = stubborn.includes(column.name)
+  const plain = lessons.stubborn.includes(column.name)
+  const crowded = lessons.crowded.includes(column.name) && faker.datatype.boolean()
   const mayBeNull = column.nullable && !asks('not-null')
-  const mayDefault = inserting && column.default !== undefined
-  if (inserting && isSequenced(column)) return undefined
+  const mayDefault = inserting && column.default !== undefined && !isSequenced(column)
+  if (isSequenced(column) && !lessons.taken.has(column.name)) return undefined
   if (mayBeNull && (asks('null') || faker.datatype.boolean(plain ? 0.4 : nullShare))) return null
   if (mayDefault && (plain || (hasConstantDefault(column) && !isKey)) && faker.datatype.boolean(0.3)) {
     return undefined
   }
-  const value = generateValue(faker, { name: column.name, type: column.type, conditions, isKey, plain })
-  if (value !== undefined || mayDefault || !inserting) return value
-  if (column.nullable) return null
-  throw new CdcError(
-    `mutate() cannot make a value of type ${column.nativeType} for ${table.name}.${column.name}. ` +
-      `Give it a generator: columns: { ${column.name}: (faker) => … }.`,
+  const { name, type } = column
+  const nativeType = table.baseTypes[name] ?? column.nativeType
+  return generateValue(faker, { name, type, nativeType, conditions, isKey, plain, crowded })
+}
+
+/** Gives these columns of the row a value now, where it would have left them to their defaults. */
+export async function fixValues(
+  { client, faker }: Session,
+  { table, row, lessons }: { table: TableRules; row: TextRow; lessons: Lessons },
+  names: string[],
+): Promise<void> {
+  const columns = table.columns.filter(
+    ({ name, generated }) => names.includes(name) && !(name in row) && !generated,
   )
+  Object.assign(row, generateRow(faker, table, { columns, known: row, inserting: false, lessons }))
+  for (const { name, identity, default: sql = 'NULL' } of columns.filter(({ name }) => !(name in row))) {
+    const next = identity
+      ? `nextval(pg_get_serial_sequence(${quoteText(table.sqlName)}, ${quoteText(name)}))`
+      : sql
+    row[name] = (await client.queryText(`SELECT ${next} AS value`))[0]?.value ?? null
+  }
 }

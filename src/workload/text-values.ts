@@ -28,11 +28,8 @@ export interface TextRequest {
 }
 
 export function generateText(faker: Faker, request: TextRequest, conditions: Condition[]): string {
-  const pattern = conditions.find(({ op }) => op === 'like' || op === 'regex')
-  const patterned = pattern && fromPattern(faker, pattern)
-  // A name such as `email` often meets a pattern that Faker cannot follow, so the two take turns.
-  const text =
-    patterned && (!request.plain || faker.datatype.boolean()) ? patterned : freeText(faker, request)
+  const pattern = conditions.find(({ op }) => op === 'like')?.values[0]
+  const text = pattern === undefined ? freeText(faker, request) : fromLikePattern(faker, pattern)
   if (conditions.some(({ op }) => op === 'lower')) return text.toLowerCase()
   return conditions.some(({ op }) => op === 'upper') ? text.toUpperCase() : text
 }
@@ -54,19 +51,8 @@ function freeText(faker: Faker, { name, least, most, isKey, plain }: TextRequest
   return cut + faker.string.alpha(Math.max(least - [...cut].length, 0))
 }
 
-function fromPattern(faker: Faker, { op, values: [pattern = ''] }: Condition): string | undefined {
-  if (op === 'like') {
-    return pattern.replace(/\\(.)|[%_]/g, (wildcard, escaped) => {
-      return escaped ?? faker.string.alpha({ length: wildcard === '_' ? 1 : 5, casing: 'lower' })
-    })
-  }
-  // Faker knows sets, ranges and counts, but neither classes nor escapes.
-  const simple = pattern
-    .replace(/^\^|\$$/g, '')
-    .replace(/\[[^\]]*\]|\\./g, (part) => (part === '\\d' ? '[0-9]' : part.replaceAll('\\d', '0-9')))
-  try {
-    return faker.helpers.fromRegExp(simple).replace(/\\(.)/g, '$1')
-  } catch {
-    return undefined
-  }
+function fromLikePattern(faker: Faker, pattern: string): string {
+  return pattern.replace(/\\(.)|[%_]/g, (wildcard, escaped) => {
+    return escaped ?? faker.string.alpha({ length: wildcard === '_' ? 1 : 5, casing: 'lower' })
+  })
 }

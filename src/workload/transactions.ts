@@ -1,6 +1,7 @@
 import type { ChangeSet } from '../model/changes.js'
 import { CdcError } from '../model/errors.js'
 import type { PostgresCatalog, PostgresClient, PostgresTable } from '../stores/postgres/catalog.js'
+import { noSuchTable } from '../stores/postgres/describe.js'
 import { toChangeSet } from './change-set.js'
 import { claimTransaction, type Ownership } from './ownership.js'
 import { withRecording } from './recording.js'
@@ -29,13 +30,17 @@ export function writeRecorded(
   )
 }
 
+/** A table that no pipeline can follow. */
+export class NotLoggedError extends CdcError {}
+
 async function assertLogged(client: PostgresClient, table: PostgresTable): Promise<void> {
-  const found = await client.queryText(
-    `SELECT 1 FROM pg_catalog.pg_class WHERE oid = $1::regclass AND relpersistence = 'p' AND relkind IN ('r', 'p')`,
+  const [found] = await client.queryText(
+    `SELECT relpersistence = 'p' AND relkind IN ('r', 'p') AS logged FROM pg_catalog.pg_class WHERE oid = to_regclass($1)`,
     [table.sqlName],
   )
-  if (found.length > 0) return
-  throw new CdcError(
+  if (!found) throw noSuchTable(table)
+  if (found.logged === 't') return
+  throw new NotLoggedError(
     `${table.name} is a view, or an unlogged or foreign table, so no change of it is logged. Use an ordinary table.`,
   )
 }

@@ -3,16 +3,22 @@ import type { ColumnType } from '../model/schema.js'
 import { toPostgresText } from '../stores/postgres/text.js'
 import type { Condition } from './check-rules.js'
 import { pickStep, scaleOf } from './ordered-values.js'
+import { generateOther } from './other-values.js'
+import { generateSpatial } from './spatial-values.js'
 import { generateText } from './text-values.js'
 
 export interface ValueRequest {
   /** The column's name, which suggests what text to make. */
   name: string
   type: ColumnType
+  /** As Postgres spells it, with its modifiers, such as `geometry(Point,4326)`. */
+  nativeType: string
   conditions: Condition[]
   isKey: boolean
   /** Unusual values have been refused. */
   plain: boolean
+  /** The usual values are taken. */
+  crowded?: boolean
 }
 
 /**
@@ -36,6 +42,7 @@ export function generateValue(faker: Faker, request: ValueRequest): string | und
     if (type.kind === 'integer' && type.bits === 64 && !request.plain && faker.datatype.boolean(0.2)) {
       scale.usual = [2 ** 53, 2 ** 62]
     }
+    if (type.kind === 'integer' && request.crowded) scale.usual = [1, 2 ** Math.min(type.bits - 1, 31)]
     return scale.write(pickStep(faker, scale, onValue))
   }
   const [least, most] = lengthBounds(conditions)
@@ -74,15 +81,34 @@ export function generateValue(faker: Faker, request: ValueRequest): string | und
     case 'array': {
       const element = { ...request, type: type.element, conditions: [] }
       const items = Array.from({ length: count(3) }, () => generateValue(faker, element))
-      return items.every((item) => item !== undefined) ? String(toPostgresText(items)) : undefined
+      return items.every((item) => item !== undefined) ? String(toPostgresText(items, type)) : undefined
     }
     case 'range':
       return generateRange(faker, type.element)
-    case 'other':
-      return otherTypes[type.name]?.(faker)
-    default:
-      return undefined
+    case 'struct': {
+      const fields = type.fields.map((field) =>
+        generateValue(faker, { ...request, ...field, conditions: [] }),
+      )
+      return `(${fields.map((text) => (text === undefined ? '' : `"${text.replace(/["\\]/g, '$&$&')}"`))})`
+    }
+    default: {
+      const name = type.kind === 'other' ? type.name : type.kind
+      const element = multiranges[name]
+      if (element) return `{${generateRange(faker, element)}}`
+      return (
+        generateSpatial(faker, name, request.nativeType) ?? generateOther(faker, name, request.nativeType)
+      )
+    }
   }
+}
+
+const multiranges: Record<string, ColumnType> = {
+  int4multirange: { kind: 'integer', bits: 32 },
+  int8multirange: { kind: 'integer', bits: 64 },
+  nummultirange: { kind: 'decimal' },
+  datemultirange: { kind: 'date' },
+  tsmultirange: { kind: 'timestamp', precision: 6, zoned: false },
+  tstzmultirange: { kind: 'timestamp', precision: 6, zoned: true },
 }
 
 function lengthBounds(conditions: Condition[]): [number, number] {
@@ -103,17 +129,4 @@ function generateRange(faker: Faker, element: ColumnType): string | undefined {
   // Short, so that an exclusion constraint has room for many.
   const length = BigInt(faker.number.int({ min: 1, max: 30 })) * 10n ** BigInt(Math.max(scale.digits, 0))
   return `[${scale.write(start)},${scale.write(start + length)})`
-}
-
-const otherTypes: Record<string, (faker: Faker) => string> = {
-  char: (faker) => faker.string.alpha(),
-  inet: (faker) => faker.internet.ip(),
-  cidr: (faker) => faker.internet.ipv4().replace(/\d+$/, '0/24'),
-  macaddr: (faker) => faker.internet.mac(),
-  macaddr8: (faker) => faker.string.hexadecimal({ length: 16, prefix: '' }),
-  xml: (faker) => `<note>${faker.lorem.words()}</note>`,
-  point: (faker) => `(${faker.location.longitude()},${faker.location.latitude()})`,
-  ltree: (faker) => faker.lorem.words().replaceAll(' ', '.'),
-  hstore: (faker) => `${faker.lorem.word()}=>${faker.lorem.word()}`,
-  tsvector: (faker) => faker.lorem.words(),
 }

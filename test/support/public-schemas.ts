@@ -7,10 +7,10 @@ import { ensureInstalled, packageFolder } from '../../src/stack/processes/cache.
 
 /** Each Debian package, and the SQL files in it that set up its database, in order. */
 const packages = {
-  mediawiki: ['tables-generated.sql'],
+  mediawiki: ['maintenance/postgres/tables-generated.sql'],
   'roundcube-core': ['postgres.initial.sql'],
   'zabbix-server-pgsql': ['schema.sql.gz', 'images.sql.gz', 'data.sql.gz'],
-  'icinga2-ido-pgsql': ['pgsql.sql'],
+  'icinga2-ido-pgsql': ['schema/pgsql.sql'],
 }
 
 export const publicSchemas = Object.keys(packages)
@@ -29,7 +29,7 @@ export async function publicSchema(name: string): Promise<string[]> {
     await execa('dpkg-deb', ['-x', readdirSync(cwd)[0], '.'], { cwd })
     for (const file of packages[name]) {
       // The folders differ from one Debian release to the next.
-      const search = ['.', '-type', 'f', '-name', file, '-regex', '.*\\(postgres\\|pgsql\\).*']
+      const search = ['.', '-type', 'f', '-path', `*/${file}`]
       const [found] = (await execa('find', search, { cwd, lines: true })).stdout
       if (!found) throw new Error(`Debian's ${name} has no ${file}.`)
       const bytes = readFileSync(join(cwd, found))

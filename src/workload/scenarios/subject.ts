@@ -6,7 +6,7 @@ import type { PostgresTable } from '../../stores/postgres/catalog.js'
 import type { TextRow } from '../../stores/postgres/connections.js'
 import { fromPostgresText } from '../../stores/postgres/text.js'
 import { insertRow } from '../insert-row.js'
-import { openSession, seededFaker } from '../mutate.js'
+import { openSession, seededFaker } from '../session.js'
 import { assignments, insertSql, matching } from '../statements.js'
 import { readTableRules, type TableRules } from '../table-rules.js'
 
@@ -96,10 +96,11 @@ const literal = (value: string | null) => (value === null ? 'NULL' : quoteText(v
 
 /** Statements with their values written out, so that they can be shown and run again. `name` is the table's, as SQL. */
 export function statementsFor({ rules, text }: Pick<Subject, 'rules' | 'text'>, name = rules.sqlName) {
+  const ownRows = name === rules.sqlName ? rules.ownRows : name
   const keyIn = (row: TextRow) => Object.fromEntries(rules.key.map((column) => [column, row[column] ?? null]))
   const where = (row: TextRow) => `WHERE ${matching(keyIn(row), literal)}`
   const update = (row: TextRow, values: TextRow) =>
-    `UPDATE ${name} SET ${assignments(values, literal).join(', ')} ${where(row)}`
+    `UPDATE ${ownRows} SET ${assignments(values, literal).join(', ')} ${where(row)}`
   return {
     insert(row: TextRow) {
       const sql = insertSql(name, row, literal)
@@ -110,9 +111,9 @@ export function statementsFor({ rules, text }: Pick<Subject, 'rules' | 'text'>, 
     update,
     write: (row: TextRow, value: string) => update(row, { [text]: value }),
     compute: (row: TextRow, column: string, sql: string) =>
-      `UPDATE ${name} SET ${quoteName(column)} = ${sql} ${where(row)}`,
+      `UPDATE ${ownRows} SET ${quoteName(column)} = ${sql} ${where(row)}`,
     rekey: (row: TextRow, to: TextRow) => update(row, keyIn(to)),
-    remove: (row: TextRow) => `DELETE FROM ${name} ${where(row)}`,
+    remove: (row: TextRow) => `DELETE FROM ${ownRows} ${where(row)}`,
   }
 }
 

@@ -12,15 +12,16 @@ export const fixtureSql = readdirSync(fixtures)
   .join('\n')
 
 /** One Postgres for the test file. Each call of the result gives a schema of its own, set up by `sql`. */
-export function useSchemas() {
+export function useSchemas(options?) {
   let server = { url: '', stop: async () => {} }
   const opened = []
-  const open = (schema) => {
-    opened.push(openPostgres(`${server.url}/${schema}`))
+  const open = (schema, user?) => {
+    const url = user ? server.url.replace(/\/\/.*@/, `//${user}@`) : server.url
+    opened.push(openPostgres(`${url}/${schema}`))
     return opened.at(-1)
   }
   beforeAll(async () => {
-    server = await startPostgres()
+    server = await startPostgres(undefined, options)
   })
   afterAll(async () => {
     await Promise.all(opened.map((db) => db.close()))
@@ -30,7 +31,7 @@ export function useSchemas() {
     const schema = `schema_${opened.length}`
     const db = open(schema)
     await db.query(`CREATE SCHEMA ${schema}; ${sql}`)
-    return Object.assign(db, { url: server.url, reopen: () => open(schema) })
+    return Object.assign(db, { url: server.url, reopen: (user?) => open(schema, user) })
   }
 }
 

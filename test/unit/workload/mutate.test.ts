@@ -162,7 +162,7 @@ test.each(
     'an email pattern': String.raw`
       CREATE TABLE t (id serial PRIMARY KEY, email text NOT NULL CHECK (email ~* '^[^@\s]+@[^@\s]+\.[a-z]{2,}$'))`,
     'optional columns of unknown types': `
-      CREATE TYPE pair AS (a int, b int); CREATE TABLE t (id serial PRIMARY KEY, p pair, n int, c circle NOT NULL DEFAULT '0,0,1')`,
+      CREATE TABLE t (id serial PRIMARY KEY, p regproc, n int, c regproc NOT NULL DEFAULT 'now')`,
     'names that need quotes': `
       CREATE TABLE t ("the ""id""" int PRIMARY KEY, "select" text CHECK ("select" IN ('a', 'b')), "x[y]:z" int, own int)`,
   }),
@@ -238,7 +238,7 @@ describe('a request that cannot be met says why, and changes nothing', () => {
     ],
     ['CREATE TABLE t (id boolean PRIMARY KEY)', { inserts: 3 }, 'violates unique constraint "t_pkey"'],
     [`CREATE TABLE t (a text NOT NULL CHECK (md5(a) = ''))`, { inserts: 1 }, /"t_a_check".*a generator/],
-    ['CREATE TABLE t (c circle NOT NULL)', { inserts: 1 }, 'cannot make a value of type circle for t.c'],
+    ['CREATE TABLE t (c regproc NOT NULL)', { inserts: 1 }, 'no value of type regproc can be made for c'],
     ['CREATE UNLOGGED TABLE t (id int)', { inserts: 1 }, 'no change of it is logged'],
     [
       `CREATE TABLE a (id int PRIMARY KEY, t int NOT NULL); CREATE TABLE t (id int PRIMARY KEY, a int NOT NULL REFERENCES a);

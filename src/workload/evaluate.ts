@@ -1,0 +1,51 @@
+import { quoteName, quoteText } from '../model/sql.js'
+import type { TextRow } from '../stores/postgres/connections.js'
+import { namesIn } from './expression.js'
+import type { Session } from './session.js'
+import type { Check, TableRules } from './table-rules.js'
+
+export type Expression = Pick<Check, 'sql' | 'subject' | 'columns'>
+
+/**
+ * Has Postgres compute each expression for each row, in one round trip and without writing. An answer is
+ * undefined where that raised an error, which in a plain query would take all the others along.
+ */
+export async function evaluate(
+  { client }: Session,
+  table: TableRules,
+  expressions: Expression[],
+  rows: TextRow[],
+): Promise<(string | null | undefined)[][]> {
+  const names = [...new Set(expressions.flatMap(({ columns }) => columns))]
+  const blocks = expressions.map(
+    (expression) => `
+      BEGIN cdc_answers := cdc_answers || jsonb_build_array((${selectSql(table, expression, names)})::text);
+      EXCEPTION WHEN OTHERS THEN cdc_answers := cdc_answers || 'false'::jsonb; END;`,
+  )
+  const input = JSON.stringify(rows.map((row) => names.map((name) => row[name] ?? null)))
+  const program = `
+    DECLARE cdc_row jsonb; cdc_answers jsonb; cdc_all jsonb[] := '{}';
+    BEGIN
+      FOR cdc_row IN SELECT jsonb_array_elements(${quoteText(input)}) LOOP
+        cdc_answers := '[]'; ${blocks.join('')}
+        cdc_all := cdc_all || cdc_answers;
+      END LOOP;
+      PERFORM set_config('vitest_cdc.answers', to_json(cdc_all)::text, true);
+    END`
+  const [row] = await client.queryText(
+    `DO ${quoteText(program)}; SELECT current_setting('vitest_cdc.answers') AS answers`,
+  )
+  const answers: (string | null | false)[][] = JSON.parse(String(row?.answers))
+  return answers.map((ofRow) => ofRow.map((answer) => (answer === false ? undefined : answer)))
+}
+
+function selectSql(table: TableRules, { sql, subject, columns }: Expression, names: string[]): string {
+  const typed = (name: string, value: string) => `(${value})::${table.baseTypes[name]} AS ${quoteName(name)}`
+  const given = columns.map((name) => typed(name, `cdc_row ->> ${names.indexOf(name)}`))
+  const used = subject ? [subject] : namesIn(sql)
+  const computed = Object.entries(table.computed).flatMap(([name, value]) =>
+    used.includes(name) ? typed(name, value) : [],
+  )
+  const row = `(SELECT ${['*', ...computed]} FROM (SELECT ${given}) AS given) AS own`
+  return `SELECT ${sql} FROM ${subject ? `(SELECT ${quoteName(subject)} AS value FROM ${row}) AS own` : row}`
+}
