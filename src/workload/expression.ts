@@ -58,6 +58,14 @@ export function unmetSql(sql: string): string {
   const whole = parts.length === 1 ? inside(sql) : undefined
   if (whole !== undefined && !/^\s*SELECT\b/.test(whole)) return unmetSql(whole)
   const each = (word: string) => splitAt(parts, word).map((operand) => unmetSql(operand.join(' ')))
+  // `doc ?& ARRAY['a', 'b']` is one condition for each key.
+  const [document = [], [array, keys = ''] = []] = splitAt(parts, '?&')
+  if (array === 'ARRAY') {
+    const tests = splitAt(partsOf(inside(keys) ?? ''), ',').map(
+      (key) => `(${document.join(' ')} ? ${key.join(' ')})`,
+    )
+    return unmetSql(tests.join(' AND '))
+  }
   if (parts.includes('OR')) return `least(${each('OR').join(', ')})`
   return parts.includes('AND') ? `(${each('AND').join(' + ')})` : `((${sql}) IS FALSE)::int`
 }

@@ -142,6 +142,7 @@ function guessJson(faker: Faker, current: unknown, constants: string[]): unknown
     scalar,
     scalar,
     () => ({}),
+    () => [],
     () => wordsIn(pick(constants) ?? '').reduceRight((inner, key) => ({ [key]: inner }), scalar()),
     () => Array.from({ length: guessLength(faker, constants, 100) }, scalar),
     () => Object.fromEntries(words.slice(0, 50).map((word) => [word, scalar()])),

@@ -30,7 +30,7 @@ const geometric: Record<string, (corners: string[]) => string> = {
   circle: ([a]) => `<${a},0.5>`,
 }
 
-/** Shapes that PostGIS lets a column of any geometry hold, and that every reader knows. */
+/** The shapes that every reader of geometries knows. */
 export const commonShapes = [
   'Point',
   'LineString',
