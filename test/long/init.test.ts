@@ -1,11 +1,10 @@
 // The user's SQL through the whole stack, on the oldest and the newest Postgres, and the installs that it needs.
-import { cpSync, existsSync, readdirSync, realpathSync, symlinkSync, writeFileSync } from 'node:fs'
+import { existsSync, readdirSync, realpathSync, symlinkSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { execa } from 'execa'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import which from 'which'
 import { packageFolder, pinnedVersions } from '../../src/config/package-files.js'
-import { ensureInstalled } from '../../src/stack/processes/cache.js'
-import { toolsFor } from '../../src/stack/processes/packages.js'
 import { createProject, node } from '../support/project.js'
 import { dumpsOf, expectRestored, ways } from '../unit/init/dumps.js'
 import { folderWith, startServer } from '../unit/init/server.js'
@@ -30,10 +29,16 @@ test.for([
 })
 
 test('`postgres.bin` brings an extension that the stack does not install', async () => {
-  const [installed] = toolsFor({ program: 'postgres', jars: [] }, pinnedVersions).packages
-  await ensureInstalled(installed, { progress: console.error, signal: new AbortController().signal })
   const own = join(folderWith({}), 'postgres')
-  cpSync(installed.folder, own, { recursive: true, verbatimSymlinks: true })
+  const channel = ['--override-channels', '-c', 'conda-forge']
+  await execa('micromamba', [
+    'create',
+    '--yes',
+    '--prefix',
+    own,
+    ...channel,
+    `postgresql=${pinnedVersions.postgres}`,
+  ])
   writeFileSync(join(own, 'share/extension/answer.control'), "default_version = '1'")
   writeFileSync(join(own, 'share/extension/answer--1.sql'), 'create function answer() returns int return 42;')
   const settings = { shared_preload_libraries: 'pg_stat_statements' }

@@ -10,14 +10,15 @@ export interface Piece {
 
 const token = new RegExp(
   [
-    /--.*|\/\*|\s+/,
-    /[eE]'[^'\\]*(?:(?:\\[\s\S]|'')[^'\\]*)*'|'[^']*'|"[^"]*"/,
-    /(\$(?:[\p{L}_][\p{L}\w]*)?\$)[\s\S]*?\1/u,
-    /[\p{L}_][\p{L}\w$]*|[\s\S]/u,
+    /--[^\n]*|\/\*|\s+/,
+    // A string in which a backslash escapes, then any other, and a quoted name.
+    /(?<=\b[eE])'[^'\\]*(?:(?:\\[\s\S]|'')[^'\\]*)*'|'[^']*'|"[^"]*"/,
+    /(?<![\w\x80-\uffff])(\$(?!\d)[\w\x80-\uffff]*\$)[\s\S]*?\1/,
+    /[^'"$;\\/-]+|[\s\S]/,
   ]
     .map(({ source }) => source)
     .join('|'),
-  'uy',
+  'y',
 )
 // `\copy` and `\!` take their whole line. Any other ends at the next backslash outside quotes.
 const command = /\\(?:copy\b|!).*|\\.?(?:'(?:[^'\\\n]|\\.)*'|"[^"\n]*"|`[^`\n]*`|[^\\\n])*(?:\\\\)?/iy

@@ -60,7 +60,7 @@ interface Reading {
 }
 
 const including = /^\\(i|include|ir|include_relative)\s+('[^']+'|[^\s:`]\S*)/
-const copyingFile = /^(\\copy\s.*?\sfrom\s+)(?!(?:p?stdin|program)\b)('[^']+'|\S+)/i
+const copyingFile = /^(\\copy\s+[^\s(].*?\bfrom\s+)(?!(?:p?stdin|program)\b)('[^']+'|\S+)/i
 
 export const lineEnds = (text: string): number => text.split('\n').length - 1
 
@@ -89,7 +89,7 @@ async function readParts(path: string, reading: Reading, what = 'init'): Promise
   const parts: Part[][] = []
   let line = 1
   for (const piece of pieces) {
-    const part = { ...piece, file, line }
+    const part = { kind: piece.kind, text: piece.text, code: piece.code, file, line }
     const here = `init: ${file}:${line}`
     line += lineEnds(piece.text)
     const [, command = '', included] = including.exec(piece.code) ?? []
@@ -112,7 +112,8 @@ const literal = (part: Part, text: string): Part => ({ ...part, kind: 'other', c
 
 function adapted(part: Part, roles: RoleKeeper): Part[] {
   const { kind, code } = part
-  if (kind === 'other') return [part]
+  // A dump may have an INSERT for each row.
+  if (kind === 'other' || /^insert\s/i.test(code)) return [part]
   if (kind === 'command') {
     // An older psql does not know `\restrict`.
     if (/^\\(un)?restrict\b/.test(code)) return []

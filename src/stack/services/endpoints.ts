@@ -1,3 +1,4 @@
+import type { S3Settings } from '../../clients/object-store.js'
 import type { Settings } from '../../config/options.js'
 import { CdcError } from '../../model/errors.js'
 import type { Secrets, StackPlan } from '../plan.js'
@@ -12,7 +13,7 @@ export interface Endpoints {
   postgres: string
   kafka: string
   connect: string
-  s3: ReturnType<typeof s3Settings>
+  s3: Required<S3Settings>
   /** `host:port` of each of the user's services. */
   services: Record<string, string>
 }

@@ -7,7 +7,7 @@ const accessKeyId = 'vitest-cdc'
 
 export const minioPort = (site: Site) => site.port('minio', 9000)
 
-export function s3Settings(address: string, secrets: Secrets): Required<Omit<S3Settings, 'timeoutSeconds'>> {
+export function s3Settings(address: string, secrets: Secrets): Required<S3Settings> {
   return { endpoint: `http://${address}`, region: 'us-east-1', accessKeyId, secretAccessKey: secrets.minio }
 }
 

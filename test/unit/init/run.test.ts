@@ -87,7 +87,7 @@ describe('files', () => {
   test('included files and copied rows are found, and run once', async () => {
     const { values } = await init({
       'db/all.sql':
-        "\\ir parts/table.sql\n\\i db/parts/row.sql\n\\copy t from 'rows.csv' csv header\ninsert into t values (4);",
+        "\\ir parts/table.sql\n\\i db/parts/row.sql\n\\copy t from 'rows.csv' csv header\n\\copy (select id from t) to stdout\ninsert into t values (4);",
       'db/parts/table.sql': '\ufeffcreate table t (id int primary key) -- no semicolon',
       'db/parts/row.sql': 'insert into t values (1);',
       'rows.csv': 'id\r\n2\r\n3',
