@@ -96,7 +96,6 @@ async function clusterOf(kafka: Kafka): Promise<Cluster> {
       allowAutoTopicCreation: false,
       // An end offset is then the high watermark. Each fetch chooses its own isolation.
       readUncommitted: true,
-      retry: { retries: 9 },
       partitionAssigners: [
         (parts) => {
           resolve(parts.cluster)

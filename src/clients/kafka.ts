@@ -1,5 +1,5 @@
-import type { Admin, Cluster } from 'kafkajs'
-import { messageOf } from '../model/errors.js'
+import type { Admin, Broker, Cluster } from 'kafkajs'
+import { CdcError, messageOf } from '../model/errors.js'
 import {
   connectKafka,
   ForbiddenError,
@@ -16,6 +16,7 @@ import { batched, poll } from './poll.js'
 export { type KafkaAddress, kafkaFor, type Offsets }
 
 export interface KafkaClient {
+  topics(): Promise<string[]>
   /** The high watermarks. Undefined when there is no such topic. Topics asked for together share the requests. */
   endOffsets(topic: string): Promise<Offsets | undefined>
   /** Those, drawn back to each partition's last committed record. Undefined while a transaction is open before them. */
@@ -37,25 +38,45 @@ export function asAdmin<T>(address: KafkaAddress, use: (admin: Admin) => Promise
   return withKafka(address, async ({ admin, answer }) => answer(use(await admin())))
 }
 
+/** What kafkajs's types leave out of a broker. */
+type AnyBroker = Broker & { findGroupCoordinator(group: { groupId: string }): Promise<unknown> }
+
+/** The error with which a broker answers, if it does. */
+async function refusalOf(
+  cluster: Cluster,
+  ask: (broker: AnyBroker) => Promise<unknown>,
+): Promise<string | undefined> {
+  await cluster.refreshMetadataIfNecessary()
+  const broker = await cluster.findBroker({ nodeId: String(cluster.getNodeIds()[0]) })
+  return ask(broker as AnyBroker).then(
+    () => undefined,
+    (error: unknown) => refusalIn(error) ?? Promise.reject(error),
+  )
+}
+
 /** Connects on first use. */
 export function kafkaClient(address: KafkaAddress): KafkaClient {
   let connection: Promise<KafkaConnection> | undefined
   const describable = new Set<string>()
   const lastEnds = new Map<string, { end: bigint; committed: Promise<bigint | undefined> }>()
 
-  async function close(): Promise<void> {
+  let isClosed = false
+
+  async function disconnect(): Promise<void> {
     const closing = connection
     connection = undefined
     await closing?.then((open) => open.close()).catch(() => {})
   }
 
   async function connected<T>(use: (connection: KafkaConnection) => Promise<T>): Promise<T> {
+    // A read that outlives its wait would connect again, and keep the process from ending.
+    if (isClosed) throw new CdcError('The connection to Kafka is closed.')
     connection ??= connectKafka(address)
     const used = connection
     try {
       return await use(await used)
     } catch (error) {
-      if (connection === used) await close()
+      if (connection === used) await disconnect()
       throw kafkaError(address, error)
     }
   }
@@ -66,11 +87,7 @@ export function kafkaClient(address: KafkaAddress): KafkaClient {
   /** Kafka lists only the topics that the user may describe, and says which is which when asked by name. */
   async function isHidden(cluster: Cluster, topic: string): Promise<boolean> {
     if (describable.has(topic)) return false
-    const broker = await cluster.findBroker({ nodeId: String(cluster.getNodeIds()[0]) })
-    const refusal = await broker.metadata([topic]).then(
-      () => undefined,
-      (error: unknown) => refusalIn(error) ?? Promise.reject(error),
-    )
+    const refusal = await refusalOf(cluster, (broker) => broker.metadata([topic]))
     if (refusal !== 'TOPIC_AUTHORIZATION_FAILED') describable.add(topic)
     return !describable.has(topic)
   }
@@ -107,6 +124,7 @@ export function kafkaClient(address: KafkaAddress): KafkaClient {
   }
 
   return {
+    topics: () => withAdmin((admin) => admin.listTopics()),
     async endOffsets(topic) {
       const { ends, hidden } = await endsWith(topic)
       if (hidden.has(topic)) throw new ForbiddenError(address, 'Describe', `topic ${topic}`)
@@ -122,15 +140,22 @@ export function kafkaClient(address: KafkaAddress): KafkaClient {
       return committed
     },
     groupOffsets: (groupId) =>
-      withAdmin(async (admin) => {
-        const topics = await admin.fetchOffsets({ groupId }).catch((error: unknown) => {
-          if (refusalIn(error) === 'GROUP_AUTHORIZATION_FAILED')
+      connected(async ({ admin, cluster, answer }) => {
+        try {
+          const topics = await answer((await admin()).fetchOffsets({ groupId }))
+          return new Map(topics.map(({ topic, partitions }) => [topic, byPartition(partitions)]))
+        } catch (error) {
+          if (!/coordinator|authoriz/i.test(messageOf(error))) throw error
+          // kafkajs does not say why it found no coordinator, so a broker is asked.
+          const question = { groupId, coordinatorType: 0 }
+          const refusal = await answer(
+            refusalOf(await cluster(), (broker) => broker.findGroupCoordinator(question)),
+          )
+          if (refusal === 'GROUP_AUTHORIZATION_FAILED')
             throw new ForbiddenError(address, 'Describe', `group ${groupId}`)
           // A coordinator that is still starting proves no progress, and the caller asks again.
-          if (/coordinator/i.test(messageOf(error))) return []
-          throw error
-        })
-        return new Map(topics.map(({ topic, partitions }) => [topic, byPartition(partitions)]))
+          return new Map()
+        }
       }),
     brokerSettings: (configNames) =>
       withAdmin(async (admin) => {
@@ -152,6 +177,9 @@ export function kafkaClient(address: KafkaAddress): KafkaClient {
         const topics = (await admin.listTopics()).filter((topic) => topic !== '__consumer_offsets')
         if (topics.length > 0) await admin.deleteTopics({ topics, timeout: 30_000 })
       }),
-    close,
+    close() {
+      isClosed = true
+      return disconnect()
+    },
   }
 }

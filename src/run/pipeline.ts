@@ -8,7 +8,13 @@ import { qualified, type TableId } from '../model/table-id.js'
 import { openPostgres } from '../stores/postgres/catalog.js'
 import { type Barrier, createBarrier, hasRecords, type WatchedWriter } from '../sync/barrier.js'
 import { capturedTables, captures } from '../sync/capture.js'
-import { opaqueRouting, slotName, topicOf } from '../sync/connector-settings.js'
+import {
+  heartbeatTopic,
+  opaqueRouting,
+  slotName,
+  topicOf,
+  transactionTopic,
+} from '../sync/connector-settings.js'
 import { deliveryObstacle, markerObstacle, sourceObstacle } from '../sync/marker-safety.js'
 import { openSlot } from '../sync/slot.js'
 import { awaitStage } from '../sync/wait.js'
@@ -112,6 +118,21 @@ export function barrierOver({
   const captureOf = captures(db, connector)
   const carried = async () => (await capturedTables(db, connector)).map(({ table }) => table)
 
+  async function topicsOf(table: TableId): Promise<string[]> {
+    const declared = optionsFor(tables, table, db.schema).topic
+    if (declared) return [declared]
+    const { topics } = await captureOf(table)
+    return topics.length > 0 ? topics : [topicOf(connector, table)]
+  }
+
+  /** On the harness's own broker, also those that cannot be told from the connector's settings. */
+  async function dataTopics(): Promise<string[]> {
+    const named = async () => (await Promise.all((await carried()).map(topicsOf))).flat()
+    const topics = new Set(await (addresses.access === 'own' ? kafka.topics() : named()))
+    const others = [heartbeatTopic(connector), transactionTopic(connector)]
+    return [...topics].filter((topic) => !topic.startsWith('__') && !others.includes(topic))
+  }
+
   async function obstacle(): Promise<string | undefined> {
     const found = obstacleTo(addresses, connector, writers) ?? (await sourceObstacle(db))
     // The harness's own broker creates topics, and its connector drops markers.
@@ -124,12 +145,8 @@ export function barrierOver({
     kafka,
     connectorState: () => connectClient(addresses.connect).state(addresses.connect.connector),
     carried,
-    async topicsOf(table) {
-      const declared = optionsFor(tables, table, db.schema).topic
-      if (declared) return [declared]
-      const { topics } = await captureOf(table)
-      return topics.length > 0 ? topics : [topicOf(connector, table)]
-    },
+    topicsOf,
+    dataTopics,
     captureGap: (table) => captureOf(table).then(({ filtered, unpublished }) => filtered ?? unpublished),
     targetOf: (table) => sources.store(sources.targetAddress(table)),
     writers: watched,

@@ -52,6 +52,8 @@ export interface BarrierParts {
   /** Every table of which changes reach Kafka. */
   carried(): Promise<TableId[]>
   topicsOf(table: TableId): Promise<string[]>
+  /** Those that the connector fills with changes, and not with heartbeats or markers. */
+  dataTopics(): Promise<string[]>
   /** Why some of the table's changes never reach Kafka. */
   captureGap(table: TableId): Promise<string | undefined>
   targetOf(table: TableId): ObjectStore
@@ -78,15 +80,14 @@ export function createBarrier(parts: BarrierParts): Barrier {
     )
   }
 
-  const allEnds = recent(async () => (await endsOf(await parts.carried())).filter(hasRecords), surveyMaxAge)
   const surveyConnector = recent(async () => {
-    const [reading, state, ends] = await Promise.all([slot.reading(), connectorState(), allEnds()])
-    const byTopic = new Map(ends.map(({ topic, endOffsets }) => [topic, sum(Object.values(endOffsets))]))
-    return { slot: reading, state, records: sum([...byTopic.values()]) }
+    const [reading, state, topics] = await Promise.all([slot.reading(), connectorState(), parts.dataTopics()])
+    const ends = await Promise.all(topics.map(kafka.endOffsets))
+    return { slot: reading, state, records: sum(ends.flatMap((offsets) => Object.values(offsets ?? {}))) }
   }, surveyMaxAge)
   const writers = parts.writers.flatMap(({ name, carries, probe }) => {
     if (!probe) return []
-    const carried = async () => (await allEnds()).filter(({ table }) => carries(table))
+    const carried = async () => (await endsOf((await parts.carried()).filter(carries))).filter(hasRecords)
     const survey = recent(async () => surveyWriter(probe, await carried(), parts.targetOf), surveyMaxAge)
     return [{ name, carries, probe, survey }]
   })

@@ -6,7 +6,7 @@ export interface ConnectorSurvey {
   slot?: SlotReading
   /** Such as `RUNNING`. */
   state: string
-  /** In the topics of its tables, which leaves out heartbeats and markers. */
+  /** In the topics that it fills with changes. */
   records: bigint
 }
 

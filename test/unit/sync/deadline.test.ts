@@ -49,6 +49,7 @@ function pipeline({
     },
     connectorState: async () => state,
     carried: async () => tables,
+    dataTopics: async () => tables.map(({ name }) => name),
     topicsOf: async ({ name }) => [name],
     targetOf: ({ name }) => ({
       async list() {
