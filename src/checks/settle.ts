@@ -80,9 +80,9 @@ export function limitsOf(
   return { deadline: latest, patience: patiences[route ? (route.own ? 'own' : 'attached') : 'polled'] }
 }
 
-/** When a wait that begins now ends, if it sees no progress. */
-export function deadlineOf(wait: Wait, route?: Route): number {
-  const { deadline, patience } = limitsOf(wait, route)
+/** When polling that begins now ends, if it sees no progress. */
+export function deadlineOf(wait: Wait): number {
+  const { deadline, patience } = limitsOf(wait)
   return Math.min(deadline, Date.now() + patience)
 }
 
