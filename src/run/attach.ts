@@ -1,4 +1,5 @@
 import { resolve } from 'node:path'
+import { located } from '../clients/address.js'
 import { connectClient } from '../clients/connect.js'
 import type { CdcOptions, Progress, TlsSettings } from '../config/options.js'
 import { CdcError } from '../model/errors.js'
@@ -27,21 +28,20 @@ export async function attachTo(
     )
   }
 
-  const located = (address: string) => (address.includes('://') ? address : resolve(root, address))
   const tlsFiles = (tls: TlsSettings | undefined) =>
     typeof tls === 'object'
       ? Object.fromEntries(Object.entries(tls).map(([name, file]) => [name, resolve(root, file)]))
       : tls
   const locatedProgress = (progress: Progress | undefined) =>
     progress && 'sparkCheckpoint' in progress
-      ? { sparkCheckpoint: located(progress.sparkCheckpoint) }
+      ? { sparkCheckpoint: located(progress.sparkCheckpoint, root) }
       : progress
 
   const kafka = attach.kafka && { ...attach.kafka, tls: tlsFiles(attach.kafka.tls) }
   const connect = attach.connect && { ...attach.connect, tls: tlsFiles(attach.connect.tls) }
   const addresses: PipelineAddresses = {
     source: attach.source,
-    lake: located(attach.lake).replace(/\/+$/, ''),
+    lake: located(attach.lake, root).replace(/\/+$/, ''),
     s3: attach.s3,
     kafka,
     connect,
