@@ -1,7 +1,7 @@
 import type { ChangeSet } from '../model/changes.js'
 import { CdcError } from '../model/errors.js'
 import type { PostgresCatalog } from '../stores/postgres/catalog.js'
-import type { Connection } from '../stores/postgres/connections.js'
+
 import { nameWithin, toChangeSet } from './change-set.js'
 import { type Ownership, withOthersClaims } from './ownership.js'
 import { withRecording } from './recording.js'
@@ -22,8 +22,8 @@ export async function capture(
       'capture() takes a function, so that it can start first: db.capture(async () => { … }).',
     )
   }
-  const all = await db.withClient((client) =>
-    withOthersClaims(client as Connection, { owner }, (claimed) =>
+  const all = await db.withOwnSession((client) =>
+    withOthersClaims(client, { owner }, (claimed) =>
       withRecording(db, client, async (recording) => {
         await work()
         const committed = await recording.read()

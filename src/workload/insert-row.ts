@@ -38,7 +38,5 @@ export async function insertRow(
     return written ?? 'a trigger or a rule discards its new rows, or sends them to another table'
   })
   session.memory(table).examples?.push(stored)
-  // It may be the next row's parent.
-  if (table.parents.some(({ parent }) => parent === table.sqlName)) session.parents.clear()
   return stored
 }

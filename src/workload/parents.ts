@@ -58,7 +58,7 @@ export async function findParent(
   const request = { select: names, where: `ROW(${names}) IS NOT NULL`, equal, limit: sampledParents }
   const found =
     session.parents.get(query) ?? (await sampleRows(session, parent, { ...request, lock: 'KEY SHARE' }))
-  session.parents.set(query, found)
+  if (found.length > 0) session.parents.set(query, found)
   const existing = found.length > 0 ? faker.helpers.arrayElement(found) : undefined
 
   const isChoice = settled.length < key.columns.length

@@ -16,7 +16,7 @@ export function writeRecorded(
   ownership: Ownership,
 ): Promise<ChangeSet> {
   return inTurn(db, () =>
-    db.withClient((recorder) =>
+    db.withOwnSession((recorder) =>
       withRecording(db, recorder, async (recording) => {
         const ids = await db.withClient(async (client) => {
           await assertLogged(client, table)
