@@ -30,13 +30,17 @@ def keep(spark, kind, path, folder, name):
     spark.conf.set("spark.sql.session.timeZone", "UTC")
     shutil.copytree(path, f"{folder}/lake/{name}")
     iso = "regexp_replace(replace(string({}), ' ', 'T'), '$', '{}')".format
-    rows = spark.read.format(kind).load(path).selectExpr(
-        "id",
-        "string(day) day",
-        iso("moment", "Z") + " moment",
-        iso("wall", "") + " wall",
-        f"""named_struct('days', cast(nested.days AS array<string>),
+    rows = (
+        spark.read.format(kind)
+        .load(path)
+        .selectExpr(
+            "id",
+            "string(day) day",
+            iso("moment", "Z") + " moment",
+            iso("wall", "") + " wall",
+            f"""named_struct('days', cast(nested.days AS array<string>),
             'at', map('k', {iso("nested.at['k']", "Z")})) nested""",
+        )
     )
     with open(f"{folder}/{name}.json", "w") as file:
         json.dump([row.asDict(recursive=True) for row in rows.collect()], file)

@@ -23,7 +23,7 @@ export async function sparkHere({ jars = [], versions = {}, bundled = /^(hudi-|h
 
 /** Runs a PySpark script with Hudi, and any further Maven artifacts, on its class path. */
 export async function runSpark(script, args, options = {}) {
-  const { env, classPath } = await sparkHere({ bundled: /^hudi-/, ...options })
+  const { env, classPath } = await sparkHere({ ...options, bundled: /^hudi-/ })
   const cwd = scratchFolder()
   const flags = [
     ...['--master', 'local[2]', '--driver-class-path', classPath.join(':')],

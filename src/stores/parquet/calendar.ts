@@ -48,8 +48,7 @@ export const rebasedDate = (sql: string) =>
   `CASE WHEN ${sql} < DATE '1582-10-15' THEN ${sql} + ${shift(sql)} ELSE ${sql} END`
 
 /** Zones whose offsets in Spark's built-in table are not those of today's time zone database. */
-export const revisedZones =
-  `Africa/Blantyre Africa/Bujumbura Africa/Casablanca Africa/El_Aaiun Africa/Gaborone
+const revisedZones = `Africa/Blantyre Africa/Bujumbura Africa/Casablanca Africa/El_Aaiun Africa/Gaborone
   Africa/Harare Africa/Kigali Africa/Lubumbashi Africa/Lusaka Africa/Maputo America/Matamoros America/Nipigon
   America/Rainy_River America/Thunder_Bay America/Yellowknife Antarctica/Casey Antarctica/Vostok Asia/Choibalsan
   Asia/Manila CET EET Europe/Uzhgorod Europe/Zaporozhye MET WET`.split(/\s+/)
