@@ -25,6 +25,7 @@ const nanos = [
 
 test.for([
   ['int96', nanos],
+  ['int96_before_1970', [nanos[1]]],
   ['int96_list', [nanos]],
   ['int96_wide', [...nanos, '0001-01-01T00:00:00Z', '9999-12-31T23:59:59Z']],
   ['int96_fastparquet', nanos.slice(0, 2)],

@@ -32,6 +32,7 @@ def int96(table, values, kind, file="0"):
 
 NANOS = [1600000000123456001, -1, -86400000001001, None]
 int96("int96", NANOS, pa.timestamp("ns"))
+int96("int96_before_1970", [-1], pa.timestamp("ns"))
 int96("int96_list", [NANOS], pa.list_(pa.timestamp("ns")))
 int96("int96_wide", NANOS, pa.timestamp("ns"))
 int96("int96_wide", [-62135596800, 253402300799], pa.timestamp("s"), "1")

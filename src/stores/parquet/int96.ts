@@ -1,6 +1,5 @@
-// INT96 holds a day and the nanoseconds in it, which is more than any of DuckDB's timestamps holds. DuckDB
-// gives it in microseconds, or as a struct whose date is a day late where pyarrow counted back from midnight.
-// So the microseconds are taken from the one, and the last three digits from the other.
+// INT96 holds a day and the nanoseconds in it, which is more than any of DuckDB's timestamps holds. DuckDB gives
+// it cut to microseconds, or whole as a struct. Before 1970, pyarrow counts the nanoseconds back from midnight.
 import { CdcError, messageOf } from '../../model/errors.js'
 import type { Workspace } from '../duckdb/workspace.js'
 import { leavesOf, type ParquetField } from './fields.js'
@@ -30,7 +29,7 @@ export async function int96Forms(
       `[${leaves.map(({ some }) => `bool_or(${some((value) => condition.replace('?', () => value))})`)}]`
     const facts = await workspace.connection
       .runAndReadAll(
-        `SELECT ${anyHas("epoch_ns((?)['time']) % 1000 > 0")}, ${anyHas("year((?)['date']) NOT BETWEEN 1678 AND 2261")},
+        `SELECT ${anyHas("epoch_ns((?)['time']) % 1000 <> 0")}, ${anyHas("year((?)['date']) NOT BETWEEN 1678 AND 2261")},
           ${anyHas("year((?)['date']) > 294246")} FROM ${structs}`,
       )
       .catch((error) => {
@@ -52,12 +51,14 @@ const outOfRange = (address: string) =>
     `Cannot read ${address}: INT96 timestamps before 4714 BC or after 294246 AD are not supported.`,
   )
 
-/** DuckDB cuts nanoseconds that are counted back towards midnight, so its microseconds may be one too many. */
-export const flooredMicros = (micros: string, struct: string) =>
-  `(${micros} - to_microseconds(abs((epoch_us(${micros}) - epoch_ns(${struct}['time']) // 1000) % 2)))`
+const nanosOf = (struct: string) => `((epoch_ns(${struct}['time']) % 1000 + 1000) % 1000)`
+
+/** A TIMESTAMP, without the last three digits. */
+export const microsOf = (struct: string) =>
+  `(${struct}['date']::TIMESTAMP + to_microseconds((epoch_ns(${struct}['time']) - ${nanosOf(struct)}) // 1000))`
 
 export function withNanos(micros: string, struct: string, form: Int96Form): string {
-  const nanos = `epoch_ns(${struct}['time']) % 1000`
+  const nanos = nanosOf(struct)
   if (form === 'nanos') return `make_timestamp_ns(epoch_us(${micros}) * 1000 + ${nanos})`
   const year = `printf(if(year(${micros}) BETWEEN 0 AND 9999, '%04d', '%+07d'), year(${micros}))`
   const fraction = `rtrim(rtrim(strftime(${micros}, '.%f') || printf('%03d', ${nanos}), '0'), '.')`

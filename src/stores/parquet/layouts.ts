@@ -43,27 +43,22 @@ export async function fileLayouts<File extends LocalFile>(
   nameUnreadableFile(workspace, files)
   const groups = await groupsOf(workspace, files)
   // Under their own names, the file's columns could hide DuckDB's `filename` and `file_row_number`.
-  const renamed = ({ files, columns }: Group<File>, alias: string, int96?: string) =>
-    `${readParquet(files, int96)} ${alias}(${columns.map(({ sql }) => sql).join(', ')})`
+  const renamed = ({ files, columns }: Group<File>, int96?: string) =>
+    `${readParquet(files, int96)} files(${columns.map(({ sql }) => sql).join(', ')})`
   const forms = await int96Forms(
     workspace,
     (int96Nanos ? groups : []).map((group) => ({
       address: `${group.files[0]?.address}${group.files.length > 1 ? ' or a file like it' : ''}`,
-      structs: renamed(group, 'structs', 'struct'),
+      structs: renamed(group, 'struct'),
       columns: group.columns,
     })),
   )
 
   return groups.map((group) => {
     const decoding = { forms, calendar: sparkCalendar ? group.calendar : undefined }
-    const values = group.columns.map(
-      ({ sql, ...field }) =>
-        `${decoded({ sql: `files.${sql}`, struct: `structs.${sql}` }, field, decoding)} AS ${sql}`,
-    )
-    const structs = ` JOIN ${renamed(group, 'structs', 'struct')}
-      ON files.filename = structs.filename AND files.file_row_number = structs.file_row_number`
-    const relation = `(SELECT ${values.join(', ')}, files.filename AS ${fileColumn}, files.file_row_number AS ${rowColumn}
-      FROM ${renamed(group, 'files')}${forms.size > 0 ? structs : ''})`
+    const values = group.columns.map((column) => `${decoded(column.sql, column, decoding)} AS ${column.sql}`)
+    const relation = `(SELECT ${values.join(', ')}, filename AS ${fileColumn}, file_row_number AS ${rowColumn}
+      FROM ${renamed(group, forms.size > 0 ? 'struct' : undefined)})`
     return { files: group.files, columns: group.columns.map((column) => inForms(column, forms)), relation }
   })
 }
