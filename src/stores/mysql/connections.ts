@@ -102,6 +102,8 @@ async function linkTo(address: MysqlAddress, timeoutMs: number): Promise<Link> {
       charset: 'utf8mb4',
       flags: ['-LOCAL_FILES'],
       connectTimeout: 0,
+      // Older drivers always fetch the key, and warn of an option that they do not know.
+      ...(address.parameters.allowPublicKeyRetrieval && { allowPublicKeyRetrieval: true }),
     }
     const driver = mysql.createConnection({ ...settings, stream: socket })
     driver.on('error', () => socket.destroy())

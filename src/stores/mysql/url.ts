@@ -64,6 +64,7 @@ function parametersOf({ username, password, searchParams }: URL): MysqlAddress['
     user: decodeURIComponent(username) || any('user'),
     password: decodeURIComponent(password) || any('password'),
     socket: any('socket'),
+    allowPublicKeyRetrieval: is('allowPublicKeyRetrieval', 'true') ? 'true' : undefined,
     sslmode: any('sslmode', 'ssl-mode', 'sslMode') ?? (olderJdbcModes.find(Boolean) || undefined),
     sslrootcert: any('sslrootcert', 'ssl-ca'),
     sslcert: any('sslcert', 'ssl-cert'),

@@ -117,7 +117,7 @@ describe.each(stores)('$name', ({ address, table, busy, whileLocked }) => {
 
   test('a query that is given up on is ended on the server, which never hears the socket close', async () => {
     let chunks = 0
-    const plain = address.replace('prefer', 'disable')
+    const plain = address.replace('prefer', 'disable&allowPublicKeyRetrieval=true')
     const through = await startProxy(
       plain,
       ({ chunk }) => chunk.includes('xxxx') && ++chunks === 1 && 'silence',
