@@ -10,7 +10,7 @@ await db.query(`CREATE SCHEMA a; CREATE SCHEMA b;
   CREATE TABLE a.users (id int PRIMARY KEY, email text); INSERT INTO a.users VALUES (1, 'ann@example.com');
   CREATE TABLE b.users AS SELECT *, now() AS loaded FROM a.users;
   CREATE TABLE a."eu.plan" (id int PRIMARY KEY); CREATE TABLE b."eu.plan" AS SELECT 1 AS id WHERE false`)
-const { run, check } = monitorOf(url)
+const { run, check, pair } = monitorOf(url)
 const ends = { source: { connection: 'source', schema: 'a' }, target: { connection: 'target', schema: 'b' } }
 
 async function notOk(rules) {
@@ -117,4 +117,17 @@ test('a table is among the activities while it is checked', async () => {
   })
   await running
   expect(activities()).toEqual([])
+})
+
+test.for([
+  ['email', []],
+  ['emial', [{ message: expect.stringMatching(/'emial' in `reports.redact` matches no column.* 'email'/) }]],
+])('redact: [%s] keeps the value out', async ([name, problems]) => {
+  const checks = { full_diff: { key: 'email', recheck_seconds: 0 } }
+  await db.query('CREATE TABLE IF NOT EXISTS public.nobody (LIKE a.users)')
+  const report = await run({ pairs: [await pair('a.users', 'nobody', checks)], reports: { redact: [name] } })
+  expect(report).toMatchObject({
+    problems,
+    results: [{ status: 'fail', findings: [{ key: { email: '[redacted]' } }] }],
+  })
 })
