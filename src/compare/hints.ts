@@ -32,12 +32,15 @@ export function keysHint(keys: Row[], columns: Copied[], side: SideName): Row[] 
 const isExact = ({ options }: PlannedColumn) =>
   !options.encoding && options.precision === undefined && options.tolerance === undefined
 
-/** Those of the columns that need not be text. A key other than an integer must, as samples are ordered by it. */
+/** Those of the columns that need not be text. A key other than an integer or bytes must, as samples are ordered by it. */
 export function typedHint(plan: Plan, columns: PlannedColumn[], side: SideName): string[] {
   const isKey = (column: PlannedColumn) => plan.key.length === 0 || plan.key.includes(column)
   return columns
     .filter(isCopied)
-    .filter((column) => isExact(column) && (!isKey(column) || column.source.type.kind === 'integer'))
+    .filter(
+      (column) =>
+        isExact(column) && (!isKey(column) || ['integer', 'binary'].includes(column.source.type.kind)),
+    )
     .map((column) => column[side].name)
 }
 

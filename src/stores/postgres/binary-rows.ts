@@ -29,7 +29,7 @@ export function sumOfFirst({ bytes, starts }: Batch): number {
 
 /** A column's values while they are gathered. */
 interface Gathered {
-  isText: boolean
+  hasLength: boolean
   present: Uint8Array
   room: Buffer
   view: DataView
@@ -51,7 +51,7 @@ export function rowWriter(file: string, types: Physical[]) {
   const parquet = scratchFile(file, types)
   const columns = types.map(
     (type): Gathered => ({
-      isText: type === 'text',
+      hasLength: type === 'text' || type === 'bytes',
       present: new Uint8Array(group.rows / 8),
       size: 0,
       ...withRoom(0),
@@ -104,7 +104,7 @@ function gather({ bytes, starts }: Batch, columns: Gathered[], before: number): 
       present[row >> 3] = (present[row >> 3] as number) | (1 << (row & 7))
       if (size + length + 8 > column.capacity) grow(column, size + length + 8)
       const to = column.view
-      if (column.isText) {
+      if (column.hasLength) {
         to.setInt32(size, length, true)
         if (length >= longText) bytes.copy(column.room, size + 4, at, at + length)
         else

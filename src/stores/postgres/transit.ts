@@ -42,6 +42,8 @@ export function asTyped(column: Column): Transit | undefined {
     }
     case 'float':
       return { sql: name, physical: type.bits === 32 ? 'float4' : 'float8' }
+    case 'binary':
+      return { sql: `${name}::bytea`, physical: 'bytes' }
     case 'date':
       return moments(column, 'int4', 1n, (count) => `DATE '1970-01-01' + (${count})::INTEGER`)
     case 'timestamp': {
