@@ -10,6 +10,7 @@ import { connectService } from '../../src/stack/services/connect.js'
 import { kafkaService } from '../../src/stack/services/kafka.js'
 import { postgresService } from '../../src/stack/services/postgres.js'
 import { openPostgres } from '../../src/stores/postgres/catalog.js'
+import { topicOf } from '../../src/sync/connector-settings.js'
 import { sourceObstacle } from '../../src/sync/marker-safety.js'
 import { startAlone, startPostgres } from '../support/services.js'
 import { recordsOf } from '../support/topics.js'
@@ -184,10 +185,11 @@ test("Debezium 1.9's topics and lists are followed", async () => {
   const worker = await startConnect({ debezium: '1.9.8.Final' })
   const settings = { ...byConnect, 'database.server.name': 'shop', 'table.whitelist': 'old.t' }
   const sql = 'CREATE TABLE t (id int PRIMARY KEY); CREATE TABLE other AS SELECT 1 AS id'
-  const { db, barrier, obstacle, ends } = await attached('old', settings, { worker, sql })
+  const { db, barrier, table, obstacle } = await attached('old', settings, { worker, sql })
   expect(await obstacle()).toBeUndefined()
   await db.query('INSERT INTO old.t VALUES (2)')
-  expect(await ends()).toEqual({ 'shop.old.t': 2n })
+  // No barrier is passed: Connect 4 lacks the commitRecord by which Debezium 1 learns to move its slot.
+  await expect.poll(() => recordsOf(kafka, topicOf(settings, table)), { timeout: 30_000 }).toHaveLength(2)
   expect(await barrier.ignores({ schema: 'old', name: 'other' })).toContain('table.whitelist')
   expect(await recordsOf(kafka, 'shop.old.other')).toEqual([])
 })
