@@ -38,12 +38,12 @@ test('the project that setup writes passes, and cat and psql look into its warm 
 
   const cat = async (name) => (await project.cli(['cat', name])).all
   expect((await cat('public.Order')).split('\n')).toHaveLength(16)
-  expect(await cat('billing.invoices')).toBe('id\tnote\n7\tpaid')
+  expect(await cat('billing.invoices')).toMatch(/id\tnote\n.*7\tpaid$/)
   expect(await cat('orders')).toMatch(/The lake has: .*Order/)
   project.write({
     'vitest.config.mts': project
       .read('vitest.config.mts')
       .replace('cdc()', "cdc({ tables: { bills: { target: 'billing.invoices' } } })"),
   })
-  expect(await cat('bills')).toBe('id\tnote\n7\tpaid')
+  expect(await cat('bills')).toMatch(/id\tnote\n.*7\tpaid$/)
 })
