@@ -2,6 +2,7 @@ import type { Faker } from '@faker-js/faker'
 import { z } from 'zod'
 import type { ChangeSet } from '../model/changes.js'
 import { CdcError, messageOf } from '../model/errors.js'
+import { mayQuoteValues } from '../model/quoted-values.js'
 import type { Value } from '../model/values.js'
 import { type PostgresCatalog, type PostgresTable, toPostgresText } from '../stores/postgres/catalog.js'
 import type { TextRow } from '../stores/postgres/connections.js'
@@ -117,8 +118,12 @@ export async function changeMaker(
       const row: TextRow = {}
       for (const [name, generator] of Object.entries(columns)) {
         if (names && !names.includes(name)) continue
-        const value =
-          typeof generator === 'function' ? await generator(session.faker, { op, index }) : generator
+        const generate = async () =>
+          typeof generator === 'function' ? generator(session.faker, { op, index }) : generator
+        const value = await generate().catch((error) => {
+          const thrown = mayQuoteValues(messageOf(error))
+          throw new CdcError(`The generator of ${table.name}.${name} threw: ${thrown}`, { cause: error })
+        })
         if (value !== undefined) row[name] = toPostgresText(value, columnNamed(table.name, table, name).type)
       }
       return row

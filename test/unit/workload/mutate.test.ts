@@ -234,7 +234,7 @@ describe('a request that cannot be met says why, and changes nothing', () => {
     [
       plain,
       { inserts: 1, columns: { id: () => Promise.reject(new Error('mine')) } },
-      'cannot change t: mine',
+      'The generator of t.id threw: mine',
     ],
     ['CREATE TABLE t (id boolean PRIMARY KEY)', { inserts: 3 }, 'violates unique constraint "t_pkey"'],
     [`CREATE TABLE t (a text NOT NULL CHECK (md5(a) = ''))`, { inserts: 1 }, /"t_a_check".*a generator/],
