@@ -37,16 +37,19 @@ export function likenessOf(result: RunResult): string {
     .map((name) =>
       name.replace(/[^\p{L}\p{N}_]/gu, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`),
     )
-  const wording = message
+  // Findings about rows or columns tell the fault better than the first line, which each check words its own way.
+  const hasCells = findings.some(({ key, columns }) => key ?? columns)
+  const wording = (hasCells ? message.replace(/^.*/, '') : message)
     .replace(new RegExp(`(?<!\\w)(${anyName.join('|')})(?!\\w)`, 'gu'), '*')
     .replace(/\b\d[\d,.]*( m?s\b)?/g, '#')
     .replace(/s\b/g, '')
   return JSON.stringify([status, wording, [...new Set(findings.map(causeOf))].sort()])
 }
 
-/** Without a known cause, differences in other columns are another fault. */
-function causeOf({ cause, kind, columns = [] }: Finding): string {
-  return cause === unexplained ? [kind, ...columns.map(({ name }) => name)].join(' ') : cause
+/** Without a known cause, differences in other columns or at another hop are another fault. */
+function causeOf({ cause, kind, columns = [], journey }: Finding): string {
+  const hop = journey?.find(({ ok }) => !ok)?.hop
+  return cause === unexplained ? [kind, hop, ...columns.map(({ name }) => name)].join(' ') : cause
 }
 
 /** What was checked: the source's table, where a pair was compared. */

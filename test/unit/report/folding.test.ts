@@ -71,6 +71,15 @@ test('a terminal ends with the failures, and with a row of each table', () => {
   `)
 })
 
+test('a loss that several checks find is one fault', () => {
+  const again = {
+    ...failing,
+    check: 'change_propagation_validation_orders',
+    message: '1 of 3 changed rows differs.',
+  }
+  expect(foldResults([failing, again])).toHaveLength(1)
+})
+
 test('each table keeps its own figures', () => {
   const behind = (table, minutes) =>
     ofTable({ ...passing, status: 'fail', message: `${minutes} min behind`, metrics: { minutes } }, table)

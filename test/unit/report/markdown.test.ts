@@ -53,7 +53,7 @@ test("users' text stays inside code", () => {
 })
 
 test('a large run fits in a comment', () => {
-  const long = (_, at) => ({ ...failing, check: 'c'.repeat(9000), message: `m${at}`.repeat(3000) })
+  const long = (_, at) => ({ ...failing, check: 'c'.repeat(9000), message: `\nm${at}`.repeat(3000) })
   const summary = markdownReport(run([...Array.from({ length: 500 }, long), ...Array(5000).fill(passing)]))
   expect(summary.length).toBeLessThan(65_536)
   expect(summary).toContain('And 490 more')
