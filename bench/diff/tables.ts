@@ -1,6 +1,6 @@
 import { readFile, stat } from 'node:fs/promises'
+import { withWorkspace } from '../../src/clients/duckdb/workspace.js'
 import { connectS3 } from '../../src/clients/s3.js'
-import { withWorkspace } from '../../src/stores/duckdb/workspace.js'
 import { withSnapshot } from '../../src/stores/store.js'
 import { localS3 } from '../../test/support/aws.js'
 

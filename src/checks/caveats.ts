@@ -1,8 +1,8 @@
 import type { Caveats } from '../compare/plan.js'
 import type { CheckResult } from '../model/results.js'
-import { counted, showNumber } from '../report/wording.js'
-import { liveSql } from '../stores/aggregates/live.js'
-import { allRows } from '../stores/aggregates/session.js'
+import { counted, showNumber } from '../model/wording.js'
+import { liveSql } from '../stores/sql/live.js'
+import { allRows } from '../stores/sql/session.js'
 import type { Probe } from './probe.js'
 
 /** Adds to a verdict what its comparison left out, and the columns that it paired under another name. */

@@ -1,9 +1,9 @@
 import { debuglog } from 'node:util'
 import { byDeadline } from '../clients/poll.js'
 import type { Comparison } from '../compare/compare-tables.js'
-import { traceFindings } from '../diagnose/trace/trace.js'
+import { traceFindings } from '../diagnose/trace.js'
 import type { Finding } from '../model/results.js'
-import type { Passage } from '../sync/barrier.js'
+import type { Passage } from '../pipeline/barrier.js'
 import type { Pair } from './pair.js'
 
 const tracedWithin = 15_000

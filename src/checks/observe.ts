@@ -2,9 +2,9 @@ import { type Comparison, type ComparisonRequest, compareTables } from '../compa
 import { nameCauses } from '../diagnose/causes.js'
 import type { DiffMetrics, Finding } from '../model/results.js'
 import { qualified } from '../model/table-id.js'
+import { counted, showNumber } from '../model/wording.js'
+import { hasRecords, type Passage } from '../pipeline/barrier.js'
 import { isAboutSchema } from '../report/redact.js'
-import { counted, showNumber } from '../report/wording.js'
-import { hasRecords, type Passage } from '../sync/barrier.js'
 import { withCaveats } from './caveats.js'
 import type { Pair } from './pair.js'
 import { hasRows, type Route } from './route.js'
@@ -70,7 +70,7 @@ export async function observe(pair: Pair, question: Question, passage?: Passage)
 async function trace(pair: Pair, comparison: Comparison, passage: Passage) {
   const [{ withJourneys }, { firstWrongHops }] = await Promise.all([
     import('./journeys.js'),
-    import('../diagnose/trace/trace.js'),
+    import('../diagnose/trace.js'),
   ])
   const columns = { ...pair.options.columns }
   for (const [name, target] of Object.entries(comparison.caveats?.renamed ?? {}))

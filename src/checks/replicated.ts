@@ -1,7 +1,7 @@
 import type { Comparison } from '../compare/compare-tables.js'
 import type { CheckResult } from '../model/results.js'
 import type { Row } from '../model/values.js'
-import { counted } from '../report/wording.js'
+import { counted } from '../model/wording.js'
 import { settleLive } from './live/live.js'
 import { describeDifferences, observe } from './observe.js'
 import { namesOf, type Pair, type TableCheck } from './pair.js'

@@ -1,9 +1,9 @@
 import type { KafkaAddress } from '../clients/kafka.js'
 import type { Settings } from '../config/options.js'
 import { sqlNameOf, type TableId } from '../model/table-id.js'
+import type { Barrier } from '../pipeline/barrier.js'
 import type { PostgresCatalog } from '../stores/postgres/catalog.js'
 import { ownRowsSql } from '../stores/postgres/describe.js'
-import type { Barrier } from '../sync/barrier.js'
 
 /** The way by which changes reach what a check reads. */
 export interface Route {

@@ -1,5 +1,5 @@
 import type { Comparison } from '../compare/compare-tables.js'
-import { counted } from '../report/wording.js'
+import { counted } from '../model/wording.js'
 import { settleLive } from './live/live.js'
 import { describeDifferences, observe } from './observe.js'
 import { namesOf, type TableCheck } from './pair.js'

@@ -1,6 +1,6 @@
 import type { Comparison } from '../compare/compare-tables.js'
 import type { CheckResult } from '../model/results.js'
-import { counted, showNumber } from '../report/wording.js'
+import { counted, showNumber } from '../model/wording.js'
 import { caveatsIn } from './caveats.js'
 import { observe } from './observe.js'
 import { namesOf, type TableCheck } from './pair.js'

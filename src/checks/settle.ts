@@ -1,14 +1,14 @@
 import { isDeepStrictEqual } from 'node:util'
 import pLimit from 'p-limit'
 import { during } from '../clients/activity.js'
+import { prepareWorkspace } from '../clients/duckdb/workspace.js'
 import { poll } from '../clients/poll.js'
 import type { WaitOptions } from '../model/comparison.js'
 import { CdcError, messageOf } from '../model/errors.js'
 import type { CheckResult, Finding, StageReport } from '../model/results.js'
-import { showDuration } from '../report/wording.js'
-import { prepareWorkspace } from '../stores/duckdb/workspace.js'
-import type { Barrier, BarrierRequest, Passage } from '../sync/barrier.js'
-import { type Limits, newLows } from '../sync/wait.js'
+import { showDuration } from '../model/wording.js'
+import type { Barrier, BarrierRequest, Passage } from '../pipeline/barrier.js'
+import { type Limits, newLows } from '../pipeline/wait.js'
 import { type Route, whileStill } from './route.js'
 
 /** What a check saw at one moment. An `error` is a target that is not there yet, so polling goes on. */

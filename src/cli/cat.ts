@@ -1,8 +1,8 @@
 import type { Command } from 'commander'
 import { CdcError } from '../model/errors.js'
 import { exactJson, type Row, type Value } from '../model/values.js'
+import { oneLine } from '../model/wording.js'
 import { printData } from '../report/output.js'
-import { oneLine } from '../report/wording.js'
 import type { Table } from '../stores/store.js'
 import { configOption, loadProject, type ProjectFlags, projectOption, projectRoot } from './project.js'
 
@@ -37,7 +37,7 @@ export function addCat(program: Command): void {
 
 /** False when no stack is up. */
 async function readWarmTable(name: string, flags: ProjectFlags, read: (table: Table) => Promise<void>) {
-  const { warmStack, withLakeTable } = await import('../run/warm-stack.js')
+  const { warmStack, withLakeTable } = await import('../stack/warm-stack.js')
   const stack = await warmStack(await projectRoot(flags))
   if (stack)
     await withLakeTable(stack, name, (await loadProject(flags, ['tables'])).options.tables ?? {}, read)

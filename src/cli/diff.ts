@@ -66,10 +66,10 @@ export function addDiff(program: Command): void {
     .addOption(jsonOption)
     .addHelpText('after', addresses)
     .action(async (source: string, target: string, flags: Flags) => {
-      ;(await import('../stores/duckdb/workspace.js')).prepareWorkspace()
+      ;(await import('../clients/duckdb/workspace.js')).prepareWorkspace()
       const { options } = await loadProject(flags, ['tables', 'schemas', 'reports'])
       hideQuotedValues(options.reports?.redact)
-      const { diff } = await import('../run/diff.js')
+      const { diff } = await import('../jobs/diff.js')
       const { table: tables, targetTable } = flags
       const request = {
         source,

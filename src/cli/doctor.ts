@@ -9,7 +9,7 @@ export function addDoctor(program: Command): void {
     .description("say what this machine lacks, and what the pipeline's settings will lose")
   for (const option of stackOptions) command.addOption(option)
   command.addOption(jsonOption).action(async (flags: ProjectFlags & { json?: true }) => {
-    const { doctor } = await import('../run/doctor.js')
+    const { doctor } = await import('../jobs/doctor.js')
     const loaded = await loadProject(flags)
     const results = await during('examining the pipeline', () => doctor(loaded))
     presenter(flags.json).finish({ results, problems: [] })

@@ -24,8 +24,8 @@ export function addFuzz(program: Command): void {
       const loaded = await loadProject(flags)
       const { fuzzSchema } = await import('../config/conformance.js')
       const { validate } = await import('../config/validate.js')
-      const { runReported } = await import('../run/reported.js')
-      const { fuzz } = await import('../run/fuzz.js')
+      const { runReported } = await import('../jobs/reported.js')
+      const { fuzz } = await import('../jobs/fuzz.js')
       const { table, prefix } = loaded.options.conformance ?? {}
       const value = { table: flags.table ?? table, prefix, sequences: flags.sequences }
       const options = validate(fuzzSchema, { value, where: () => 'The flags' })

@@ -23,7 +23,7 @@ export function addInit(program: Command): void {
       if (discover ? !source || !target : source || target) {
         throw new CdcError('--discover, --source and --target go together. Give all three, or none.')
       }
-      const { discovered, example } = await import('../run/monitor/starter.js')
+      const { discovered, example } = await import('../monitor/starter.js')
       const schema = join(relative(dirname(output), '.'), 'node_modules/vitest-cdc/schemas/monitor.json')
       const header = `# yaml-language-server: $schema=${schema}`
       const own = source && target ? discovered({ source, target }, header) : undefined

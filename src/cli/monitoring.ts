@@ -24,7 +24,7 @@ export async function monitorOnce(
   monitor: Monitor,
   flags: MonitorFlags,
 ): Promise<void> {
-  const { runMonitor } = await import('../run/monitor/monitor.js')
+  const { runMonitor } = await import('../monitor/monitor.js')
   const outputs = {
     ...(flags.report && { reports: { ...monitor.reports, dir: resolve(flags.report) } }),
     ...(flags.prometheus && { prometheus: resolve(flags.prometheus) }),

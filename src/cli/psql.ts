@@ -14,7 +14,7 @@ export function addPsql(program: Command): void {
     .helpOption('--help')
     .allowUnknownOption()
     .action(async (args: string[], flags: ProjectFlags) => {
-      const { psqlOn, warmStack } = await import('../run/warm-stack.js')
+      const { psqlOn, warmStack } = await import('../stack/warm-stack.js')
       const { execa } = await import('execa')
       const stack = await warmStack(await projectRoot(flags))
       if (!stack) throw new CdcError('No stack is up for this project. Start one with `vitest-cdc up`.')

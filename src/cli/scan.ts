@@ -1,5 +1,5 @@
 import type { Command } from 'commander'
-import type { ScanRequest } from '../run/monitor/starter.js'
+import type { ScanRequest } from '../monitor/starter.js'
 import { wholeNumber } from './arguments.js'
 import { type MonitorFlags, monitorOnce, prometheusOption, reportOption } from './monitoring.js'
 import { jsonOption } from './output.js'
@@ -25,7 +25,7 @@ export function addScan(program: Command): void {
     .addOption(jsonOption)
     .action(async (flags: ScanRequest & MonitorFlags) => {
       const { parseMonitor } = await import('../config/monitor-load.js')
-      const { scanOptions } = await import('../run/monitor/starter.js')
+      const { scanOptions } = await import('../monitor/starter.js')
       await monitorOnce(
         'scan',
         parseMonitor({ value: scanOptions(flags), where: () => 'scan' }, process.cwd()),

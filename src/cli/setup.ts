@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander'
+import type { CiService } from '../jobs/setup/jobs.js'
 import { print } from '../report/output.js'
-import type { CiService } from '../run/setup/jobs.js'
 
 export function addSetup(program: Command): void {
   program
@@ -8,7 +8,7 @@ export function addSetup(program: Command): void {
     .description('find the migrations and the connector, and write a configuration and a first test')
     .addOption(new Option('--ci <service>', 'write a job for it too').choices(['circleci', 'github']))
     .action(async ({ ci }: { ci?: CiService }) => {
-      const { setUp } = await import('../run/setup/setup.js')
+      const { setUp } = await import('../jobs/setup/setup.js')
       const { found, wrote, leftAlone, next, lacksInit } = setUp(process.cwd(), ci)
       const sections = {
         Found: found.length > 0 ? found : ['No migrations, dump or connector.'],

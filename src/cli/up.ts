@@ -12,7 +12,7 @@ export function addUp(program: Command): void {
       const loaded = await loadProject(flags)
       if (loaded.options.attach)
         throw new CdcError('The configuration has `attach`, so there is no stack to start.')
-      const { createSession } = await import('../run/session.js')
+      const { createSession } = await import('../stack/session.js')
       const { endWarmStack, findWarmStack } = await import('../stack/supervisor/warm.js')
       const wasUp = await findWarmStack(loaded.root)
       const session = createSession({ keep: true })

@@ -38,10 +38,10 @@ export function addValidate(program: Command): void {
           'There are no tables to validate. Give --init, or set `init` or `attach` in cdc.config.yaml.',
         )
       }
-      const { runReported } = await import('../run/reported.js')
-      const { validate } = await import('../run/validate.js')
+      const { runReported } = await import('../jobs/reported.js')
+      const { validate } = await import('../jobs/validate.js')
       const request = { tables, changes: { inserts, updates, deletes }, options: { timeout } }
-      const { conformance } = await import('../run/conformance.js')
+      const { conformance } = await import('../jobs/conformance.js')
       const { ended, finish } = presenter(flags.json)
       const report = await runReported(
         'validate',

@@ -1,9 +1,9 @@
 import type { ColumnOptions } from '../model/comparison.js'
 import { type ColumnType, isNamed, leafType } from '../model/schema.js'
-import { sentAsText } from './values/canonical.js'
-import { codecs, defaultEncoding } from './values/encodings.js'
-import { numberKinds } from './values/quantities.js'
-import { shapeNames } from './values/shapes.js'
+import { sentAsText } from '../values/canonical.js'
+import { codecs, defaultEncoding } from '../values/encodings.js'
+import { numberKinds } from '../values/quantities.js'
+import { shapeNames } from '../values/shapes.js'
 
 type Declared = Pick<ColumnOptions, 'encoding' | 'precision' | 'tolerance'>
 

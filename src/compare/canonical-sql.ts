@@ -1,11 +1,11 @@
 import type { ColumnType } from '../model/schema.js'
+import { canonical, isNear } from '../values/canonical.js'
+import { decimalText } from '../values/decimals.js'
+import { defaultEncoding } from '../values/encodings.js'
+import { numberKinds } from '../values/quantities.js'
 import type { Engine } from './engine.js'
 import { type Field, heldValue, type Pair } from './fields.js'
 import { quickSql } from './quick.js'
-import { canonical, isNear } from './values/canonical.js'
-import { decimalText } from './values/decimals.js'
-import { defaultEncoding } from './values/encodings.js'
-import { numberKinds } from './values/quantities.js'
 
 /** SQL for the field's `canonical` text. SQL itself spells the usual values, and leaves the rest to that function. */
 export function canonicalSql(engine: Engine, field: Field): string {

@@ -1,9 +1,9 @@
 import { availableParallelism, totalmem } from 'node:os'
+import { duckdb } from '../clients/duckdb/library.js'
+import { queryRows, toValue } from '../clients/duckdb/values.js'
+import type { Workspace } from '../clients/duckdb/workspace.js'
 import { diskFull } from '../clients/scratch.js'
 import type { Row, Value } from '../model/values.js'
-import { duckdb } from '../stores/duckdb/library.js'
-import { queryRows, toValue } from '../stores/duckdb/values.js'
-import type { Workspace } from '../stores/duckdb/workspace.js'
 
 /** The workspace, as a comparison uses it. */
 export interface Engine {

@@ -1,9 +1,9 @@
 import type { ColumnType } from '../model/schema.js'
 import type { Value } from '../model/values.js'
 import { fromPostgresText } from '../stores/postgres/text.js'
-import { decoded } from './values/canonical.js'
-import type { Decimal } from './values/decimals.js'
-import type { Reading } from './values/reading.js'
+import { decoded } from '../values/canonical.js'
+import type { Decimal } from '../values/decimals.js'
+import type { Reading } from '../values/reading.js'
 
 /** A column of a relation in the workspace. */
 export interface Stored {

@@ -1,14 +1,14 @@
+import { queryRows } from '../clients/duckdb/values.js'
 import type { Finding } from '../model/results.js'
 import type { Column } from '../model/schema.js'
 import type { Row } from '../model/values.js'
-import { queryRows } from '../stores/duckdb/values.js'
+import { type Needles, needlesOf } from '../values/needles.js'
 import { canonicalSql } from './canonical-sql.js'
 import type { Engine } from './engine.js'
 import { type Pair, shownValue } from './fields.js'
 import { findingsPerKind } from './join.js'
 import type { PlannedColumn } from './plan.js'
 import type { Selection } from './selection.js'
-import { type Needles, needlesOf } from './values/needles.js'
 
 type Masked = PlannedColumn & { source: Column }
 

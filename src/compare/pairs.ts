@@ -3,13 +3,13 @@ import { CdcError } from '../model/errors.js'
 import type { Finding } from '../model/results.js'
 import { type Column, type ColumnType, leafType } from '../model/schema.js'
 import type { Snapshot } from '../stores/store.js'
+import { type Decimal, parseDecimal } from '../values/decimals.js'
+import { codecs } from '../values/encodings.js'
+import { quantityKinds } from '../values/quantities.js'
+import type { Reading } from '../values/reading.js'
 import { canHold, declarationFor } from './can-hold.js'
 import type { PlannedColumn } from './plan.js'
 import { renamedForms } from './renames.js'
-import { type Decimal, parseDecimal } from './values/decimals.js'
-import { codecs } from './values/encodings.js'
-import { quantityKinds } from './values/quantities.js'
-import type { Reading } from './values/reading.js'
 
 export type Snapshots = Record<'source' | 'target', Snapshot>
 

@@ -1,6 +1,6 @@
 import type { ColumnType } from '../model/schema.js'
+import { defaultEncoding } from '../values/encodings.js'
 import type { Field, Pair } from './fields.js'
-import { defaultEncoding } from './values/encodings.js'
 
 /** The years 1 to 9999, in days since 1970. Debezium's stand-ins for the infinities lie outside them. */
 export const usualDays = { first: -719_162n, last: 2_932_896n }

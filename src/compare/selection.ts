@@ -3,6 +3,7 @@ import { CdcError } from '../model/errors.js'
 import { quoteName } from '../model/sql.js'
 import type { Row } from '../model/values.js'
 import { literalTable, untypedColumn } from '../stores/literal/literal-table.js'
+import { roundings } from '../values/decimals.js'
 import { canonicalSql } from './canonical-sql.js'
 import type { Engine } from './engine.js'
 import { type Expression, evaluating, parseExpression, withNamedColumns } from './expressions.js'
@@ -12,7 +13,6 @@ import { readingsOf, type Snapshots } from './pairs.js'
 import { type Caveats, isCompared, type Plan, type PlannedColumn } from './plan.js'
 import { readingFor, type Side, scanSide } from './sides.js'
 import { applyExpression, applyFunction, type Transformed } from './transforms.js'
-import { roundings } from './values/decimals.js'
 
 /** A relation for each side. */
 export type Rows = Record<'source' | 'target', string>

@@ -1,7 +1,7 @@
+import { withWorkspace } from '../clients/duckdb/workspace.js'
 import type { DiffOptions } from '../model/comparison.js'
 import { CdcError } from '../model/errors.js'
 import type { Finding } from '../model/results.js'
-import { withWorkspace } from '../stores/duckdb/workspace.js'
 import { comparableSql } from './canonical-sql.js'
 import { createEngine } from './engine.js'
 import { shownValue } from './fields.js'

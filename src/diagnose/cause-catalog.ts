@@ -1,4 +1,4 @@
-import { hopCauses } from './trace/hop-causes.js'
+import { hopCauses } from './hop-causes.js'
 
 export interface Cause {
   /** What happened, as it reads after a count: "2 rows  …". */

@@ -1,7 +1,7 @@
 import { describeCause, unexplained } from '../diagnose/cause-catalog.js'
 import type { CheckResult, Finding, FindingKind } from '../model/results.js'
+import { counted, showNumber } from '../model/wording.js'
 import { isAboutSchema } from './redact.js'
-import { counted, showNumber } from './wording.js'
 
 /** The findings that share a cause or, without one, a kind. */
 export interface Group {

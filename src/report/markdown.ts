@@ -1,8 +1,8 @@
+import { counted, oneLine, plainText } from '../model/wording.js'
 import { foldResults, gravestFirst, tableOf, withLogsOnce } from './folding.js'
 import { formatFold, formatLine } from './result-text.js'
 import type { RunReport } from './run.js'
 import { hasPassed, isFault, origin, replayCommand, statusWord, summarize } from './summary.js'
-import { counted, oneLine, plainText } from './wording.js'
 
 // Together these keep the summary within the 65,536 characters of a comment on GitHub.
 const maxFaults = 10

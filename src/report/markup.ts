@@ -1,4 +1,4 @@
-import { plainText } from './wording.js'
+import { plainText } from '../model/wording.js'
 
 /** HTML or XML that needs no further escaping. */
 export interface Markup {

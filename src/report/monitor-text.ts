@@ -1,6 +1,6 @@
 import type { CheckResult, Status } from '../model/results.js'
+import { oneLine } from '../model/wording.js'
 import { formatResult } from './result-text.js'
-import { oneLine } from './wording.js'
 
 const marks: Record<Status, string> = {
   ok: '✅ ok  ',

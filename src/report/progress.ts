@@ -2,8 +2,8 @@
 import { clearInterval, setInterval } from 'node:timers'
 import { type Activity, activities, during } from '../clients/activity.js'
 import type { Progress } from '../model/comparison.js'
+import { oneLine, showNumber } from '../model/wording.js'
 import { isTerminal, note, outgoing, showLiveLine } from './output.js'
-import { oneLine, showNumber } from './wording.js'
 
 const mostKinds = 3
 let shown: { users: number; stop(): void } | undefined

@@ -1,10 +1,10 @@
 import type { Cell, CheckResult, Finding, StageReport, Status } from '../model/results.js'
+import { counted, excerpts, oneLine, plainText, showDuration, showKey } from '../model/wording.js'
 import { byTable, type Fold, tableOf } from './folding.js'
 import { type Group, groupFindings, headlineOf, showCount } from './groups.js'
 import { isAboutSchema } from './redact.js'
 import type { RunResult } from './run.js'
 import { origin } from './summary.js'
-import { counted, excerpts, oneLine, plainText, showDuration, showKey } from './wording.js'
 
 const findingsPerGroup = 5
 const cellsPerFinding = 6

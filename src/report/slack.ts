@@ -1,6 +1,6 @@
 import type { CheckResult, Status } from '../model/results.js'
+import { oneLine, showTime } from '../model/wording.js'
 import { outgoing } from './output.js'
-import { oneLine, showTime } from './wording.js'
 
 export interface Alert {
   /** How many were run. */

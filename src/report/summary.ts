@@ -1,6 +1,6 @@
 import type { CheckResult, Status } from '../model/results.js'
+import { counted, showDuration, showNumber, showTime } from '../model/wording.js'
 import type { RunReport, RunResult } from './run.js'
-import { counted, showDuration, showNumber, showTime } from './wording.js'
 
 export interface Summary {
   ok: boolean

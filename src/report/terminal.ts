@@ -1,9 +1,10 @@
 // What a command prints of its results.
+
+import { oneLine } from '../model/wording.js'
 import { type Fold, foldResults, likenessOf, tableOf, withLogsOnce } from './folding.js'
 import { formatFold, formatHeading, formatLine } from './result-text.js'
 import type { RunReport, RunResult } from './run.js'
 import { hasPassed, replayCommand, summarize } from './summary.js'
-import { oneLine } from './wording.js'
 
 export type Outcome = Pick<RunReport, 'results' | 'problems'> &
   Partial<Pick<RunReport, 'command' | 'seed' | 'args'>>

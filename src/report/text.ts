@@ -1,9 +1,9 @@
 import { exactJson } from '../model/values.js'
+import { plainText, showDuration, showTime } from '../model/wording.js'
 import { type Fold, foldResults, withLogsOnce } from './folding.js'
 import { formatFold } from './result-text.js'
 import type { RunReport } from './run.js'
 import { hasPassed, origin, replayCommand, runFacts, statusWord, summarize } from './summary.js'
-import { plainText, showDuration, showTime } from './wording.js'
 
 const rule = (character: string) => character.repeat(60)
 

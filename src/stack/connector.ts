@@ -10,7 +10,7 @@ import {
   markerPrefix,
   mayApply,
   transformsOf,
-} from '../sync/connector-settings.js'
+} from '../pipeline/debezium/settings.js'
 import type { StackPlan } from './plan.js'
 import { readdressed } from './readdress.js'
 import { addressVariables, type Endpoints, expandSettings } from './services/endpoints.js'

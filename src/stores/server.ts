@@ -1,5 +1,5 @@
+import type { Workspace } from '../clients/duckdb/workspace.js'
 import type { Row } from '../model/values.js'
-import type { Workspace } from './duckdb/workspace.js'
 import type { Reading, ScanRequest } from './store.js'
 
 /**

@@ -1,8 +1,8 @@
+import type { Workspace } from '../clients/duckdb/workspace.js'
 import { SnapshotExpiredError } from '../model/errors.js'
 import type { TableSchema } from '../model/schema.js'
 import type { TableId, TableName } from '../model/table-id.js'
 import type { Row } from '../model/values.js'
-import type { Workspace } from './duckdb/workspace.js'
 import type { Remote } from './remote.js'
 import type { Server } from './server.js'
 

@@ -1,4 +1,7 @@
 import { describe } from 'vitest'
+import type { Database } from '../api/database.js'
+import { misuse, sideOf } from '../api/sides.js'
+import type { Harness } from '../checks/pairing/source-tables.js'
 import {
   type ConformanceOptions,
   conformanceSchema,
@@ -6,12 +9,9 @@ import {
   fuzzSchema,
 } from '../config/conformance.js'
 import { validate } from '../config/validate.js'
+import { chosenScenarios, isExclusive, runScenario } from '../jobs/conformance.js'
+import { fuzz as runFuzz } from '../jobs/fuzz.js'
 import { CdcError } from '../model/errors.js'
-import { chosenScenarios, isExclusive, runScenario } from '../run/conformance.js'
-import { fuzz as runFuzz } from '../run/fuzz.js'
-import type { Database } from '../run/handles/database.js'
-import { misuse, sideOf } from '../run/handles/sides.js'
-import type { Harness } from '../run/harness.js'
 import { scenarios } from '../workload/scenarios/all.js'
 import { watched } from './await-guard.js'
 import { callSite, presentable } from './call-site.js'

@@ -1,4 +1,8 @@
 import type {} from 'vitest'
+import { checkLogged, checkReplayed, checkVersioned } from '../api/history.js'
+import { type Log, logSideOf, tableSide } from '../api/logs.js'
+import { changesOf, sideOf } from '../api/sides.js'
+import type { Table, Tables } from '../api/tables.js'
 import {
   type LogOptions,
   logSchema,
@@ -8,10 +12,6 @@ import {
 } from '../config/history.js'
 import { comparisonSchema } from '../config/options.js'
 import type { ComparisonOptions } from '../model/comparison.js'
-import { type Log, logSideOf, tableSide } from '../run/handles/logs.js'
-import { changesOf, sideOf } from '../run/handles/sides.js'
-import type { Table, Tables } from '../run/handles/tables.js'
-import { checkLogged, checkReplayed, checkVersioned } from '../run/history.js'
 import { defineMatchers } from './define-matchers.js'
 
 declare module 'vitest' {

@@ -1,10 +1,10 @@
 // What Vitest's main process, which holds the pipeline, offers its workers.
 import type { CdcOptions, TableOptions } from '../config/options.js'
 import type { Row, Value } from '../model/values.js'
+import type { Barrier } from '../pipeline/barrier.js'
+import type { PipelineFaults } from '../pipeline/outages.js'
+import type { PipelineAddresses } from '../pipeline/through-kafka.js'
 import type { RunResult } from '../report/run.js'
-import type { PipelineFaults } from '../run/faults.js'
-import type { PipelineAddresses } from '../run/pipeline.js'
-import type { Barrier } from '../sync/barrier.js'
 import type { StackLock } from './stack-lock.js'
 
 export interface Link {

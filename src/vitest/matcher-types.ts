@@ -1,6 +1,6 @@
 import type {} from 'vitest'
+import type { Table, Tables } from '../api/tables.js'
 import type { ComparisonOptions } from '../model/comparison.js'
-import type { Table, Tables } from '../run/handles/tables.js'
 
 // Without type parameters: Vitest 4 and 5 declare different ones.
 declare module 'vitest' {

@@ -1,12 +1,12 @@
+import { changesOf, sideOf } from '../api/sides.js'
 import type { TableCheck } from '../checks/pair.js'
+import { checkEach } from '../checks/pairing/pairs.js'
+import { checkPropagation } from '../checks/pairing/propagation.js'
 import { replicated } from '../checks/replicated.js'
 import { sameKeys } from '../checks/same-keys.js'
 import { sameRowCount } from '../checks/same-row-count.js'
 import { sameSchema } from '../checks/same-schema.js'
 import { parseComparison } from '../config/load.js'
-import { changesOf, sideOf } from '../run/handles/sides.js'
-import { checkEach } from '../run/pairs.js'
-import { checkPropagation } from '../run/propagation.js'
 import { defineMatchers, type MatcherJob } from './define-matchers.js'
 
 function overPairs(check: TableCheck): MatcherJob {

@@ -2,7 +2,7 @@
 import { AsyncLocalStorage } from 'node:async_hooks'
 import { randomUUID } from 'node:crypto'
 import { inject, type RunnerTestCase, TestRunner } from 'vitest'
-import type { Author } from '../run/handles/database.js'
+import type { Author } from '../api/database.js'
 import { deriveSeed, runSeed } from '../workload/seed.js'
 import type { Link } from './link.js'
 

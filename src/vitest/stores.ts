@@ -1,7 +1,8 @@
 // The fixtures' objects, for a pipeline that runs elsewhere.
+
+import { type Database, databaseHandle } from '../api/database.js'
+import { type Tables, tablesHandle } from '../api/tables.js'
 import type { S3Settings } from '../clients/object-store.js'
-import { type Database, databaseHandle } from '../run/handles/database.js'
-import { type Tables, tablesHandle } from '../run/handles/tables.js'
 import { openBigquery } from '../stores/bigquery/catalog.js'
 import * as lakes from '../stores/lake/lake.js'
 import { openMysql } from '../stores/mysql/catalog.js'

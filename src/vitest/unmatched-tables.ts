@@ -1,10 +1,10 @@
 // A test may create a table that `tables` names, so a name can be called a slip only once the tests have run.
 import type { TestModule, Vitest } from 'vitest/node'
+import { assertNamesMatch } from '../checks/pairing/coverage.js'
+import { idOf } from '../checks/pairing/source-tables.js'
 import { messageOf } from '../model/errors.js'
 import { qualified } from '../model/table-id.js'
 import { note } from '../report/output.js'
-import { assertNamesMatch } from '../run/coverage.js'
-import { idOf } from '../run/harness.js'
 import { openPostgres } from '../stores/postgres/catalog.js'
 import type { Run } from './host.js'
 

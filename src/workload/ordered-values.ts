@@ -1,6 +1,6 @@
 import type { Faker } from '@faker-js/faker'
 import type { ColumnType } from '../model/schema.js'
-import { isoDate, isoTime, isoTimestamp } from '../stores/duckdb/iso-8601.js'
+import { isoDate, isoTime, isoTimestamp } from '../values/iso-8601.js'
 import type { Condition } from './check-rules.js'
 
 /** A type's values as whole steps of 10^-`digits` of its unit (one, a day or a second). */

@@ -1,12 +1,12 @@
 import { readFileSync, rmSync } from 'node:fs'
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest'
 import { kafkaLog, openLake, postgres, rows } from 'vitest-cdc'
+import { checkLogged } from '../../dist/api/history.js'
+import { logSideOf } from '../../dist/api/logs.js'
+import { changesOf, sideOf } from '../../dist/api/sides.js'
 import { connectClient } from '../../dist/clients/connect.js'
 import { compareTables } from '../../dist/compare/compare-tables.js'
-import { logSideOf } from '../../dist/run/handles/logs.js'
-import { changesOf, sideOf } from '../../dist/run/handles/sides.js'
-import { checkLogged } from '../../dist/run/history.js'
-import { createSession } from '../../dist/run/session.js'
+import { createSession } from '../../dist/stack/session.js'
 import { scratchFolder } from '../support/services.js'
 
 // Each of Debezium's modes has a connector and a table of its own, all on one stack. A column's second value

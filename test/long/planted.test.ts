@@ -1,7 +1,7 @@
 // test/unit/compare/planted.test.ts, for the engine that needs a JVM.
 import { join } from 'node:path'
 import { afterAll, expect, test, vi } from 'vitest'
-import { diff } from '../../src/run/diff.js'
+import { diff } from '../../src/jobs/diff.js'
 import { plantedTables, plants, writeDatabase, writeLake } from '../support/planted.js'
 import { startMinio } from '../support/services.js'
 import { startCluster } from '../support/spark-cluster.js'

@@ -1,6 +1,6 @@
 import { describe } from 'vitest'
 import { kafkaLog, test } from 'vitest-cdc'
-import { sideOf } from '../../src/run/handles/sides.js'
+import { sideOf } from '../../src/api/sides.js'
 import { failureOf } from '../support/failure.js'
 import { compare } from '../unit/compare/tables.js'
 import {

@@ -2,7 +2,7 @@
 import { mkdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { base, Faker } from '@faker-js/faker'
-import { withWorkspace } from '../../src/stores/duckdb/workspace.js'
+import { withWorkspace } from '../../src/clients/duckdb/workspace.js'
 
 /** In SQL that Postgres and DuckDB both read. Neighbours differ by as little as the type allows. */
 const values = {

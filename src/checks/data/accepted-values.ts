@@ -1,7 +1,7 @@
 import { CdcError } from '../../model/errors.js'
 import type { Column } from '../../model/schema.js'
-import { counted } from '../../report/wording.js'
-import { type Dialect, isNumeral } from '../../stores/aggregates/session.js'
+import { counted } from '../../model/wording.js'
+import { type Dialect, isNumeral } from '../../stores/sql/session.js'
 import type { Probe, Verdict } from '../probe.js'
 import { findOffenders } from './offenders.js'
 

@@ -3,7 +3,7 @@ import { canHold } from '../../compare/can-hold.js'
 import { readContract, writeContract } from '../../config/contract-file.js'
 import { CdcError } from '../../model/errors.js'
 import type { Column, TableSchema } from '../../model/schema.js'
-import { counted } from '../../report/wording.js'
+import { counted } from '../../model/wording.js'
 import type { Probe, Verdict } from '../probe.js'
 
 export interface ContractOptions {

@@ -1,9 +1,9 @@
 import { findColumn } from '../../compare/plan.js'
-import { decoded } from '../../compare/values/canonical.js'
 import type { Encoding } from '../../model/comparison.js'
 import { CdcError } from '../../model/errors.js'
 import { parseMoment } from '../../model/moments.js'
 import type { Column, ColumnType } from '../../model/schema.js'
+import { decoded } from '../../values/canonical.js'
 import type { Probe } from '../probe.js'
 
 const usualNames = ['updated_at', 'modified_at', 'updated_dt', 'created_at', 'created_dt', 'inserted_at']

@@ -1,5 +1,5 @@
 import type { Column } from '../../model/schema.js'
-import { counted } from '../../report/wording.js'
+import { counted } from '../../model/wording.js'
 import type { Probe, Verdict } from '../probe.js'
 
 export async function countNulls(

@@ -2,9 +2,9 @@ import { findingsPerKind } from '../../compare/join.js'
 import { unexplained } from '../../diagnose/cause-catalog.js'
 import type { Finding, FindingKind } from '../../model/results.js'
 import type { Column } from '../../model/schema.js'
-import { counted } from '../../report/wording.js'
-import { liveSql } from '../../stores/aggregates/live.js'
-import { allRows, outputOf, type Session } from '../../stores/aggregates/session.js'
+import { counted } from '../../model/wording.js'
+import { liveSql } from '../../stores/sql/live.js'
+import { allRows, outputOf, type Session } from '../../stores/sql/session.js'
 import type { Probe } from '../probe.js'
 
 export interface Offence {

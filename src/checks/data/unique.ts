@@ -1,4 +1,4 @@
-import { counted } from '../../report/wording.js'
+import { counted } from '../../model/wording.js'
 import { type Probe, skipped, type Verdict } from '../probe.js'
 import { findOffenders } from './offenders.js'
 

@@ -1,4 +1,4 @@
-import { counted, showNumber } from '../../report/wording.js'
+import { counted, showNumber } from '../../model/wording.js'
 import { filterNote } from '../caveats.js'
 import type { Probe, Verdict } from '../probe.js'
 

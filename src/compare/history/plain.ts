@@ -2,7 +2,7 @@ import type { ColumnType } from '../../model/schema.js'
 import type { Row, Value } from '../../model/values.js'
 import { isPlaceholder } from '../../stores/logs/debezium.js'
 import { isRow, type LogEvent, type Spelling } from '../../stores/logs/log.js'
-import { decode } from '../values/encodings.js'
+import { decode } from '../../values/encodings.js'
 
 /** The value without the encoding that the log's schema names. `known` is the column's type elsewhere. */
 export function plainValue(value: Value, spelling: Spelling | undefined, known?: ColumnType): Value {

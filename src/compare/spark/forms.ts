@@ -1,8 +1,8 @@
 import type { ColumnType } from '../../model/schema.js'
+import { decimalText } from '../../values/decimals.js'
+import { defaultEncoding } from '../../values/encodings.js'
 import type { Field, Pair } from '../fields.js'
 import { ticksIn, usualDays } from '../quick.js'
-import { decimalText } from '../values/decimals.js'
-import { defaultEncoding } from '../values/encodings.js'
 
 /*
  * Spark SQL that settles the usual values as the join would. It leaves the rest unsettled, and the join

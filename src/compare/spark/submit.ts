@@ -1,11 +1,11 @@
 import { readFile, writeFile } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
 import { execa } from 'execa'
+import type { Workspace } from '../../clients/duckdb/workspace.js'
 import { pipelineFolder } from '../../config/package-files.js'
 import { CdcError } from '../../model/errors.js'
 import { mayQuoteValues } from '../../model/quoted-values.js'
 import type { DiffMetrics } from '../../model/results.js'
-import type { Workspace } from '../../stores/duckdb/workspace.js'
 import type { SelectionRequest } from '../selection.js'
 
 interface Answer {

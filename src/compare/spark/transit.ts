@@ -1,6 +1,6 @@
+import { sqlType } from '../../formats/columns.js'
 import type { Column, ColumnType } from '../../model/schema.js'
 import { quoteName } from '../../model/sql.js'
-import { sqlType } from '../../stores/lake/columns.js'
 
 /** How a lake's value comes back from Spark, as JSON whose every leaf is exact text. */
 export interface Transit {

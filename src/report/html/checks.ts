@@ -1,11 +1,11 @@
 import type { Cell, Finding } from '../../model/results.js'
+import { counted, type Excerpt, excerpts, showDuration, showKey, showNumber } from '../../model/wording.js'
 import { byTable, type Fold, tableOf } from '../folding.js'
 import { type Group, groupFindings, headlineOf, showCount } from '../groups.js'
 import { type Markup, markup } from '../markup.js'
 import { isAboutSchema } from '../redact.js'
 import type { RunResult } from '../run.js'
 import { hasPassed, origin, statusWord } from '../summary.js'
-import { counted, type Excerpt, excerpts, showDuration, showKey, showNumber } from '../wording.js'
 import { metricsView } from './metrics.js'
 
 const findingsPerGroup = 20

@@ -1,6 +1,6 @@
+import { showDuration, showNumber } from '../../model/wording.js'
 import { type Markup, markup } from '../markup.js'
 import type { RunResult } from '../run.js'
-import { showDuration, showNumber } from '../wording.js'
 
 const maxDots = 100
 

@@ -1,7 +1,7 @@
 import type { CheckResult } from '../../model/results.js'
 import { exactJson, type Row, type Value } from '../../model/values.js'
+import { showNumber } from '../../model/wording.js'
 import { type Markup, markup } from '../markup.js'
-import { showNumber } from '../wording.js'
 
 const isRow = (value: Value): value is Row => value?.constructor === Object
 

@@ -1,7 +1,7 @@
+import { counted } from '../../model/wording.js'
 import { type Markup, markup } from '../markup.js'
 import type { RunResult } from '../run.js'
 import { isFault } from '../summary.js'
-import { counted } from '../wording.js'
 
 /** The pipeline, with each hop marked at which a check stalled or a row first went wrong. */
 export function pipelineSection(results: RunResult[]): Markup | false {

@@ -1,9 +1,9 @@
+import { counted } from '../../model/wording.js'
 import { type Fold, tableOf } from '../folding.js'
 import { groupFindings } from '../groups.js'
 import { type Markup, markup } from '../markup.js'
 import type { RunResult } from '../run.js'
 import { hasPassed, isFault, statusWord } from '../summary.js'
-import { counted } from '../wording.js'
 import { checkBody, toneOf } from './checks.js'
 
 /** One row a table, those with a fault first. What did not pass links to its card, by its place in `folds`. */

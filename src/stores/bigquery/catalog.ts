@@ -5,14 +5,14 @@ import type {
   QueryResultsOptions,
   TableMetadata,
 } from '@google-cloud/bigquery'
+import { explainMissing } from '../../clients/optional-peer.js'
 import { type Deadlines, deadlinesOf, isSilence, lastWord, silenceOf, within } from '../../clients/silence.js'
 import { CdcError, TableNotFoundError } from '../../model/errors.js'
 import type { TableSchema } from '../../model/schema.js'
 import { parseTableName } from '../../model/table-id.js'
-import { explainMissing } from '../aggregates/optional-peer.js'
-import { type SessionOptions, selectList } from '../aggregates/session.js'
-import { type TextSource, textTable } from '../aggregates/text-table.js'
 import { cannotRead, silenceRemedy } from '../faults.js'
+import { type SessionOptions, selectList } from '../sql/session.js'
+import { type TextSource, textTable } from '../sql/text-table.js'
 import type { Catalog } from '../store.js'
 import { dialect } from './dialect.js'
 import { type Cell, columnOf, postgresText } from './types.js'

@@ -1,4 +1,4 @@
-import { type Dialect, isNumeral } from '../aggregates/session.js'
+import { type Dialect, isNumeral } from '../sql/session.js'
 
 /** BigQuery quotes names and texts alike, with backslashes. */
 function quoted(text: string, quote: string): string {

@@ -1,3 +1,5 @@
+import { queryRows } from '../../clients/duckdb/values.js'
+import { withWorkspace } from '../../clients/duckdb/workspace.js'
 import { suggestion } from '../../config/nearest.js'
 import type { DiffOptions } from '../../model/comparison.js'
 import { CdcError, SnapshotExpiredError } from '../../model/errors.js'
@@ -5,10 +7,8 @@ import { falsehoods, flagOf, truths } from '../../model/flags.js'
 import { type Column, isPadded, type TableSchema } from '../../model/schema.js'
 import { quoteName, quoteText } from '../../model/sql.js'
 import type { Row, Value } from '../../model/values.js'
-import { isNumeral } from '../aggregates/session.js'
+import { isNumeral } from '../sql/session.js'
 import { type Table, withSnapshot } from '../store.js'
-import { queryRows } from './values.js'
-import { withWorkspace } from './workspace.js'
 
 const defaultFlags = ['__deleted', '_hoodie_is_deleted']
 const defaultMarkers = [...defaultFlags, '_ab_cdc_deleted_at']

@@ -1,9 +1,9 @@
 import type * as Bindings from '@duckdb/node-bindings'
+import { duckdb, duckdbBindings } from '../../clients/duckdb/library.js'
+import type { Workspace } from '../../clients/duckdb/workspace.js'
 import { type Link, nullsFor } from '../hash-chain.js'
 import type { Form } from '../server.js'
-import { duckdb, duckdbBindings } from './library.js'
 import { hashBytes } from './lookup3.js'
-import type { Workspace } from './workspace.js'
 
 const viewOf = (bytes: ArrayBufferView) => new DataView(bytes.buffer, bytes.byteOffset, bytes.byteLength)
 

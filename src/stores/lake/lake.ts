@@ -9,13 +9,13 @@ import {
 import { CdcError, TableNotFoundError } from '../../model/errors.js'
 import { dotted } from '../../model/table-id.js'
 import { liveRows } from '../duckdb/live-rows.js'
-import { hudi } from '../hudi/hudi.js'
-import { iceberg } from '../iceberg/iceberg.js'
-import { plainParquet } from '../parquet/plain.js'
 import type { Catalog, Snapshot, Table } from '../store.js'
-import { delta } from './delta.js'
+import { delta } from './delta/delta.js'
 import { dataFilesIn, type LakeFormat, type Layout, unsupported } from './format.js'
+import { hudi } from './hudi/hudi.js'
+import { iceberg } from './iceberg/iceberg.js'
 import { isHidden } from './names.js'
+import { plainParquet } from './parquet/plain.js'
 
 /** The first that recognises a folder reads it. */
 const formats: LakeFormat[] = [hudi, delta, iceberg, plainParquet]

@@ -1,7 +1,7 @@
+import type { Workspace } from '../../clients/duckdb/workspace.js'
 import { CdcError } from '../../model/errors.js'
 import type { Column, ColumnType, TableSchema } from '../../model/schema.js'
 import { quoteName } from '../../model/sql.js'
-import type { Workspace } from '../duckdb/workspace.js'
 import type { Snapshot, Table } from '../store.js'
 import {
   checkLiteral,

@@ -1,7 +1,7 @@
 import { fetchSchema, type RegistryAddress } from '../../clients/schema-registry.js'
+import { datumReader } from '../../formats/avro/datum.js'
 import { CdcError } from '../../model/errors.js'
 import type { Value } from '../../model/values.js'
-import { datumReader } from '../avro/datum.js'
 import { parseEventJson } from './json.js'
 import { isRow, type Spellings } from './log.js'
 import { type ConnectSchema, connectSchemaOfAvro, spellingsOf } from './spellings.js'

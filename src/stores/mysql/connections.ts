@@ -1,9 +1,9 @@
 import { connect, type Socket } from 'node:net'
 import type { Connection, ConnectionOptions } from 'mysql2'
+import { explainMissing } from '../../clients/optional-peer.js'
 import { lastWord, watchQuery, within } from '../../clients/silence.js'
 import { readTls } from '../../clients/tls.js'
 import { CdcError } from '../../model/errors.js'
-import { explainMissing } from '../aggregates/optional-peer.js'
 import { ConnectionError, connectionLost } from '../faults.js'
 import type { MysqlAddress } from './url.js'
 

@@ -1,4 +1,4 @@
-import { type Dialect, isNumeral } from '../aggregates/session.js'
+import { type Dialect, isNumeral } from '../sql/session.js'
 
 /** In hex, a constant means the same whether or not the server takes backslashes for escapes. */
 const mysqlText = (text: string): string => `_utf8mb4 X'${Buffer.from(text).toString('hex')}'`

@@ -1,6 +1,7 @@
 // In a binary COPY, a field is its length and then its bytes, or -1 for NULL. Numbers are big-endian.
+
+import { type Physical, scratchFile } from '../../formats/parquet/scratch-file.js'
 import { hashBytes } from '../duckdb/lookup3.js'
-import { type Physical, scratchFile } from '../parquet/scratch-file.js'
 import type { Batch } from './copy-out.js'
 
 /** From here on, a call that copies a text is quicker than a loop. */

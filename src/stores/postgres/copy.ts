@@ -1,7 +1,7 @@
+import type { Workspace } from '../../clients/duckdb/workspace.js'
 import { CdcError } from '../../model/errors.js'
 import type { Column, TableSchema } from '../../model/schema.js'
 import { quoteName, quoteText } from '../../model/sql.js'
-import type { Workspace } from '../duckdb/workspace.js'
 import type { Reading, ScanRequest } from '../store.js'
 import { rowWriter, sharedOut, sumOfFirst } from './binary-rows.js'
 import type { Connection } from './connections.js'

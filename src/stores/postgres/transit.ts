@@ -1,8 +1,9 @@
 // How a column travels from the server into the workspace.
+
+import { sqlType } from '../../formats/columns.js'
+import type { Physical } from '../../formats/parquet/scratch-file.js'
 import { type Column, isPadded } from '../../model/schema.js'
 import { quoteName } from '../../model/sql.js'
-import { sqlType } from '../lake/columns.js'
-import type { Physical } from '../parquet/scratch-file.js'
 
 export interface Transit {
   /** What Postgres selects. */

@@ -2,7 +2,7 @@ import { mkdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { afterAll, expect, test } from 'vitest'
 import { stringify } from 'yaml'
-import { withWorkspace } from '../../../src/stores/duckdb/workspace.js'
+import { withWorkspace } from '../../../src/clients/duckdb/workspace.js'
 import { createProject, vitestConfig } from '../../support/project.js'
 import { testDatabase } from './tables.js'
 

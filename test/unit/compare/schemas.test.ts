@@ -1,7 +1,7 @@
 // Which tables a comparison of whole databases covers, and how it finds each one's copy.
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
-import { diff } from '../../../src/run/diff.js'
+import { diff } from '../../../src/jobs/diff.js'
 import { openPostgres } from '../../../src/stores/postgres/catalog.js'
 import { postgres } from '../../../src/vitest/index.js'
 import { testFolder, writeParquet } from '../lake/folders.js'

@@ -1,9 +1,9 @@
 import { afterAll, beforeAll, expect, test } from 'vitest'
+import { columnTypeOf } from '../../../src/clients/duckdb/types.js'
+import { withWorkspace } from '../../../src/clients/duckdb/workspace.js'
 import { compareTables } from '../../../src/compare/compare-tables.js'
 import { quoteText } from '../../../src/model/sql.js'
 import { liveRows } from '../../../src/stores/duckdb/live-rows.js'
-import { columnTypeOf } from '../../../src/stores/duckdb/types.js'
-import { withWorkspace } from '../../../src/stores/duckdb/workspace.js'
 import { openPostgres } from '../../../src/stores/postgres/catalog.js'
 import { startPostgres } from '../../support/services.js'
 

@@ -1,7 +1,7 @@
 // How Postgres's rows reach the join: by a binary COPY, in their types, and in parts.
 import { expect, test } from 'vitest'
-import { queryRows } from '../../../src/stores/duckdb/values.js'
-import { withWorkspace } from '../../../src/stores/duckdb/workspace.js'
+import { queryRows } from '../../../src/clients/duckdb/values.js'
+import { withWorkspace } from '../../../src/clients/duckdb/workspace.js'
 import { rowBatcher } from '../../../src/stores/postgres/copy-out.js'
 import { withSnapshot } from '../../../src/stores/store.js'
 import { compare, testDatabase } from './tables.js'

@@ -8,7 +8,7 @@ import { z } from 'zod'
 import { anchorKey, monitorSchema } from '../../../src/config/monitor-options.js'
 import { optionsSchema } from '../../../src/config/options.js'
 import { packageFolder } from '../../../src/config/package-files.js'
-import { example } from '../../../src/run/monitor/starter.js'
+import { example } from '../../../src/monitor/starter.js'
 
 function jsonSchemaOf(schema, takesVariable = () => false) {
   return z.toJSONSchema(schema, {

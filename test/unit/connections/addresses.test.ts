@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { located, schemeOf } from '../../../src/clients/address.js'
 import { CdcError } from '../../../src/model/errors.js'
-import { connectionOf } from '../../../src/run/monitor/connections.js'
+import { connectionOf } from '../../../src/monitor/connections.js'
 import { openCatalog } from '../../../src/stores/open.js'
 import { testFolder } from '../monitor/runs.js'
 

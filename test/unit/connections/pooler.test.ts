@@ -1,6 +1,6 @@
 import pg from 'pg'
 import { afterAll, afterEach, describe, expect, onTestFinished, test } from 'vitest'
-import { diff } from '../../../src/run/diff.js'
+import { diff } from '../../../src/jobs/diff.js'
 import { openPostgres } from '../../../src/stores/postgres/catalog.js'
 import { statementsOf } from '../../../src/stores/postgres/statements.js'
 import { postgres } from '../../../src/vitest/index.js'

@@ -3,12 +3,12 @@ import { getProperties } from 'properties-file'
 import { expect, test } from 'vitest'
 import { parse } from 'yaml'
 import { pinnedVersions, pipelineFile } from '../../../src/config/package-files.js'
+import { markerPrefix } from '../../../src/pipeline/debezium/settings.js'
 import { kafkaVariables } from '../../../src/stack/containers/modules.js'
 import { jarRecipe, programRecipe, publicImages } from '../../../src/stack/containers/recipes.js'
 import { containerSite } from '../../../src/stack/containers/site.js'
 import { makePlan } from '../../../src/stack/make-plan.js'
 import { describeServices } from '../../../src/stack/services/all.js'
-import { markerPrefix } from '../../../src/sync/connector-settings.js'
 
 const prefix = JSON.parse(pipelineFile('connector.json')).config['topic.prefix']
 const plan = await makePlan({}, '/project', prefix)

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest'
-import { connectorAdvice } from '../../../src/diagnose/preflight/connector.js'
-import { tableAdvice } from '../../../src/diagnose/preflight/table.js'
+import { connectorAdvice } from '../../../src/pipeline/debezium/connector-advice.js'
+import { tableAdvice } from '../../../src/pipeline/debezium/table-advice.js'
 import { readConnector } from '../../../src/stack/connector.js'
 import { createProject } from '../../support/project.js'
 import { useSchemas } from '../workload/database.js'

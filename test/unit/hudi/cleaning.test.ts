@@ -1,8 +1,8 @@
 import { expect, onTestFinished, test } from 'vitest'
+import { withWorkspace } from '../../../src/clients/duckdb/workspace.js'
 import { openObjectStore } from '../../../src/clients/object-store.js'
 import { liveRows } from '../../../src/stores/duckdb/live-rows.js'
-import { withWorkspace } from '../../../src/stores/duckdb/workspace.js'
-import { hudi as format } from '../../../src/stores/hudi/hudi.js'
+import { hudi as format } from '../../../src/stores/lake/hudi/hudi.js'
 import { avroFile, tableAt } from '../lake/folders.js'
 import { hudiFolder, instant, notesOf } from './hudi-folder.js'
 

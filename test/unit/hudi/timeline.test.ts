@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest'
 import { openObjectStore } from '../../../src/clients/object-store.js'
 import { TableNotFoundError } from '../../../src/model/errors.js'
-import { streamerCheckpoint } from '../../../src/stores/hudi/checkpoint.js'
+import { streamerCheckpoint } from '../../../src/stores/lake/hudi/checkpoint.js'
 import { tableAt } from '../lake/folders.js'
 import { hudiFolder, instant, notesOf } from './hudi-folder.js'
 

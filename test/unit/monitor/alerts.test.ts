@@ -2,10 +2,10 @@ import { mkdirSync, readdirSync, readFileSync, utimesSync, writeFileSync } from 
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { postToSlack } from '../../../src/clients/slack.js'
+import { newsOf } from '../../../src/monitor/incidents.js'
+import { changeState, emptyState, readState } from '../../../src/monitor/state.js'
 import { prometheusText } from '../../../src/report/prometheus.js'
 import { slackText } from '../../../src/report/slack.js'
-import { newsOf } from '../../../src/run/monitor/incidents.js'
-import { changeState, emptyState, readState } from '../../../src/run/monitor/state.js'
 import { testDatabase } from '../compare/tables.js'
 import { monitorOf, startWebhook } from './runs.js'
 

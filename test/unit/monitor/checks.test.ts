@@ -1,7 +1,7 @@
 import { mkdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
-import { withWorkspace } from '../../../src/stores/duckdb/workspace.js'
+import { withWorkspace } from '../../../src/clients/duckdb/workspace.js'
 import { testDatabase } from '../compare/tables.js'
 import { statusesOf } from './demo.js'
 import { monitorOf, testFolder } from './runs.js'

@@ -3,8 +3,8 @@ import { join } from 'node:path'
 import { describe, expect, test, vi } from 'vitest'
 import { loadMonitor } from '../../../src/config/monitor-load.js'
 import { isChosen, rulesFor } from '../../../src/config/monitor-rules.js'
-import { connectionOf } from '../../../src/run/monitor/connections.js'
-import { example } from '../../../src/run/monitor/starter.js'
+import { connectionOf } from '../../../src/monitor/connections.js'
+import { example } from '../../../src/monitor/starter.js'
 import { testFolder } from './runs.js'
 
 const file = join(testFolder(), 'cdcanary.yml')

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { afterAll, describe, expect, test } from 'vitest'
-import { withWorkspace } from '../../../src/stores/duckdb/workspace.js'
+import { withWorkspace } from '../../../src/clients/duckdb/workspace.js'
 import { mysql, openLake, postgres, rows } from '../../../src/vitest/index.js'
 import { failureOf } from '../../support/failure.js'
 import { startMysql } from '../../support/mysql.js'

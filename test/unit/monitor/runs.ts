@@ -3,8 +3,8 @@ import { createServer } from 'node:http'
 import { text } from 'node:stream/consumers'
 import { afterAll, onTestFinished } from 'vitest'
 import { parseMonitor } from '../../../src/config/monitor-load.js'
-import { connectionOf } from '../../../src/run/monitor/connections.js'
-import { runMonitor } from '../../../src/run/monitor/monitor.js'
+import { connectionOf } from '../../../src/monitor/connections.js'
+import { runMonitor } from '../../../src/monitor/monitor.js'
 import { scratchFolder } from '../../support/services.js'
 
 export function testFolder() {

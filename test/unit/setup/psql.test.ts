@@ -2,7 +2,7 @@ import { rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { execa } from 'execa'
 import { afterAll, afterEach, expect, onTestFinished, test, vi } from 'vitest'
-import { psqlOn } from '../../../src/run/warm-stack.js'
+import { psqlOn } from '../../../src/stack/warm-stack.js'
 import { scratchFolder, startPostgres } from '../../support/services.js'
 
 const server = await startPostgres()

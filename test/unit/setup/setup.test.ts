@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, onTestFinished, test } from 'vitest'
 import { loadOptions } from '../../../src/config/load.js'
-import { setUp } from '../../../src/run/setup/setup.js'
+import { setUp } from '../../../src/jobs/setup/setup.js'
 import { createProject } from '../../support/project.js'
 
 function projectOf(files) {

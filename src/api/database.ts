@@ -1,0 +1,96 @@
+import type { Side } from '../checks/pairing/pairs.js'
+import type { ChangeSet } from '../model/changes.js'
+import { CdcError } from '../model/errors.js'
+import type { Row } from '../model/values.js'
+import type { PostgresCatalog, PostgresTable } from '../stores/postgres/catalog.js'
+import type { Parameters } from '../stores/postgres/connections.js'
+import { apply, type ExplicitChanges } from '../workload/apply.js'
+import { type CaptureOptions, capture } from '../workload/capture.js'
+import type { CreateTableOptions, TableColumns } from '../workload/create-table.js'
+import { type MutateOptions, mutate } from '../workload/mutate.js'
+import { type Ownership, queryAs } from '../workload/ownership.js'
+import { withOrigin, withSide } from './sides.js'
+import { createCarried } from './subject.js'
+import { type Table, type Tables, tableHandle, tablesHandle } from './tables.js'
+
+export interface SourceTable extends Table {
+  /** Makes generated inserts, updates and deletes, and returns what the database stored. */
+  mutate(options: MutateOptions): Promise<ChangeSet>
+  /** Makes these changes, and returns what the database stored. */
+  apply(changes: ExplicitChanges): Promise<ChangeSet>
+}
+
+export interface Database extends Tables {
+  /** For your own client, so with the password. */
+  readonly url: string
+  /** `name` may be `schema.table`. */
+  table(name: string): SourceTable
+  /** Runs any SQL. Without `params`, it may be several statements. */
+  query(sql: string, params?: Parameters): Promise<Row[]>
+  /** A table of the test's own, which the pipeline replicates. */
+  createTable(columns: TableColumns, options?: CreateTableOptions): Promise<SourceTable>
+  /** What was committed while `work` ran. */
+  capture(work: () => unknown, options?: CaptureOptions): Promise<ChangeSet>
+}
+
+/** Who is writing: a test, say. */
+export interface Author extends Ownership {
+  /** Another on each call, and the same ones on a replay. */
+  nextSeed(): number
+}
+
+export interface DatabaseAccess {
+  url: string
+  /** How to allow writes. Absent when they are allowed. */
+  readOnly?: string
+  author(): Author
+}
+
+const readOnlyTransaction = '25006'
+
+export function databaseHandle(
+  side: Side<PostgresCatalog>,
+  { url, readOnly, author }: DatabaseAccess,
+): Database {
+  const db = side.store
+  const refusal = (what: string) =>
+    new CdcError(`${what} would write to ${db.address}. To allow that, ${readOnly}.`)
+
+  async function recorded(what: string, write: (author: Author) => Promise<ChangeSet>): Promise<ChangeSet> {
+    if (readOnly) throw refusal(what)
+    return withOrigin(await write(author()), side)
+  }
+
+  const sourceTable = (table: PostgresTable): SourceTable =>
+    Object.assign(tableHandle({ ...side, store: table }), {
+      mutate: (options: MutateOptions) =>
+        recorded('mutate()', ({ owner, nextSeed }) =>
+          mutate(db, table, options, { owner, seed: nextSeed() }),
+        ),
+      apply: (changes: ExplicitChanges) => recorded('apply()', (by) => apply(db, table, changes, by)),
+    })
+
+  const queryReadOnly = (sql: string, params?: Parameters) =>
+    db.withClient(async (client) => {
+      await client.forbidWrites()
+      return client.query(sql, params).catch((error: { code?: string }) => {
+        throw error.code === readOnlyTransaction ? refusal('That SQL') : error
+      })
+    })
+
+  const handle: Database = {
+    ...tablesHandle(side),
+    url,
+    table: (name) => sourceTable(db.table(name)),
+    query: (sql, params) => (readOnly ? queryReadOnly(sql, params) : queryAs(db, sql, params, author())),
+    capture: (work, options) =>
+      recorded('capture()', ({ owner }) => capture(db, work, { ...options, owner })),
+    async createTable(columns, options) {
+      if (readOnly) throw refusal('createTable()')
+      const remedy = 'Give it a `name` that the pipeline carries, or use a table from `init`.'
+      return sourceTable(await createCarried(side.sourceOf ?? { db }, columns, options, remedy))
+    },
+  }
+  // A failed assertion prints its subject.
+  return withSide(Object.defineProperty(handle, 'url', { enumerable: false }), side)
+}

@@ -1,0 +1,119 @@
+// Turns the history matchers' arguments into checks, each with the route by which changes reach it.
+import type { Changes } from '../checks/history.js'
+import { logged } from '../checks/logged.js'
+import { pairOf, type Side, type Terms } from '../checks/pairing/pairs.js'
+import { idOf, routeFrom } from '../checks/pairing/source-tables.js'
+import { replayed } from '../checks/replayed.js'
+import type { Route } from '../checks/route.js'
+import { versioned } from '../checks/versioned.js'
+import type { LogOptions, VersionOptions } from '../config/history.js'
+import type { ChangeSet, Transaction } from '../model/changes.js'
+import { CdcError } from '../model/errors.js'
+import type { CheckResult } from '../model/results.js'
+import { literalTable } from '../stores/literal/literal-table.js'
+import type { PostgresTable } from '../stores/postgres/catalog.js'
+import type { Catalog, Table } from '../stores/store.js'
+import type { LogSide } from './logs.js'
+
+interface Subject {
+  changes: ChangeSet
+  source: Side<Catalog>
+}
+
+interface TableChanges {
+  source: Side<PostgresTable>
+  transactions: Transaction[]
+}
+
+/** One result for each table that the changes touched and the log is about. */
+export async function checkLogged(
+  subject: Subject,
+  log: LogSide,
+  terms: Terms & { options: LogOptions },
+): Promise<CheckResult[]> {
+  const all = byTable(subject)
+  const own = all.filter(({ source }) => source.store.sqlName === log.source?.store.sqlName)
+  if (log.source && own.length === 0) {
+    throw new CdcError(`The log is about ${log.source.store.name}, and the changes are to ${namesOf(all)}.`)
+  }
+  const chosen = log.source ? own : log.isShared ? all : [onlyOne(all, 'the log')]
+  const checks = chosen.map(async (table) => {
+    const opened = await log.open(table.source.store)
+    const { changes, key } = await awaited(table, log.keptIn ?? standIn(opened.address), terms)
+    const wait = { ...changes.wait, route: kafkaRoute(log, table.source) ?? changes.wait.route }
+    return logged({ ...changes, wait }, opened.read, { ...terms.options, key })
+  })
+  return Promise.all(checks)
+}
+
+export async function checkVersioned(
+  subject: Subject,
+  history: Side<Table>,
+  terms: Terms & { options: VersionOptions },
+): Promise<CheckResult[]> {
+  const { changes, key } = await awaited(onlyOne(byTable(subject), 'the history'), history, terms)
+  return [await versioned(changes, history.store, { ...terms.options, key })]
+}
+
+export async function checkReplayed(log: LogSide, target: Side, terms: Terms): Promise<CheckResult[]> {
+  const opened = await log.open()
+  // What `tables` declares is how the lake differs from the source, and so from the source's topic.
+  const source = log.kafkaOf && target.lakeOf ? log.source : undefined
+  const origin = { ...log.keptIn, sourceOf: undefined, ...standIn(opened.address, log.source?.store.name) }
+  const pair = await pairOf(source ?? origin, target, terms)
+  const isFixed = log.source && (target.sourceOf || target.literal)
+  const route = (isFixed && log.source && kafkaRoute(log, log.source)) || pair.wait.route
+  const label = `${opened.address} → ${pair.label.split(' → ').at(-1)}`
+  const name = log.source?.store.name ?? pair.target.name
+  return [
+    await replayed({
+      ...pair,
+      name,
+      label,
+      wait: { ...pair.wait, route },
+      log: opened,
+      typedAs: source?.store,
+    }),
+  ]
+}
+
+function byTable({ changes: { transactions, changes }, source }: Subject): TableChanges[] {
+  if (changes.length === 0) {
+    throw new CdcError(
+      'The change set is empty, so there is nothing to look for. Check that the writes matched rows and were committed.',
+    )
+  }
+  return [...new Set(changes.map(({ table }) => table))].map((name) => ({
+    source: { ...source, store: source.store.table(name) as PostgresTable },
+    transactions: transactions
+      .map((one) => ({ ...one, changes: one.changes.filter(({ table }) => table === name) }))
+      .filter((one) => one.changes.length > 0),
+  }))
+}
+
+const namesOf = (tables: TableChanges[]) => tables.map(({ source }) => source.store.name).join(', ')
+
+function onlyOne(tables: TableChanges[], noun: string): TableChanges {
+  const [table] = tables
+  if (table && tables.length === 1) return table
+  const remedy = noun === 'the log' ? 'Say which with log.of(table), or capture' : 'Capture'
+  throw new CdcError(
+    `The changes are to ${namesOf(tables)}, and ${noun} is of one table. ${remedy} with \`tables\`.`,
+  )
+}
+
+/** Takes a log's place where a table is wanted for its name alone. */
+function standIn(address: string, name = address): Side<Table> {
+  return { store: { ...literalTable([], { name }), address } }
+}
+
+/** Of what `tables` declares, only the key holds for a log or a history too. */
+async function awaited({ source, transactions }: TableChanges, target: Side<Table>, terms: Terms) {
+  const { name, label, wait, options } = await pairOf(source, target, terms)
+  const changes: Changes = { name, label, wait, source: source.store, transactions }
+  return { changes, key: options.key }
+}
+
+function kafkaRoute({ kafkaOf }: LogSide, { store, sourceOf }: Side<PostgresTable>): Route | undefined {
+  return kafkaOf && sourceOf && { ...routeFrom(kafkaOf, [idOf(store)]), kafkaOnly: true }
+}

@@ -1,0 +1,134 @@
+import type { Side } from '../checks/pairing/pairs.js'
+import { type Harness, idOf } from '../checks/pairing/source-tables.js'
+import { connectClient } from '../clients/connect.js'
+import {
+  parseWith,
+  stagingSchema,
+  type TopicAddress,
+  type TopicOptions,
+  topicAddressSchema,
+  topicSchema,
+} from '../config/history.js'
+import { optionsFor } from '../config/tables.js'
+import { CdcError } from '../model/errors.js'
+import { dotted, qualified, type TableId } from '../model/table-id.js'
+import { topicOf } from '../pipeline/debezium/settings.js'
+import { openKafkaLog } from '../stores/logs/kafka-log.js'
+import type { ChangeLog, LogEvent } from '../stores/logs/log.js'
+import { openAirbyteLog, openStagingLog, type StagingLayout } from '../stores/logs/table-logs.js'
+import type { PostgresTable } from '../stores/postgres/catalog.js'
+import * as stores from '../stores/store.js'
+import { misuse, sideOf } from './sides.js'
+import type { Table, Tables } from './tables.js'
+
+/** An append-only record of changes. It need not exist yet. */
+export interface Log {
+  /** The part of it that is about one source table, given by its handle or by its name in the log. */
+  of(table: Table | string): Log
+  /** Its events as they are now, in order, with values as the log spells them. It does not wait. */
+  events(): Promise<Pick<LogEvent, 'op' | 'row' | 'table' | 'transaction' | 'lsn'>[]>
+}
+
+/** What stands behind a `Log`. */
+export interface LogSide {
+  /** The log of this source table. */
+  open(table?: PostgresTable): Promise<ChangeLog>
+  /** It has a part for each source table. */
+  isShared: boolean
+  /** The source table that it is about. */
+  source?: Side<PostgresTable>
+  /** The table that it is kept in. */
+  keptIn?: Side<stores.Table>
+  /** It is in this harness's Kafka. */
+  kafkaOf?: Harness
+}
+
+const logKey = Symbol.for('vitest-cdc.log')
+
+export function logSideOf(handle: unknown, role: string): LogSide {
+  const side: LogSide | undefined = Object(handle)[logKey]
+  if (side) return side
+  throw misuse(handle, role, 'a log: kafkaLog(table), airbyteLog(rawTable) or stagingLog(table)')
+}
+
+type Opener = (table?: PostgresTable) => ChangeLog | Promise<ChangeLog>
+
+function logHandle(open: Opener, facts: Omit<LogSide, 'open'>, name?: string): Log {
+  const side: LogSide = {
+    ...facts,
+    async open(changed) {
+      const source = facts.source?.store ?? changed
+      const log = await open(source)
+      const table = name ?? (source && dotted(idOf(source)))
+      return { ...log, read: (request) => log.read({ table, ...request }) }
+    },
+  }
+  const handle: Log = {
+    of(table) {
+      if (typeof table === 'string') return logHandle(open, { ...facts, isShared: false }, table)
+      return logHandle(open, { ...facts, isShared: false, source: postgresSide(table) })
+    },
+    async events() {
+      const events = await (await side.open()).read()
+      return events.map(({ op, row, table, transaction, lsn }) => ({ op, row, table, transaction, lsn }))
+    },
+  }
+  return Object.defineProperty(handle, logKey, { value: side })
+}
+
+function postgresSide(table: unknown): Side<PostgresTable> {
+  const side = sideOf(table, 'The table')
+  if ('sqlName' in side.store) return side as Side<PostgresTable>
+  throw misuse(table, 'The table', 'one table of a Postgres source')
+}
+
+export function tableSide(table: unknown, role: string): Side<stores.Table> {
+  const { store, ...side } = sideOf(table, role)
+  if (stores.isCatalog(store)) throw misuse(table, role, 'one table, such as lake.table(name)')
+  return { ...side, store }
+}
+
+/** The topic of a table of `db`, the topics of all of `db`, or a topic anywhere. */
+export function kafkaLog(source: Table | Tables | TopicAddress, options?: TopicOptions): Log {
+  const { registry } = parseWith(topicSchema, options, 'kafkaLog()')
+  if (Object(source).topic !== undefined || Object(source).brokers !== undefined) {
+    const log = openKafkaLog({ ...parseWith(topicAddressSchema, source, 'kafkaLog()'), registry })
+    return logHandle(() => log, { isShared: false })
+  }
+  const { store, sourceOf: harness } = sideOf(source, 'The source')
+  const kafka = harness?.addresses.kafka
+  if (!harness || !kafka) {
+    throw new CdcError(
+      'kafkaLog() knows the topics of `db` where there is a Kafka. Otherwise give { brokers, topic }.',
+    )
+  }
+  const open: Opener = async (table) => {
+    if (!table)
+      throw new CdcError('Each table has a topic of its own. Pick one with kafkaLog(db.table(name)).')
+    return openKafkaLog({ ...kafka, topic: await topicIn(harness, idOf(table)), registry })
+  }
+  const all = logHandle(open, { isShared: true, kafkaOf: harness })
+  return stores.isCatalog(store) ? all : all.of(source as Table)
+}
+
+async function topicIn({ addresses: { connect }, tables, db }: Harness, table: TableId): Promise<string> {
+  const { topic } = optionsFor(tables, table, db.schema)
+  if (topic) return topic
+  if (connect) return topicOf(await connectClient(connect).config(connect.connector), table)
+  throw new CdcError(
+    `The topic of ${qualified(table)} is not known. Set its \`topic\` in \`tables\`, or \`attach.connect\`.`,
+  )
+}
+
+/** Airbyte's raw table of one stream. */
+export function airbyteLog(rawTable: Table): Log {
+  const keptIn = tableSide(rawTable, 'The raw table')
+  return logHandle(() => openAirbyteLog(keptIn.store), { isShared: false, keptIn })
+}
+
+/** A table with a row for each event, of one source table or of many. */
+export function stagingLog(table: Table, layout?: StagingLayout): Log {
+  const keptIn = tableSide(table, 'The staging table')
+  const log = openStagingLog(keptIn.store, parseWith(stagingSchema, layout, 'stagingLog()'))
+  return logHandle(() => log, { isShared: layout?.tableName !== false, keptIn })
+}

@@ -1,0 +1,58 @@
+import { type Harness, idOf, routeFrom, sourceTables } from '../checks/pairing/source-tables.js'
+import { catchUp, limitsOf, type Wait } from '../checks/settle.js'
+import type { Endpoints } from '../config/options.js'
+import { CdcError } from '../model/errors.js'
+import { endpointsIn } from '../pipeline/through-kafka.js'
+import { sourceTableOf } from './sides.js'
+import type { Table } from './tables.js'
+
+export interface SyncOptions {
+  /** Source tables, or their names. Default: all. */
+  tables?: (Table | string)[]
+  /** In milliseconds. Default: as long as the pipeline makes progress. */
+  timeout?: number
+}
+
+/** Or the `name` of one of your writers or `services`. */
+export type ServiceName = 'postgres' | 'connect' | 'kafka' | 'writer' | 'minio' | (string & {})
+
+export interface Pipeline {
+  /** Where its parts are, with their passwords. */
+  readonly endpoints: Endpoints
+  /** Waits until the writers have committed every change made so far. It compares nothing. */
+  sync(options?: SyncOptions): Promise<void>
+  /** Ends a service as a crash would. It stays down until `restart`, or the end of the test. */
+  kill(service: ServiceName): Promise<void>
+  /** Starts a service again on its data and ports, after killing it if it runs. */
+  restart(service: ServiceName): Promise<void>
+  /** Freezes a service, with its connections left open. */
+  pause(service: ServiceName): Promise<void>
+  resume(service: ServiceName): Promise<void>
+  /** Rewinds a writer, or each of them, to the start of its topics, and waits until it has consumed them. */
+  replay(writer?: string): Promise<void>
+}
+
+/** `latest` gives the time by which the caller needs an answer. */
+export function pipelineHandle(harness: Harness, latest: () => Wait['latest']): Pipeline {
+  const handle: Pipeline = {
+    endpoints: endpointsIn(harness.addresses),
+    sync: (options = {}) => sync(harness, options, latest()),
+    kill: (service) => harness.faults.inject('kill', service),
+    restart: (service) => harness.faults.inject('restart', service),
+    pause: (service) => harness.faults.inject('pause', service),
+    resume: (service) => harness.faults.inject('resume', service),
+    replay: (writer) => harness.faults.replay(writer, limitsOf({ latest: latest() }, { own: true })),
+  }
+  return Object.defineProperty(handle, 'endpoints', { enumerable: false })
+}
+
+async function sync(harness: Harness, options: SyncOptions, latest: Wait['latest']): Promise<void> {
+  const chosen = options.tables?.map((table) => sourceTableOf(harness, table, 'Each of `tables`'))
+  await Promise.all(chosen?.map((table) => table.describe()) ?? [])
+  const route = routeFrom(harness, (chosen ?? (await sourceTables(harness)).tables).map(idOf))
+  const obstacle = await route.barrier.obstacle(route.tables)
+  if (obstacle)
+    throw new CdcError(`There is no barrier to wait for: ${obstacle}. Use a matcher, which polls.`)
+  const limits = limitsOf({ timeout: options.timeout, latest }, route)
+  await catchUp(route.barrier, { tables: route.tables, ...limits })
+}

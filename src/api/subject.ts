@@ -1,0 +1,55 @@
+import { randomBytes } from 'node:crypto'
+import { pairOf, type Terms } from '../checks/pairing/pairs.js'
+import { type Harness, idOf } from '../checks/pairing/source-tables.js'
+import { replicatedIn } from '../checks/replicated.js'
+import type { ConformanceOptions } from '../config/conformance.js'
+import { CdcError } from '../model/errors.js'
+import type { CheckResult } from '../model/results.js'
+import type { Row } from '../model/values.js'
+import type { PostgresTable } from '../stores/postgres/catalog.js'
+import { type CreateTableOptions, createTable, type TableColumns } from '../workload/create-table.js'
+import { ownColumns, type Subject, subjectOn } from '../workload/scenarios/subject.js'
+
+/** Creates a table, unless the pipeline would ignore it. `remedy` ends that error. */
+export async function createCarried(
+  { db, barrier }: Pick<Harness, 'db'> & Partial<Pick<Harness, 'barrier'>>,
+  columns: TableColumns,
+  options: CreateTableOptions | undefined,
+  remedy: string,
+): Promise<PostgresTable> {
+  const table = await createTable(db, columns, options)
+  const reason = await barrier?.ignores(idOf(table))
+  if (!reason) return table
+  await db.query(`DROP TABLE ${table.sqlName}`)
+  throw new CdcError(`The pipeline would ignore the new table ${table.name}: ${reason}. ${remedy}`)
+}
+
+/** The table for a scenario or for fuzzing. `purpose` goes into the name of a new one. */
+export async function openSubject(
+  harness: Harness,
+  { table, prefix = 'test_' }: ConformanceOptions,
+  purpose: string,
+): Promise<Subject> {
+  if (harness.addresses.access === 'read-only') {
+    throw new CdcError(`This would write to ${harness.db.address}. To allow that, set \`attach.writable\`.`)
+  }
+  if (table !== undefined) return subjectOn(harness.db.table(table))
+  const name = `${prefix}${purpose}_${randomBytes(3).toString('hex')}`
+  const remedy = 'Name one of your own as `table`, or give a `prefix` that the pipeline carries.'
+  return subjectOn(await createCarried(harness, ownColumns, { name }, remedy))
+}
+
+/** Compares the rows with these keys, or all, once the pipeline has caught up. */
+export async function checkSubject(
+  harness: Harness,
+  { table }: Subject,
+  keys: Row[] | undefined,
+  terms: Terms,
+): Promise<CheckResult> {
+  const pair = await pairOf(
+    { store: table, sourceOf: harness },
+    { store: harness.lake, lakeOf: harness },
+    terms,
+  )
+  return replicatedIn(pair, keys)
+}

@@ -1,0 +1,109 @@
+// Which tables a check of a whole database or lake covers, and which it leaves out.
+import { nearest } from '../../config/nearest.js'
+import type { CdcOptions } from '../../config/options.js'
+import { namesTable, optionsFor } from '../../config/tables.js'
+import { CdcError, TableNotFoundError } from '../../model/errors.js'
+import type { CheckResult } from '../../model/results.js'
+import { qualified, type TableId } from '../../model/table-id.js'
+import { counted } from '../../model/wording.js'
+import { type Catalog, type ListedSchema, type Table, withSnapshot } from '../../stores/store.js'
+import { nameOf } from './counterparts.js'
+
+export interface LeftOut {
+  /** A table's name or, for a schema that only the target has, the schema's. */
+  name: string
+  /** Ends the sentence "It was left out, as …". */
+  reason: string
+}
+
+export interface Coverage<T = TableId> {
+  tables: T[]
+  leftOut: LeftOut[]
+}
+
+export interface CoverageRules extends Pick<CdcOptions, 'schemas' | 'tables'> {
+  ownSchema: string
+  /** Why a schema is not checked, where `schemas` does not decide. */
+  excludes(schema: ListedSchema): string | undefined
+}
+
+export function coverageOf(listed: ListedSchema[], rules: CoverageRules): Coverage {
+  const { schemas, tables: configured = {}, ownSchema } = rules
+  const known = listed.map(({ name }) => name)
+  for (const name of schemas ?? []) if (!known.includes(name)) throw noMatch('schemas', 'schema', name, known)
+
+  const coverage: Coverage = { tables: [], leftOut: [] }
+  for (const schema of listed) {
+    const unlisted = schemas && !schemas.includes(schema.name) && `\`schemas\` does not list ${schema.name}`
+    const excluded = !schemas && rules.excludes(schema)
+    for (const { extension, ...table } of schema.tables) {
+      const isNamed = Object.keys(configured).some((written) => namesTable(written, table, ownSchema))
+      const reason =
+        unlisted ||
+        (optionsFor(configured, table, ownSchema).skip && '`tables` has `skip`') ||
+        (!isNamed && (extension ? `the extension ${extension} made it` : excluded))
+      if (reason) coverage.leftOut.push({ name: qualified(table), reason })
+      else coverage.tables.push(table)
+    }
+  }
+  return coverage
+}
+
+/** Options for a misspelt table, such as its mask, would be dropped without a word. */
+export async function assertNamesMatch(option: string, names: string[], source: Catalog): Promise<void> {
+  if (names.length === 0) return
+  const listed = (await source.schemas?.())?.flatMap(({ tables }) => tables) ?? (await source.tables())
+  const known = listed.map((name) => source.table(name))
+  for (const name of names) {
+    const table = source.table(name)
+    if (known.some(({ address }) => address === table.address) || (await exists(table))) continue
+    throw noMatch(
+      option,
+      'table',
+      name,
+      known.map((other) => qualified(nameOf(other))),
+    )
+  }
+}
+
+/** A view or a partition is not listed, and can be compared all the same. */
+function exists(table: Table): Promise<boolean> {
+  return withSnapshot(table, async () => true).catch((error: unknown) => {
+    if (error instanceof TableNotFoundError) return false
+    throw error
+  })
+}
+
+const mostNamesShown = 20
+
+function listOf(names: string[]): string {
+  const more = names.length - mostNamesShown
+  return `${names.slice(0, mostNamesShown).join(', ')}${more > 0 ? ` and ${more} more` : ''}`
+}
+
+function noMatch(option: string, noun: string, name: string, known: string[]): CdcError {
+  const meant = known.find((other) => other.endsWith(`.${name}`)) ?? nearest(name, known)
+  const help = meant ? `Did you mean ${meant}?` : `It has ${listOf(known) || 'none'}.`
+  return new CdcError(`${option}: the source has no ${noun} ${name}. ${help}`)
+}
+
+/** No result, or one that names all that was left out. It decides nothing. */
+export function leftOutResults(pair: string, leftOut: LeftOut[]): CheckResult[] {
+  if (leftOut.length === 0) return []
+  const sentences = [...new Set(leftOut.map(({ reason }) => reason))].map((reason) => {
+    const names = leftOut.filter((item) => item.reason === reason).map(({ name }) => name)
+    const count = names.length > mostNamesShown ? ` (${counted(names.length, 'table')})` : ''
+    return `${listOf(names)}${count}: left out, as ${reason}.`
+  })
+  return [
+    {
+      check: 'left_out',
+      pair,
+      status: 'skipped',
+      message: sentences.join(' '),
+      metrics: { left_out: leftOut.map(({ name }) => name) },
+      findings: [],
+      evidence: 'polled',
+    },
+  ]
+}

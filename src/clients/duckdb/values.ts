@@ -1,0 +1,94 @@
+import type * as duckdb from '@duckdb/node-api'
+import { exactJson, type Row, type Value } from '../../model/values.js'
+import { isoDate, isoDuration, isoOffset, isoTime, isoTimestamp } from '../../values/iso-8601.js'
+import { typeIds } from './type-ids.js'
+import type { Workspace } from './workspace.js'
+
+const infiniteDays = 2 ** 31 - 1
+const infiniteTicks = 2n ** 63n - 1n
+
+export function toValue(value: duckdb.DuckDBValue, type: duckdb.DuckDBType): Value {
+  if (typeof value === 'number' && type.typeId === typeIds.FLOAT) return shortestFloat(value)
+  if (value === null || typeof value !== 'object') return value
+  switch (type.typeId) {
+    case typeIds.BLOB:
+      return new Uint8Array((value as duckdb.DuckDBBlobValue).bytes)
+    case typeIds.DATE:
+      return date((value as duckdb.DuckDBDateValue).days)
+    case typeIds.TIME:
+      return isoTime((value as duckdb.DuckDBTimeValue).micros, 6)
+    case typeIds.TIME_NS:
+      return isoTime((value as duckdb.DuckDBTimeNSValue).nanos, 9)
+    case typeIds.TIME_TZ: {
+      const { micros, offset } = value as duckdb.DuckDBTimeTZValue
+      return isoTime(micros, 6) + isoOffset(offset)
+    }
+    case typeIds.TIMESTAMP_S:
+      return timestamp((value as duckdb.DuckDBTimestampSecondsValue).seconds, 0)
+    case typeIds.TIMESTAMP_MS:
+      return timestamp((value as duckdb.DuckDBTimestampMillisecondsValue).millis, 3)
+    case typeIds.TIMESTAMP:
+      return timestamp((value as duckdb.DuckDBTimestampValue).micros, 6)
+    case typeIds.TIMESTAMP_NS:
+      return timestamp((value as duckdb.DuckDBTimestampNanosecondsValue).nanos, 9)
+    case typeIds.TIMESTAMP_TZ:
+      return timestamp((value as duckdb.DuckDBTimestampTZValue).micros, 6, 'Z')
+    case typeIds.TIMESTAMP_TZ_NS:
+      return timestamp((value as duckdb.DuckDBTimestampTZNanosecondsValue).nanos, 9, 'Z')
+    case typeIds.INTERVAL: {
+      const { months, days, micros } = value as duckdb.DuckDBIntervalValue
+      return isoDuration(months, days, micros)
+    }
+    case typeIds.LIST:
+    case typeIds.ARRAY:
+      return (value as duckdb.DuckDBListValue).items.map((item) => toValue(item, type.valueType))
+    case typeIds.STRUCT: {
+      const { entries } = value as duckdb.DuckDBStructValue
+      return Object.fromEntries(
+        type.entryNames.map((name) => [name, toValue(entries[name] ?? null, type.typeForEntry(name))]),
+      )
+    }
+    case typeIds.MAP:
+      return Object.fromEntries(
+        (value as duckdb.DuckDBMapValue).entries.map((entry) => {
+          const key = toValue(entry.key, type.keyType)
+          return [typeof key === 'string' ? key : exactJson(key), toValue(entry.value, type.valueType)]
+        }),
+      )
+    default:
+      return value.toString()
+  }
+}
+
+/** Streams a query's rows. The workspace's connection can run nothing else until they end. */
+export async function* queryRows(workspace: Workspace, sql: string): AsyncIterable<Row> {
+  const result = await workspace.connection.stream(sql)
+  const columns = result.columnTypes().map((type, index) => ({ name: result.columnName(index), type }))
+  for await (const rows of result.yieldRows()) {
+    for (const row of rows) {
+      yield Object.fromEntries(
+        columns.map(({ name, type }, index) => [name, toValue(row[index] ?? null, type)]),
+      )
+    }
+  }
+}
+
+export function shortestFloat(value: number): number {
+  if (value === 0) return value
+  for (let digits = 1; digits <= 9; digits++) {
+    const short = Number(value.toPrecision(digits))
+    if (Math.fround(short) === value) return short
+  }
+  return value
+}
+
+function date(days: number): string {
+  if (Math.abs(days) === infiniteDays) return days > 0 ? 'infinity' : '-infinity'
+  return isoDate(days)
+}
+
+function timestamp(ticks: bigint, digits: number, zone = ''): string {
+  if (ticks === infiniteTicks) return 'infinity'
+  if (ticks === -infiniteTicks) return '-infinity'
+  return isoTimestamp(ticks, digits) + zone
+}

@@ -1,0 +1,30 @@
+import type { Column } from '../model/schema.js'
+import { quoteName, quoteText } from '../model/sql.js'
+import type { Row } from '../model/values.js'
+
+/** The values that a column has among the wanted keys. */
+export type Lookup = { name: string; values: bigint[] | string[] }
+
+/** A longer list costs more to plan than it saves. */
+const mostKeys = 10_000
+
+/** The keys may be another store's, so only values that surely mean the same here narrow a scan. */
+export function lookupsOf(columns: Column[], keys: Row[] = []): Lookup[] {
+  if (keys.length === 0 || keys.length > mostKeys) return []
+  return columns.flatMap(({ name, type, untyped }): Lookup[] => {
+    const values = [...new Set(keys.map((key) => key[name]))]
+    const isWhole = (value: unknown) =>
+      typeof value === 'bigint' ? BigInt.asIntN(64, value) === value : Number.isSafeInteger(value)
+    if (type.kind === 'integer' && values.every(isWhole))
+      return [{ name, values: values.map((value) => BigInt(String(value))) }]
+    const isText = (value: unknown): value is string => typeof value === 'string' && !value.includes('\0')
+    return type.kind === 'text' && !untyped && values.every(isText) ? [{ name, values }] : []
+  })
+}
+
+/** DuckDB hands this to its Parquet reader, which then skips the other rows' values. */
+export function lookupSql(lookups: Lookup[]): string {
+  const literal = (value: bigint | string) => (typeof value === 'string' ? quoteText(value) : value)
+  const conditions = lookups.map(({ name, values }) => `${quoteName(name)} IN (${values.map(literal)})`)
+  return conditions.join(' AND ') || 'true'
+}

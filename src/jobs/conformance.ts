@@ -1,0 +1,103 @@
+import { checkSubject, openSubject } from '../api/subject.js'
+import type { Terms } from '../checks/pairing/pairs.js'
+import { type Harness, idOf } from '../checks/pairing/source-tables.js'
+import { catchUp, errorResult, limitsOf } from '../checks/settle.js'
+import { type ConformanceOptions, type ScenarioName, scenarioNames } from '../config/conformance.js'
+import type { CheckResult } from '../model/results.js'
+import type { RunResult } from '../report/run.js'
+import { queryAs } from '../workload/ownership.js'
+import { scenarios } from '../workload/scenarios/all.js'
+import type { Stage } from '../workload/scenarios/scenario.js'
+import { statementsFor } from '../workload/scenarios/subject.js'
+import { deriveSeed } from '../workload/seed.js'
+
+export interface ScenarioRequest extends ConformanceOptions {
+  seed: number
+  terms: Terms
+}
+
+export function chosenScenarios({ only }: ConformanceOptions): ScenarioName[] {
+  return scenarioNames.filter((name) => only?.includes(name) ?? true)
+}
+
+export function isExclusive(name: ScenarioName, { table }: ConformanceOptions): boolean {
+  return scenarios[name].isExclusive?.({ isOwnTable: table === undefined }) ?? false
+}
+
+/** It never throws. The caller sees to it that an exclusive scenario runs alone. */
+export async function runScenario(
+  harness: Harness,
+  name: ScenarioName,
+  request: ScenarioRequest,
+): Promise<RunResult> {
+  const names = { check: `scenario_${name}`, pair: scenarios[name].title }
+  const result = await play(harness, name, request).catch((error: unknown) => errorResult(names, error))
+  const reason = result.status === 'fail' && request.knownLimits?.[name]
+  return { ...result, check: names.check, ...(reason && { expected: `a known limit: ${reason}` }) }
+}
+
+async function play(harness: Harness, name: ScenarioName, request: ScenarioRequest): Promise<CheckResult> {
+  const scenario = scenarios[name]
+  const subject = await openSubject(harness, request, name)
+  const { table } = subject
+  const isOwnTable = request.table === undefined
+  const obstacle = scenario.obstacle?.({
+    subject,
+    isOwnTable,
+    isOwnStack: harness.addresses.access === 'own',
+  })
+  if (obstacle) {
+    const message = `It cannot run on ${table.name}: ${obstacle}.`
+    return {
+      check: name,
+      pair: scenario.title,
+      status: 'skipped',
+      message,
+      metrics: {},
+      findings: [],
+      evidence: 'polled',
+    }
+  }
+
+  const rows = await subject.spare(scenario.rows ?? 3, deriveSeed(request.seed, name))
+  // In the user's table, one scenario's damage must not fail the next.
+  const check = () =>
+    checkSubject(harness, subject, isOwnTable ? undefined : rows.map(subject.keyOf), request.terms)
+  const playing = scenario.run({
+    ...subject,
+    ...statementsFor(subject),
+    rows: rows as Stage['rows'],
+    async commit(...statements) {
+      await queryAs(harness.db, ['BEGIN', ...statements.flat()].join(';\n'), undefined, { owner: name })
+    },
+    connector: {
+      remove: () => harness.faults.removeConnector(),
+      post: () => harness.faults.postConnector(idOf(table)),
+    },
+    streaming: () => catchUp(harness.barrier, { tables: [], ...limitsOf({}, { own: true }) }),
+  })
+  if (playing instanceof Promise) await playing
+  else {
+    for await (const _ of playing) {
+      const result = await check()
+      if (result.status !== 'ok') return result
+    }
+  }
+  return check()
+}
+
+/** Every chosen scenario: side by side where they have tables of their own, and then the exclusive ones. */
+export async function* conformance(harness: Harness, request: ScenarioRequest): AsyncGenerator<RunResult> {
+  const run = async (name: ScenarioName) => {
+    const started = Date.now()
+    return {
+      ...(await runScenario(harness, name, request)),
+      test: scenarios[name].title,
+      ms: Date.now() - started,
+    }
+  }
+  const names = chosenScenarios(request)
+  const together = names.filter((name) => request.table === undefined && !isExclusive(name, request))
+  yield* await Promise.all(together.map(run))
+  for (const name of names) if (!together.includes(name)) yield await run(name)
+}

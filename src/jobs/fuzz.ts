@@ -1,0 +1,133 @@
+import { checkSubject, openSubject } from '../api/subject.js'
+import type { Terms } from '../checks/pairing/pairs.js'
+import type { Harness } from '../checks/pairing/source-tables.js'
+import type { FuzzOptions } from '../config/conformance.js'
+import { mayQuoteValues } from '../model/quoted-values.js'
+import type { CheckResult } from '../model/results.js'
+import { exactJson, type Row } from '../model/values.js'
+import { counted } from '../model/wording.js'
+import type { TextRow } from '../stores/postgres/connections.js'
+import { canonical } from '../values/canonical.js'
+import { listing, newTable } from '../workload/fuzz/listing.js'
+import {
+  compile,
+  generateSequences,
+  hotKeys,
+  type Sequence,
+  shrinks,
+  sizeOf,
+} from '../workload/fuzz/sequences.js'
+import { queryAs } from '../workload/ownership.js'
+import { statementsFor } from '../workload/scenarios/subject.js'
+import { deriveSeed } from '../workload/seed.js'
+
+/** A round trip costs seconds whatever it carries, so each carries this many sequences, on keys of their own. */
+const sequencesPerTrip = 200
+const mostShrinkTrips = 8
+
+interface Trip {
+  result: CheckResult
+  /** The first sequence that the result's findings show to have failed. */
+  failed?: { sequence: Sequence; rows: TextRow[] }
+}
+
+/** Random transactions on a few hot keys. A failure is shrunk to a script that is short enough to read. */
+export async function fuzz(
+  harness: Harness,
+  options: FuzzOptions & { seed: number },
+  terms: Terms,
+): Promise<CheckResult> {
+  const { sequences: count = 100, seed, table } = options
+  const subject = await openSubject(harness, options, 'fuzz')
+  const sql = statementsFor(subject)
+  const plainRows = (first: number, length: number) =>
+    Array.from({ length }, (_, at) => ({ id: String(first + at) }))
+  const idOf = (key: Row) =>
+    exactJson(
+      subject.rules.columns
+        .filter(({ name }) => name in key)
+        .map(({ name, type }) => canonical(key[name] ?? null, { type })),
+    )
+  let trips = 0
+
+  async function trip(sequences: Sequence[]): Promise<Trip> {
+    const needed = sequences.length * hotKeys
+    const pool = table
+      ? await subject.spare(needed, deriveSeed(seed, 'rows', trips))
+      : plainRows(trips * sequencesPerTrip * hotKeys + 1, needed)
+    trips++
+    const runs = sequences.map((sequence, at) => {
+      const rows = pool.slice(at * hotKeys, (at + 1) * hotKeys)
+      return { sequence, rows, script: compile(sequence, subject, sql, rows) }
+    })
+    for (let stretch = 0; ; stretch++) {
+      for (const transaction of runs.flatMap(({ script }) => script[stretch] ?? [])) {
+        await queryAs(harness.db, transaction.join(';\n'), undefined, { owner: 'fuzz' })
+      }
+      const result = await checkSubject(harness, subject, pool.map(subject.keyOf), terms)
+      if (result.status === 'ok' && runs.some(({ script }) => script.length > stretch + 1)) continue
+      const ownFindings = (rows: TextRow[]) =>
+        result.findings.filter(({ key }) => key && rows.some((row) => idOf(subject.keyOf(row)) === idOf(key)))
+      const failed = runs.find(({ rows }) => ownFindings(rows).length > 0)
+      return failed ? { failed, result: { ...result, findings: ownFindings(failed.rows) } } : { result }
+    }
+  }
+
+  const sampleKeys = Array.from({ length: hotKeys }, (_, at) =>
+    Object.fromEntries(subject.rules.key.map((name) => [name, String(at)])),
+  )
+  const outline = (sequence: Sequence) => compile(sequence, subject, sql, sampleKeys)
+  const size = (sequence: Sequence) => sizeOf(outline(sequence))
+
+  /** Smaller ones, the smallest first, and no two with the same statements. */
+  function candidates(sequence: Sequence): Sequence[] {
+    const smaller = shrinks(sequence).filter(
+      (candidate) => size(candidate) > 0 && size(candidate) < size(sequence),
+    )
+    const distinct = new Map(smaller.map((candidate) => [exactJson(outline(candidate)), candidate]))
+    return [...distinct.values()].sort((a, b) => size(a) - size(b)).slice(0, sequencesPerTrip)
+  }
+
+  async function shrink(first: Required<Trip>): Promise<Required<Trip>> {
+    let best = first
+    // Half of the time that is left, so that there is always an answer.
+    const stopAt = (Date.now() + (terms.latest ?? Number.POSITIVE_INFINITY)) / 2
+    for (let round = 0; round < mostShrinkTrips && Date.now() < stopAt; round++) {
+      const smaller = candidates(best.failed.sequence)
+      const { failed, result } = smaller.length > 0 ? await trip(smaller) : ({} as Trip)
+      if (!failed) break
+      best = { failed, result }
+    }
+    return best
+  }
+
+  const check = `fuzz_${subject.table.name}`
+  const all = await generateSequences(count, seed)
+  for (let from = 0; ; from += sequencesPerTrip) {
+    const { result, failed } = await trip(all.slice(from, from + sequencesPerTrip))
+    if (failed) {
+      const smallest = await shrink({ result, failed })
+      const script = compile(
+        smallest.failed.sequence,
+        subject,
+        table ? sql : statementsFor(subject, newTable),
+        smallest.failed.rows,
+      )
+      const message = `A sequence fails. Shrunk in ${counted(trips, 'trip')}, as the body of a test:\n\n${table ? mayQuoteValues(listing(script, table)) : listing(script, table)}`
+      return {
+        ...smallest.result,
+        check,
+        message,
+        metrics: { sequences: count, trips, statements: script.flat(2).length },
+      }
+    }
+    if (result.status !== 'ok') return { ...result, check }
+    if (from + sequencesPerTrip < count) continue
+    return {
+      ...result,
+      check,
+      message: `${counted(count, 'sequence')} arrived.`,
+      metrics: { sequences: count, trips },
+    }
+  }
+}

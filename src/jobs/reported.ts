@@ -1,0 +1,60 @@
+import { relative } from 'node:path'
+import { type Harness, openHarness } from '../checks/pairing/source-tables.js'
+import { during } from '../clients/activity.js'
+import type { LoadedOptions } from '../config/load.js'
+import { messageOf } from '../model/errors.js'
+import { note } from '../report/output.js'
+import { redactResult } from '../report/redact.js'
+import { type RunReport, type RunResult, writeReports } from '../report/run.js'
+import { createSession } from '../stack/session.js'
+import { runSeed } from '../workload/seed.js'
+
+export type Job = (harness: Harness, seed: number) => AsyncIterable<RunResult>
+
+/** Runs a job on the project's pipeline, and writes the reports however it ends. `ended` gets each result as it comes. */
+export async function runReported(
+  command: RunReport['command'],
+  loaded: LoadedOptions,
+  job: Job,
+  ended: (result: RunResult) => void,
+): Promise<RunReport> {
+  const { reports, tables = {}, schemas } = loaded.options
+  const seed = runSeed()
+  const report: RunReport = {
+    command,
+    seed,
+    args: process.argv.slice(2),
+    startedAt: new Date(),
+    finishedAt: new Date(),
+    results: [],
+    problems: [],
+  }
+  const complain = (error: unknown) => {
+    const message = messageOf(error)
+    if (!report.problems.some((problem) => problem.message === message)) report.problems.push({ message })
+  }
+  const session = createSession({ died: complain })
+  let harness: Harness | undefined
+  await during(`running ${command}`, async () => {
+    const pipeline = await session.open(loaded)
+    Object.assign(report, pipeline.facts)
+    harness = openHarness({ ...pipeline, tables, schemas })
+    for await (const result of job(harness, seed)) {
+      // What follows the death of a service only repeats it.
+      if (report.problems.length > 0) break
+      const shown = redactResult(result, reports?.redact)
+      report.results.push(shown)
+      ended(shown)
+    }
+  }).catch(complain)
+  try {
+    Object.assign(report, { finishedAt: new Date(), logFolder: session.logFolder() })
+    const folder = await writeReports(report, { ...reports, root: loaded.root })
+    note(`CDC_SEED=${seed}, reports in ${relative(process.cwd(), folder)}`)
+  } catch (error) {
+    complain(error)
+  }
+  await harness?.close().catch(complain)
+  await session.close().catch(complain)
+  return report
+}

@@ -1,0 +1,107 @@
+import { namesOf, type Pair } from '../checks/pair.js'
+import { leftOutResults } from '../checks/pairing/coverage.js'
+import { pairOf, type Terms, tablesOf } from '../checks/pairing/pairs.js'
+import { propagationIn } from '../checks/pairing/propagation.js'
+import { assertTablesExist, type Harness, idOf } from '../checks/pairing/source-tables.js'
+import { replicated } from '../checks/replicated.js'
+import { sameRowCount } from '../checks/same-row-count.js'
+import { errorResult } from '../checks/settle.js'
+import { during } from '../clients/activity.js'
+import { optionsFor } from '../config/tables.js'
+import type { Transaction } from '../model/changes.js'
+import type { CheckResult } from '../model/results.js'
+import { noIdentity } from '../pipeline/debezium/table-advice.js'
+import { note } from '../report/output.js'
+import type { RunResult } from '../report/run.js'
+import type { PostgresTable } from '../stores/postgres/catalog.js'
+import { type ExerciseOptions, exercise } from '../workload/exercise.js'
+import { deriveSeed } from '../workload/seed.js'
+
+export interface ValidateRequest extends Terms {
+  /** Default: all. */
+  tables?: string[]
+  changes: Pick<ExerciseOptions, 'inserts' | 'updates' | 'deletes'>
+  seed: number
+}
+
+/** Baseline, generated changes, their propagation, and the whole tables again. Each result comes as it ends. */
+export async function* validate(harness: Harness, request: ValidateRequest): AsyncGenerator<RunResult> {
+  const { db } = harness
+  const source = { store: db, sourceOf: harness }
+  const lake = { store: harness.lake, lakeOf: harness }
+  await assertTablesExist(harness, request.tables)
+  const coverage = request.tables ? undefined : await tablesOf(source, lake, {})
+  const tables = coverage?.tables ?? request.tables?.map((name) => db.table(name)) ?? []
+  yield* leftOutResults('the source', coverage?.leftOut ?? [])
+  const pairs = await Promise.all(tables.map((store) => pairOf({ ...source, store }, lake, request)))
+
+  const baseline = yield* phase(
+    'baseline',
+    pairs.flatMap((pair) => [sameRowCount(pair), replicated(pair)]),
+  )
+  if (harness.addresses.access === 'read-only') {
+    return note('the source is not declared `writable`, so only the baseline was checked')
+  }
+  // Each further phase would wait as long again, to say the same.
+  if (isLagging(baseline)) return note('the pipeline is lagging, so no changes were made')
+
+  const transactions: Transaction[] = []
+  for (const pair of pairs) {
+    const made = await during(`changing ${pair.name}`, () => change(harness, pair, request))
+    transactions.push(...made.transactions)
+    yield* made.results.map((result) => ({ ...result, test: 'changes' }))
+  }
+  if (transactions.length === 0) return
+  const changed = new Set(transactions.flatMap(({ changes }) => changes.map(({ table }) => table)))
+  const nameAt = new Map([...changed].map((name) => [db.table(name).address, name]))
+  const arrivals = pairs.flatMap((pair) => {
+    const name = nameAt.get(pair.source.address)
+    return name === undefined ? [] : propagationIn(pair, name, transactions)
+  })
+  if (isLagging(yield* phase('changes', arrivals))) return
+
+  // A writer can also damage rows that were not changed.
+  const final = pairs.map(async (pair) => ({ ...(await replicated(pair)), ...namesOf('final_state', pair) }))
+  yield* phase('after the changes', final)
+}
+
+const isLagging = (results: CheckResult[]) => results.some(({ status }) => status === 'lagging')
+
+async function* phase(
+  test: string,
+  checks: Promise<CheckResult>[],
+): AsyncGenerator<RunResult, CheckResult[]> {
+  const started = Date.now()
+  const timed = checks.map(async (check) => ({ ...(await check), test, ms: Date.now() - started }))
+  for (const result of timed) yield await result
+  return Promise.all(checks)
+}
+
+/** Makes the table's changes. Its results are about those that could not be made. */
+async function change(
+  { db, tables }: Harness,
+  pair: Pair,
+  { changes, seed }: ValidateRequest,
+): Promise<{ transactions: Transaction[]; results: CheckResult[] }> {
+  const table = pair.source as PostgresTable
+  const verdict = (kind: string, status: 'skipped' | 'fail', message: string): CheckResult => {
+    return { ...namesOf(kind, pair), status, message, metrics: {}, findings: [], evidence: 'polled' }
+  }
+  const { generate } = optionsFor(tables, idOf(table), db.schema)
+  if (generate === false) {
+    const message = 'No changes were made, as its `generate` is false.'
+    return { transactions: [], results: [verdict('changes', 'skipped', message)] }
+  }
+  try {
+    const context = { owner: 'validate', seed: deriveSeed(seed, table.sqlName) }
+    const options = { ...changes, ...generate } as ExerciseOptions
+    const { transactions, skipped, refused } = await exercise(db, table, options, context)
+    const results = skipped.map(({ op, reason, advice }) =>
+      verdict(op, 'skipped', `No ${op} could be made: ${reason}. ${advice}`),
+    )
+    if (refused.length > 0) results.push(verdict('replica_identity', 'fail', noIdentity(table.sqlName)))
+    return { transactions, results }
+  } catch (error) {
+    return { transactions: [], results: [errorResult(namesOf('change_propagation', pair), error)] }
+  }
+}

@@ -1,0 +1,139 @@
+// Loading DuckDB costs more time and memory than all else that the usual checks do. A sample is small enough
+// to compare without it, by the same functions that define what is equal there.
+
+import type { Probes, Shared } from '../../checks/data/probes.js'
+import { countsOf, type Look } from '../../checks/live/watch.js'
+import { longValue, mayBeLong } from '../../compare/long-values.js'
+import type { Finding } from '../../model/results.js'
+import type { Value } from '../../model/values.js'
+import { liveSql } from '../../stores/sql/live.js'
+import { type KeyList, keyCondition, narrows } from '../../stores/sql/lookup.js'
+import { allRows, outputOf } from '../../stores/sql/session.js'
+import { isInDatabase } from '../../stores/with-session.js'
+import { canonical, isNear } from '../../values/canonical.js'
+import { parseDecimal } from '../../values/decimals.js'
+import { numberKinds } from '../../values/quantities.js'
+import type { Reading } from '../../values/reading.js'
+
+type SideName = 'source' | 'target'
+
+export interface Wanted {
+  key: Shared[]
+  /** The other columns to compare. */
+  values: Shared[]
+  keys: Value[][]
+  /** The side that gave the keys. */
+  from: SideName
+}
+
+/** `otherwise`, unless both tables are in databases that can look the keys up, and hold plain copies of no great length. */
+export function lookInMemory(probes: Probes, { key, values, keys, from }: Wanted, otherwise: Look): Look {
+  const lists = (side: SideName): KeyList[] =>
+    key.map((column, at) => ({
+      column: column[side],
+      from: column[from].type,
+      values: keys.map((row) => row[at] ?? null),
+    }))
+  const canLookUp = (side: SideName) => isInDatabase(probes[side].table) && lists(side).every(narrows)
+  const isExact = key.every(({ options }) => options.tolerance === undefined)
+  const columns = [...key, ...values]
+  if (!(canLookUp('source') && canLookUp('target') && isExact && columns.every(isPlain))) return otherwise
+
+  const idOf = (row: Value[]) =>
+    JSON.stringify(key.map((column, at) => canonical(row[at] ?? null, readingOf(column))))
+  const wanted = new Map(keys.map((row) => [idOf(row), row]))
+
+  async function read(side: SideName): Promise<Map<string, Value[][]>> {
+    const rows = await probes[side].query((session) => {
+      const live = liveSql(session, probes[side])
+      const outputs = columns.map((column) => outputOf(session, column[side]))
+      const clauses = `WHERE ${live.sql} AND ${keyCondition(session.dialect, lists(side))}`
+      return allRows(session, { outputs, reads: [], clauses })
+    })
+    const byKey = new Map([...wanted.keys()].map((id): [string, Value[][]] => [id, []]))
+    for (const row of rows) byKey.get(idOf(row))?.push(row)
+    return byKey
+  }
+
+  function findingsOf(ours: Value[][], theirs: Value[][]): Finding[] {
+    const [source, target] = [ours[0], theirs[0]]
+    const held = source ?? target
+    if (!held) return []
+    const row = {
+      key: Object.fromEntries(key.map(({ name }, at) => [name, held[at] ?? null])),
+      cause: 'unexplained',
+    }
+    const count = { source: ours.length, target: theirs.length }
+    const twice: Finding[] =
+      ours.length > 1 || theirs.length > 1 ? [{ kind: 'duplicate', ...row, count }] : []
+    if (!source || !target) return [{ kind: source ? 'missing' : 'extra', ...row }, ...twice]
+    if (twice.length > 0) return twice
+    const changes = values.flatMap((column, at) => {
+      const [a = null, b = null] = [source[key.length + at], target[key.length + at]]
+      return isSame(column, a, b) ? [] : { name: column.name, source: a, target: b }
+    })
+    return changes.length > 0 ? [{ kind: 'changed', ...row, columns: changes }] : []
+  }
+
+  /** Other databases limit the size of a row themselves. */
+  async function hasLongValue(side: SideName): Promise<boolean> {
+    const unbounded = values.map((column) => column[side]).filter(({ type }) => mayBeLong(type))
+    if (unbounded.length === 0 || !('sqlName' in probes[side].table)) return false
+    const rows = await probes[side].query((session) => {
+      const { dialect } = session
+      const tests = unbounded.map(({ name, type }) => {
+        const value = type.kind === 'binary' ? dialect.name(name) : dialect.asText(dialect.name(name))
+        return `octet_length(${value}) > ${longValue}`
+      })
+      const clauses = `WHERE ${keyCondition(dialect, lists(side))} AND (${tests.join(' OR ')}) LIMIT 1`
+      return allRows(session, {
+        outputs: [{ sql: '1', type: { kind: 'integer', bits: 32 } }],
+        reads: [],
+        clauses,
+      })
+    })
+    return rows.length > 0
+  }
+
+  let isLong: boolean | undefined
+  return async (request) => {
+    isLong ??= (await hasLongValue('source')) || (await hasLongValue('target'))
+    if (isLong) return otherwise(request)
+    const ours = await read('source')
+    const theirs = await read('target')
+    const findings = [...wanted]
+      .sort(([, a], [, b]) => inKeyOrder(a, b))
+      .flatMap(([id]) => findingsOf(ours.get(id) ?? [], theirs.get(id) ?? []))
+    const total = (rows: typeof ours) => [...rows.values()].reduce((sum, { length }) => sum + length, 0)
+    const metrics = { source_rows: total(ours), target_rows: total(theirs), ...countsOf(findings) }
+    return { equal: findings.length === 0, metrics, findings, sourceSchema: probes.source.schema }
+  }
+}
+
+/** A session's array has lost its bounds. */
+function isPlain({ source, target, options: { target: _, tolerance, ...others } }: Shared): boolean {
+  const fits = numberKinds.includes(source.type.kind) && toleranceOf(tolerance) !== undefined
+  const hasArray = source.type.kind === 'array' || target.type.kind === 'array'
+  return !hasArray && Object.keys(others).length === 0 && (tolerance === undefined || fits)
+}
+
+function toleranceOf(declared: Shared['options']['tolerance']) {
+  const tolerance = declared === undefined ? undefined : parseDecimal(String(declared))
+  return tolerance && tolerance.units >= 0n ? tolerance : undefined
+}
+
+function readingOf({ source, target }: Shared): Reading {
+  return { type: source.type, keepsOffset: source.type.kind === 'time' && target.type.kind === 'time' }
+}
+
+function isSame(column: Shared, source: Value, target: Value): boolean {
+  const reading = readingOf(column)
+  const tolerance = toleranceOf(column.options.tolerance)
+  if (tolerance) return isNear(source, target, [reading, reading], tolerance)
+  return canonical(source, reading) === canonical(target, reading)
+}
+
+function inKeyOrder(a: Value[], b: Value[]): number {
+  const at = a.findIndex((value, index) => String(value) !== String(b[index]))
+  return at < 0 ? 0 : (a[at] ?? '') < (b[at] ?? '') ? -1 : 1
+}

@@ -1,0 +1,151 @@
+// A pair's rules serve many tables, so only all of them together tell a name that matches nothing.
+import type { Probe, Verdict } from '../checks/probe.js'
+import { skipped } from '../checks/probe.js'
+import { findColumn } from '../compare/plan.js'
+import type { PairOptions } from '../config/monitor-options.js'
+import { isChosen, matches, type Rule, rulesFor, rulesOn } from '../config/monitor-rules.js'
+import { suggestion } from '../config/nearest.js'
+import type { ColumnOptions } from '../model/comparison.js'
+import type { CheckResult } from '../model/results.js'
+import type { Column } from '../model/schema.js'
+import { namesColumn } from '../report/redact.js'
+
+export type Columns = Record<'source' | 'target', Column[]>
+
+/** A table that the pair checks. */
+export interface Covered {
+  name: string
+  /** Rejects if either side cannot be read. */
+  open(): Promise<Record<'source' | 'target', Probe>>
+}
+
+interface Unmatched {
+  text: string
+  /** It only leaves out what may not be there, so it is named and is no error. */
+  isAllowed: boolean
+}
+
+/** Whether an entry of `columns` is about this table. A transform may describe a column that only the target has. */
+export function appliesTo(
+  { source, target }: Columns,
+  [name, options]: [string, ColumnOptions],
+  ignoreCase?: boolean,
+): boolean {
+  const computed = options.transform && findColumn(target, options.target ?? name, ignoreCase)
+  return Boolean(computed || findColumn(source, name, ignoreCase))
+}
+
+/** By the name of the check that reports it. `listed` is every table of the source's schema. */
+export async function judgeNames(
+  pair: PairOptions,
+  covered: Covered[],
+  listed?: string[],
+): Promise<[check: string, Verdict][]> {
+  const unmatched = {
+    table_presence: listed ? unmatchedPatterns(pair, listed) : [],
+    column_presence: await unmatchedColumns(pair, covered),
+  }
+  const verdicts = Object.entries(unmatched).flatMap(([check, all]): [string, Verdict][] => {
+    const mistakes = all.filter(({ isAllowed }) => !isAllowed).map(({ text }) => text)
+    return mistakes.length > 0 ? [[check, { status: 'error', message: mistakes.join(' '), metrics: {} }]] : []
+  })
+  const wanted = { ...pair, tables: pair.tables?.filter((glob) => !glob.startsWith('!')) }
+  const tables = (listed ?? []).filter(
+    (name) => isChosen(wanted, name) && !covered.some((table) => table.name === name),
+  )
+  const notes = [
+    ...(tables.length > 0 ? [`the rules leave out ${tables.join(', ')}.`] : []),
+    ...Object.values(unmatched).flatMap((all) =>
+      all.flatMap(({ text, isAllowed }) => (isAllowed ? text : [])),
+    ),
+  ]
+  if (notes.length === 0) return verdicts
+  return [
+    ...verdicts,
+    ['left_out', { ...skipped(notes.join(' ')), metrics: { skipped: true, left_out: tables } }],
+  ]
+}
+
+/** A message for each name in `reports.redact` that is none of the `columns`, and so would hide nothing. */
+export function unmatchedRedactions(
+  redact: boolean | string[] | undefined,
+  columns: string[],
+  results: CheckResult[],
+): string[] {
+  // A table that was not read may be the one that has the column.
+  const isPartial = results.some(({ check, status }) => status === 'error' || check === 'table_presence')
+  if (!Array.isArray(redact) || isPartial) return []
+  return redact
+    .filter((name) => !columns.some((column) => namesColumn(name, column)))
+    .map(
+      (name) =>
+        `'${name}' in \`reports.redact\` matches no column, so every value is hidden.${suggestion(name, columns)}`,
+    )
+}
+
+function unmatchedPatterns({ tables, overrides }: PairOptions, listed: string[]): Unmatched[] {
+  const patterns = [
+    ...(tables ?? []).flatMap((written) => {
+      const glob = written.replace(/^!/, '')
+      return written === '*' ? [] : { option: 'tables', written, glob, isAllowed: glob !== written }
+    }),
+    ...(overrides ?? []).flatMap(({ match, checks, ...declared }) => {
+      const isAllowed =
+        Object.keys(declared).length === 0 && Object.values(checks ?? {}).every((on) => on === false)
+      return [match].flat().map((glob) => ({ option: 'match', written: glob, glob, isAllowed }))
+    }),
+  ]
+  return patterns
+    .filter(({ glob }) => !listed.some((name) => matches(name, glob)))
+    .map(({ option, written, glob, isAllowed }) => ({
+      text: `'${written}' in \`${option}\` matches no table.${isAllowed ? '' : suggestion(glob.replaceAll('*', ''), listed)}`,
+      isAllowed,
+    }))
+}
+
+async function unmatchedColumns(pair: PairOptions, covered: Covered[]): Promise<Unmatched[]> {
+  const rules = [pair, ...(pair.overrides ?? [])]
+  const found = rules.map(async (rule) => {
+    const own = covered.filter(({ name }) => rulesOn(pair, name).includes(rule))
+    const [declared, ignored] = [Object.entries(rule.columns ?? {}), ignoredIn(rule)]
+    if (own.length === 0 || declared.length + ignored.length === 0) return []
+    // A table that cannot be read has its own result, and may be the one that has the column.
+    const tables = await Promise.all(own.map((table) => columnsOf(pair, table))).catch(() => undefined)
+    if (!tables) return []
+    const all = tables.flatMap(({ source, target }) => [...source, ...target])
+    const isUnwritten = tables.some(({ target }) => target.length === 0)
+    const names = (columns: Column[]) => columns.map(({ name }) => name)
+    const unmatched = (option: string, name: string, known: Column[], isAllowed: boolean): Unmatched => ({
+      text: `'${name}' in \`${option}\` matches no column.${isAllowed ? '' : suggestion(name, names(known))}`,
+      isAllowed,
+    })
+    const inSources = tables.flatMap(({ source }) => source)
+    return [
+      ...declared
+        .filter((entry) => !tables.some((table) => appliesTo(table, entry, table.ignoreCase)))
+        .map(([name, { transform }]) =>
+          unmatched('columns', name, inSources, isUnwritten && Boolean(transform)),
+        ),
+      // Loaders start the names of the columns that they add with `_`, and not every target has them.
+      ...ignored
+        .filter((name) => !all.some((column) => column.name.toLowerCase() === name.toLowerCase()))
+        .map((name) => unmatched('ignore_columns', name, all, isUnwritten || name.startsWith('_'))),
+    ]
+  })
+  return (await Promise.all(found)).flat()
+}
+
+async function columnsOf(pair: PairOptions, { name, open }: Covered) {
+  const { source, target } = await open()
+  const ignoreCase = rulesFor(pair, name).ignore_case
+  return { source: source.schema.columns, target: target.schema.columns, ignoreCase }
+}
+
+function ignoredIn({ ignore_columns = [], checks, defaults }: Rule): string[] {
+  const ofChecks = Object.values(checks ?? defaults ?? {}).flatMap((options) =>
+    options && typeof options === 'object' && 'ignore_columns' in options
+      ? (options.ignore_columns ?? [])
+      : [],
+  )
+  return [...new Set([...ignore_columns, ...ofChecks])]
+}

@@ -1,0 +1,250 @@
+import type { Settings } from '../../config/options.js'
+import { type Column, isNamed, lacksPlaceholder, leafType } from '../../model/schema.js'
+import { dotted } from '../../model/table-id.js'
+import type { PostgresTable } from '../../stores/postgres/catalog.js'
+import { published } from '../postgres/publication.js'
+import { type Advice, fail, warn } from '../stage.js'
+import { captures } from './capture.js'
+import { flattener } from './dropped.js'
+import { excludingList, matchesAny, publicationName } from './settings.js'
+
+/** What is known of the table's copy. */
+export interface Copying {
+  ordering: string[]
+  partitions: string[]
+  /** The writer keeps a stored value in the place of Debezium's placeholder. */
+  mergesToast: boolean
+}
+
+// Text of up to 500 characters is under 2 kB, which Postgres keeps in the row.
+const mayBeToasted = ({ type }: Column) =>
+  type.kind === 'text'
+    ? (type.length ?? Number.POSITIVE_INFINITY) > 500
+    : ['json', 'binary', 'array', 'struct'].includes(type.kind) || isNamed(type, 'xml', 'hstore', 'tsvector')
+
+/** A point, or a vector of under 2 kB. */
+function isSmall({ nativeType }: Column): boolean {
+  const [, half, dimensions] = /\b(?:vector|(half)vec)\((\d+)\)$/.exec(nativeType) ?? []
+  return /\(Point[ZM]*\b.*\)$/.test(nativeType) || Number(dimensions) * (half ? 2 : 4) < 2000
+}
+
+/** Debezium has no converter for arrays of these. */
+const neverSent = ({ type, nativeType }: Column) =>
+  type.kind === 'array' && (type.element.kind === 'interval' || /^(point|name)\[/.test(nativeType))
+
+/** Debezium sends these only with `include.unknown.datatypes`. */
+function isUnknown({ type }: Column): boolean {
+  const leaf = leafType(type)
+  if (leaf.kind === 'other')
+    return /multirange$|^(l|ltxt|ts)query$|^(jsonpath|pg_lsn|regclass)$/.test(leaf.name)
+  return leaf.kind === 'struct'
+}
+
+/** What the table's definition loses, under the connector's settings where they are known. */
+export async function tableAdvice(
+  table: PostgresTable,
+  connector: Settings | undefined,
+  copying: Copying,
+): Promise<Advice[]> {
+  const settings = connector ?? {}
+  const { catalog: db, sqlName } = table
+  const id = { schema: table.schemaName, name: table.name }
+  const { filtered } = await captures(db, settings)(id)
+  if (filtered)
+    return [
+      warn(
+        'not_captured',
+        `It is not carried: ${filtered}. If that is meant, set its \`skip\` in \`tables\`.`,
+      ),
+    ]
+
+  const { columns, key } = await table.describe()
+  const [facts] = await db.query(
+    'SELECT relreplident, relpersistence FROM pg_class WHERE oid = $1::regclass',
+    [sqlName],
+  )
+  const identity = String(facts?.relreplident)
+  const about = (test: (column: Column) => unknown, say: (names: string) => Advice): Advice[] => {
+    const names = columns.filter(test).map(({ name }) => name)
+    return names.length > 0 ? [say(names.join(', '))] : []
+  }
+  const full = `ALTER TABLE ${sqlName} REPLICA IDENTITY FULL`
+  const hasIdentity = identity === 'f' || (identity !== 'n' && key.length > 0)
+
+  return [
+    ...(facts?.relpersistence === 'u'
+      ? [
+          fail(
+            'not_captured',
+            'It is unlogged, so its changes never reach the slot. Run ALTER TABLE … SET LOGGED.',
+          ),
+        ]
+      : await publicationAdvice(table, settings, columns)),
+    ...(hasIdentity ? [] : [fail('replica_identity', noIdentity(sqlName))]),
+    ...(key.length > 0
+      ? []
+      : [
+          warn(
+            'no_key',
+            'It has no key, so a writer that upserts cannot tell its rows apart. Give it a primary key.',
+          ),
+        ]),
+    ...about(
+      (column) =>
+        identity !== 'f' &&
+        !copying.mergesToast &&
+        !key.includes(column.name) &&
+        mayBeToasted(column) &&
+        !lacksPlaceholder(column.type),
+      (names) =>
+        warn(
+          'replica_identity',
+          `An update that leaves a large value alone sends a placeholder for it (${names}). Have the writer keep the stored value, or run ${full}.`,
+        ),
+    ),
+    ...about(
+      (column) => identity !== 'f' && lacksPlaceholder(column.type) && !isSmall(column),
+      (names) =>
+        warn(
+          'replica_identity',
+          `An update that leaves a large geometry or vector alone sends NULL for it (${names}), which no writer can tell from a real NULL. Run ${full}.`,
+        ),
+    ),
+    ...about(
+      ({ name }) => identity !== 'f' && copying.partitions.includes(name) && !key.includes(name),
+      (names) =>
+        warn(
+          'replica_identity',
+          `A delete lacks the lake's partition column (${names}). Use a global index, or run ${full}.`,
+        ),
+    ),
+    ...about(
+      ({ generated }) => generated,
+      (names) =>
+        fail('generated_column', `Generated columns are never sent (${names}). Compute them in the writer.`),
+    ),
+    ...(connector ? valueRules(connector, dotted(id)) : []).flatMap(([test, check, message]) =>
+      about(test, (names) => warn(check, `${message} (${names}).`)),
+    ),
+    ...orderingAdvice(copying.ordering, key),
+  ]
+}
+
+async function publicationAdvice(
+  { catalog, schemaName, name, sqlName }: PostgresTable,
+  settings: Settings,
+  columns: Column[],
+): Promise<Advice[]> {
+  const publication = publicationName(settings)
+  if (!publication) return []
+  const facts = await published(catalog, publication, { schema: schemaName, name })
+  if (!facts)
+    return [
+      fail(
+        'not_captured',
+        `It is not in the publication. Run ALTER PUBLICATION ${publication} ADD TABLE ${sqlName}, and snapshot it.`,
+      ),
+    ]
+  const unlisted = columns.filter(
+    (column) => !column.generated && facts.columns?.includes(column.name) === false,
+  )
+  return [
+    ...facts.withheld.map((operation) =>
+      (operation === 'truncate' ? warn : fail)(
+        'not_published',
+        `${publication} does not publish ${operation}s. Add them to its \`publish\`.`,
+      ),
+    ),
+    ...(facts.rowFilter
+      ? [
+          warn(
+            'not_published',
+            `${publication} has a row filter for it. If that is meant, declare the same \`where\`.`,
+          ),
+        ]
+      : []),
+    ...unlisted.map((column) =>
+      warn(
+        'not_published',
+        `${publication} leaves out ${column.name}. If that is meant, list it in \`ignoreColumns\`.`,
+      ),
+    ),
+  ]
+}
+
+function valueRules(settings: Settings, table: string): [(column: Column) => unknown, string, string][] {
+  const mode = (name: string) => settings[name]?.trim().toLowerCase()
+  const kindOf = ({ type }: Column) => leafType(type).kind
+  const isFine = ({ type }: Column) =>
+    (type.kind === 'time' || type.kind === 'timestamp') && !type.zoned && type.precision > 3
+  const flatten = flattener(settings)
+  const fillsDefaults =
+    ((mode('value.converter') ?? 'jsonconverter').endsWith('jsonconverter') &&
+      mode('value.converter.replace.null.with.default') !== 'false') ||
+    (flatten && flatten.option('replace.null.with.default')?.toLowerCase() !== 'false')
+  const isAltered = ({ name }: Column) =>
+    Object.entries(settings).some(
+      ([option, patterns]) =>
+        /^column\.(truncate\.to|mask)\./.test(option) && matchesAny(patterns, `${table}.${name}`),
+    )
+  return [
+    [
+      (column) => fillsDefaults && column.nullable && column.default,
+      'default_for_null',
+      "NULL becomes the column's default. Set replace.null.with.default=false on the JSON converter and on any flattening transform",
+    ],
+    [
+      (column) => mode('decimal.handling.mode') === 'double' && ['decimal', 'money'].includes(kindOf(column)),
+      'lossy_mode',
+      'decimal.handling.mode=double rounds. Set it to precise or string',
+    ],
+    [
+      (column) => mode('time.precision.mode') === 'connect' && isFine(column),
+      'lossy_mode',
+      'time.precision.mode=connect drops microseconds. Set it to adaptive',
+    ],
+    [
+      (column) => mode('interval.handling.mode') !== 'string' && kindOf(column) === 'interval',
+      'lossy_mode',
+      'Intervals lose their months and days. Set interval.handling.mode=string',
+    ],
+    [neverSent, 'dropped_column', 'Debezium leaves out arrays of this type. Store them as text or jsonb'],
+    [
+      (column) => mode('include.unknown.datatypes') !== 'true' && isUnknown(column),
+      'dropped_column',
+      'Debezium leaves out the types that it does not know. Set include.unknown.datatypes=true',
+    ],
+    [
+      ({ name }) => excludingList(settings, 'column', `${table}.${name}`),
+      'dropped_column',
+      "The connector's column lists leave columns out. If that is meant, list them in `ignoreColumns`",
+    ],
+    [
+      isAltered,
+      'altered_column',
+      'The connector cuts or masks values. If that is meant, declare a `transform` or `masked`',
+    ],
+  ]
+}
+
+function orderingAdvice(ordering: string[], key: string[]): Advice[] {
+  const fields = ordering.filter((field) => !key.includes(field))
+  const say = (fault: string) => [
+    warn(
+      'ordering_field',
+      `The lake orders a key's versions by ${ordering.join(', ')}, ${fault}. Order by Kafka's offset.`,
+    ),
+  ]
+  if (ordering.length === 0 || fields.some((field) => /offset/i.test(field))) return []
+  if (fields.length === 0)
+    return say('which is the same in them all, so any may win once a batch is shuffled')
+  if (fields.some((field) => /lsn/i.test(field)))
+    return say('which can run backwards when transactions interleave')
+  const isTime = (field: string) =>
+    /(^|[._])(ts|at|time|timestamp|date|updated|modified)($|_)|[a-z](At|Time)$/.test(field)
+  return fields.every(isTime) ? say('which the changes of one transaction share') : []
+}
+
+export function noIdentity(sqlName: string): string {
+  return `It has no replica identity, so Postgres refuses updates and deletes once it is published. Give it a primary key, or run ALTER TABLE ${sqlName} REPLICA IDENTITY FULL.`
+}

@@ -1,0 +1,102 @@
+// Why Kafka's last word on a key is not the source's.
+
+import { unexplained } from '../../diagnose/cause-catalog.js'
+import type { KafkaEvent } from '../../stores/logs/log.js'
+import { canonical } from '../../values/canonical.js'
+import { droppedOperations } from '../debezium/dropped.js'
+import type { Operation } from '../postgres/publication.js'
+import type { Evidence } from './evidence.js'
+import { type Blame, holds, isLive, nameOf, type RowFinding } from './versions.js'
+
+const lostOperation: Record<string, Operation> = { missing: 'insert', extra: 'delete', changed: 'update' }
+
+export function publicationBlame(
+  { publication, wasRewritten, connector }: Evidence,
+  { kind, columns = [] }: RowFinding,
+): Blame | undefined {
+  if (!publication) return undefined
+  const cause = 'not_published'
+  const suspects = [lostOperation[kind], kind === 'extra' && wasRewritten && 'truncate']
+  const withheld = publication.withheld.find((operation) => suspects.includes(operation))
+  // Debezium leaves what it skips out of a publication that it creates.
+  const setting = withheld && droppedOperations(connector)[withheld]
+  if (setting) {
+    const detail = `does not publish ${withheld}s, and they are dropped by ${setting}`
+    return { cause: withheld === 'truncate' ? 'truncate_skipped' : 'operation_skipped', detail }
+  }
+  if (withheld) return { cause, detail: `does not publish ${withheld}s` }
+  if (publication.rowFilter && kind === 'missing') return { cause, detail: 'has a row filter' }
+  const unlisted = columns.find(({ name }) => publication.columns?.includes(name) === false)
+  return unlisted && { cause, detail: `does not list the column ${unlisted.name}` }
+}
+
+export function kafkaBlame(evidence: Evidence, finding: RowFinding, last: KafkaEvent | undefined): Blame {
+  const dropped = droppedOperations(evidence.connector)
+  const operation = lostOperation[finding.kind] ?? 'update'
+  const transaction = evidence.writerOf(finding.key)
+  const ends = last ? `ends with ${nameOf(last)}` : 'has no record of it'
+
+  if (last?.op === 'read' && evidence.hasChildren) {
+    const child = evidence.childWith(finding.key)
+    if (child) return { cause: 'inherited_rows', detail: `${ends}, and ${child} has a row with this key` }
+    if (finding.kind === 'extra') return { detail: `${ends}, which may have been an inheriting table's row` }
+  }
+  if (last && finding.kind === 'changed' && isLive(last)) {
+    const altered = alteration(evidence, finding, last, transaction)
+    if (altered) return altered
+  }
+  if (dropped[operation])
+    return { cause: 'operation_skipped', detail: `${ends}: ${dropped[operation]} drops ${operation}s` }
+  if (finding.kind === 'extra' && evidence.wasRewritten && dropped.truncate) {
+    return {
+      cause: 'truncate_skipped',
+      detail: `${ends}: the table has new files, and ${dropped.truncate} drops truncates`,
+    }
+  }
+
+  const transactions = evidence.events.flatMap((event) => event.transaction ?? [])
+  if (transaction && transactions.includes(transaction)) {
+    return {
+      cause: 'transaction_torn',
+      detail: `${ends}, though it has other changes of transaction ${transaction}`,
+    }
+  }
+  const [first] = evidence.events
+  if (!last && transaction && first?.transaction && Number(transaction) < Number(first.transaction)) {
+    return {
+      cause: 'not_snapshotted',
+      detail: `${ends}: the row is older than the topic's first record, which is no snapshot's`,
+    }
+  }
+  // Without transaction ids in the records, a lost update looks like an altered value.
+  if (finding.kind === 'changed' && !last?.transaction && last?.op !== 'read') {
+    const doubt = finding.cause === unexplained ? ': a change was lost, or the connector altered a value' : ''
+    return { detail: `${ends}, which differs from the source${doubt}` }
+  }
+  return { cause: 'never_reached_kafka', detail: `${ends}, and the ${operation} never came` }
+}
+
+/** The row's last change is there, but not with the source's values. */
+function alteration(
+  evidence: Evidence,
+  { columns = [], key }: RowFinding,
+  last: KafkaEvent,
+  transaction: string | undefined,
+): Blame | undefined {
+  const differing = columns.filter((cell) => holds(evidence, last, cell, 'source') === false)
+  const absent = differing.filter(({ name }) => !(name in last.row))
+  const known = evidence.schema.columns.map(({ name }) => name)
+  for (const { name, source } of absent) {
+    const type = evidence.schema.columns.find((column) => column.name === name)?.type ?? { kind: 'text' }
+    const isFormer = ([field, value]: [string, (typeof key)[string]]) =>
+      !known.includes(field) && canonical(value, { type }) === canonical(source, { type })
+    const [former] = Object.entries(last.row).find(isFormer) ?? []
+    if (former)
+      return { cause: 'column_renamed', detail: `has ${name} under the name ${former} in ${nameOf(last)}` }
+  }
+  const names = differing.map(({ name }) => name).join(', ')
+  if (absent.length === differing.length) return { detail: `has no ${names} in ${nameOf(last)}` }
+  return last.transaction === transaction
+    ? { detail: `has another ${names} in ${nameOf(last)}, the row's last change` }
+    : undefined
+}

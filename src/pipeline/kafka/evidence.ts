@@ -1,0 +1,187 @@
+// What Postgres, Kafka and the lake each hold for the keys that differ.
+
+import { queryRows } from '../../clients/duckdb/values.js'
+import { withWorkspace } from '../../clients/duckdb/workspace.js'
+import type { KafkaAddress, Offsets } from '../../clients/kafka.js'
+import { plainValue, rowWithKey } from '../../compare/history/plain.js'
+import type { Settings } from '../../config/options.js'
+import type { DiffOptions } from '../../model/comparison.js'
+import type { TableSchema } from '../../model/schema.js'
+import { quoteName, quoteText } from '../../model/sql.js'
+import { isSameTable, type TableId } from '../../model/table-id.js'
+import { exactJson, type Row, type Value } from '../../model/values.js'
+import { liveCondition } from '../../stores/duckdb/live-rows.js'
+import { openKafkaLog } from '../../stores/logs/kafka-log.js'
+import type { KafkaEvent } from '../../stores/logs/log.js'
+import { type PostgresCatalog, toPostgresText } from '../../stores/postgres/catalog.js'
+import { listParents } from '../../stores/postgres/describe.js'
+import { type Table, withSnapshot } from '../../stores/store.js'
+import { canonical } from '../../values/canonical.js'
+import { publicationName } from '../debezium/settings.js'
+import { type Published, published } from '../postgres/publication.js'
+
+export interface TraceRequest {
+  db: PostgresCatalog
+  table: TableId
+  /** Its key is the comparison's. */
+  schema: TableSchema
+  options: DiffOptions
+  kafka: KafkaAddress
+  topic: string
+  endOffsets: Offsets
+  connector: Settings
+  /** The name of the last hop. */
+  writer: string
+  target: Table
+  targetRows: number
+}
+
+/** One of the lake's live rows for a key. */
+export interface Copy {
+  commit: Value
+  partition: Value
+  recordKey: Value
+  /** Its value in the table's first ordering field. */
+  ordering: Value
+}
+
+export interface Evidence extends TraceRequest {
+  /** Undefined when the connector uses none. */
+  publication?: Published
+  /** The table's files have been replaced, as by a truncate. */
+  wasRewritten: boolean
+  /** In order. Tchild values are plain, and under the source's names. */
+  events: KafkaEvent[]
+  /** They start at the topic's beginning, so a missing one never came. */
+  isWhole: boolean
+  ordering?: string
+  partitions: string[]
+  eventsOf(key: Row): KafkaEvent[]
+  copiesOf(key: Row): Copy[]
+  /** The transaction that last wrote the source's row. */
+  writerOf(key: Row): string | undefined
+  /** Other tables inherit from it. */
+  hasChildren: boolean
+  /** The one of them that has a row with this key. */
+  childWith(key: Row): string | undefined
+}
+
+/** A failure is explained in seconds or not at all. */
+const mostRecords = 50_000n
+const mostLakeRows = 200_000
+
+export async function gather(request: TraceRequest, keys: Row[]): Promise<Evidence> {
+  const { db, table, schema, connector } = request
+  const keyColumns = schema.columns.filter(({ name }) => schema.key.includes(name))
+  const idOf = (row: Row) =>
+    exactJson(keyColumns.map(({ name, type }) => canonical(row[name] ?? null, { type })))
+  const { sqlName } = db.table(table)
+  const publication = publicationName(connector)
+  const hasChildren = (await db.withClient(listParents)).some((parent) => isSameTable(parent, table))
+
+  async function holders(key: Row): Promise<[string, Row[]]> {
+    const where = keyColumns.map(({ name }, at) => `${quoteName(name)} = $${at + 1}`).join(' AND ')
+    const values = keyColumns.map(({ name, type }) => toPostgresText(key[name], type))
+    const child = hasChildren ? `nullif(tableoid, ${quoteText(sqlName)}::regclass)::regclass::text` : 'NULL'
+    return [
+      idOf(key),
+      await db.query(`SELECT xmin::text, ${child} AS child FROM ${sqlName} WHERE ${where}`, values),
+    ]
+  }
+
+  const [events, lake, facts, [file]] = await Promise.all([
+    recentEvents(request),
+    lakeCopies(request, new Set(keys.map(idOf)), idOf),
+    publication ? published(db, publication, table) : undefined,
+    db.query('SELECT relfilenode NOT IN (0, oid) AS rewritten FROM pg_class WHERE oid = $1::regclass', [
+      sqlName,
+    ]),
+  ])
+  const stored = new Map<string, Row[]>()
+  for (const key of keys) stored.set(...(await holders(key)))
+  const ids = events.map(({ row }) => idOf(row))
+  const partitions = Object.entries(request.endOffsets).filter(([, end]) => end > 0n)
+  return {
+    ...request,
+    publication: facts,
+    wasRewritten: file?.rewritten === true,
+    events,
+    isWhole: partitions.every(([partition]) =>
+      events.some((event) => event.partition === Number(partition) && event.offset === 0n),
+    ),
+    ordering: lake.ordering,
+    partitions: lake.partitions,
+    eventsOf(key) {
+      const id = idOf(key)
+      return events.filter(({ op }, at) => op === 'truncate' || ids[at] === id)
+    },
+    copiesOf: (key) => lake.copies.get(idOf(key)) ?? [],
+    writerOf: (key) => stored.get(idOf(key))?.find(({ child }) => !child)?.xmin as string | undefined,
+    hasChildren,
+    childWith: (key) => stored.get(idOf(key))?.find(({ child }) => child)?.child as string | undefined,
+  }
+}
+
+async function recentEvents({
+  kafka,
+  topic,
+  endOffsets,
+  table,
+  schema,
+  options,
+}: TraceRequest): Promise<KafkaEvent[]> {
+  const ends = Object.entries(endOffsets)
+  const from = Object.fromEntries(
+    ends.map(([partition, end]) => [partition, end - mostRecords / BigInt(ends.length)]),
+  )
+  const log = openKafkaLog({ ...kafka, topic })
+  const events = await log.read({ table: `${table.schema}.${table.name}`, from, to: endOffsets })
+  return events.map((event) => {
+    const row = { ...rowWithKey(event, schema.key) }
+    for (const { name, type } of schema.columns) {
+      const field = name in row ? name : (options.columns?.[name]?.target ?? name)
+      if (field in row) row[name] = plainValue(row[field] ?? null, event.spellings[field], type)
+    }
+    return { ...event, row }
+  })
+}
+
+function lakeCopies(
+  { target, targetRows, schema, options }: TraceRequest,
+  wanted: Set<string>,
+  idOf: (row: Row) => string,
+) {
+  return withSnapshot(target, async ({ provenance, schema: stored }) => {
+    const copies = new Map<string, Copy[]>()
+    const [ordering] = provenance?.ordering ?? []
+    const found = { copies, ordering, partitions: provenance?.partitions ?? [] }
+    const has = (name: string) => stored.columns.some((column) => column.name === name)
+    const key = schema.key.map((name) => options.columns?.[name]?.target ?? name)
+    if (!provenance || targetRows > mostLakeRows || !key.every(has)) return found
+
+    const live = liveCondition(stored, options.deleted)
+    const { commit, partition, recordKey } = provenance.columns
+    const read = [
+      ...new Set([...key, ...(ordering && has(ordering) ? [ordering] : []), commit, partition, recordKey]),
+    ]
+    await withWorkspace(async (workspace) => {
+      const relation = await provenance.scan(workspace, { columns: [...new Set([...read, ...live.columns])] })
+      for await (const row of queryRows(
+        workspace,
+        `SELECT ${read.map(quoteName)} FROM ${relation} WHERE ${live.sql}`,
+      )) {
+        const cell = (name = '') => row[name] ?? null
+        const id = idOf(Object.fromEntries(schema.key.map((name, at) => [name, cell(key[at])])))
+        if (!wanted.has(id)) continue
+        const copy = {
+          commit: cell(commit),
+          partition: cell(partition),
+          recordKey: cell(recordKey),
+          ordering: cell(ordering),
+        }
+        copies.set(id, [...(copies.get(id) ?? []), copy])
+      }
+    })
+    return found
+  })
+}

@@ -1,0 +1,86 @@
+// Whether a writer is busy with work that comes before a waiting table's, or is stuck.
+import pLimit from 'p-limit'
+import type { Offsets } from '../../clients/kafka.js'
+import type { ObjectStore } from '../../clients/object-store.js'
+import type { TableId } from '../../model/table-id.js'
+import { newLows } from '../wait.js'
+import { lagOf, type Runs, sum, type TopicEnd, type WriterProbe } from './probes.js'
+
+/** A writer's topics at one moment, by name. */
+export type Survey = Map<string, TopicState>
+
+interface TopicState {
+  endOffsets: Offsets
+  positions: Offsets[]
+  /** When a data file of its table was last written. Read only while the writer is behind. */
+  writtenAt?: number
+}
+
+/** The batch under way and the next one may each write a table without moving the checkpoint. */
+const writesPerTable = 2n
+/** A table with a long backlog may be written in many parts. */
+const recordsPerWrite = 1000n
+/** A batch writer's run that shows nothing for this long is taken to hang. */
+const longestSilentRun = 600_000
+
+export async function surveyWriter(
+  probe: WriterProbe,
+  ends: TopicEnd[],
+  targetOf: (table: TableId) => ObjectStore,
+): Promise<Survey> {
+  const inTurn = pLimit(4)
+  const states = ends.map(async (end): Promise<[string, TopicState]> => {
+    const { table, topic, endOffsets } = end
+    const positions = (await probe.positions?.(end)) ?? []
+    const isBehind = lagOf(positions, endOffsets) > 0n
+    const writtenAt = isBehind ? await inTurn(() => lastWrite(targetOf(table))) : undefined
+    return [topic, { endOffsets, positions, writtenAt }]
+  })
+  return new Map(await Promise.all(states))
+}
+
+/** An empty commit writes only to a format's own folder, such as `.hoodie`, `_delta_log` or `metadata`. */
+async function lastWrite(target: ObjectStore): Promise<number> {
+  // A target that is not a folder shows nothing, and the writer's offsets still do.
+  const files = await target.list('').catch(() => [])
+  const data = files.filter(({ path }) => !/^([._][^/=]*|metadata)\//.test(path))
+  return data.reduce((latest, { modifiedAt }) => Math.max(latest, modifiedAt), 0)
+}
+
+/**
+ * For one wait. The backlog is what the writer's topics held at the first survey, so later traffic is no
+ * progress. Between two commits of that backlog, a few writes to each table count, and a batch writer's run.
+ */
+export function writerMovement(survey: () => Promise<Survey>, runs?: () => Runs): () => Promise<boolean> {
+  const isNewLow = newLows()
+  const writes = new Map<string, bigint>()
+  let backlog: Survey | undefined
+  let before: Survey | undefined
+  let lastSign = { at: Date.now(), runs: runs?.().ended ?? 0 }
+
+  function hasWorked(now: Survey): boolean {
+    backlog ??= now
+    const lag = (topic: string) =>
+      lagOf(now.get(topic)?.positions ?? [], backlog?.get(topic)?.endOffsets ?? {})
+    if (isNewLow(sum([...backlog.keys()].map(lag)))) {
+      writes.clear()
+      return true
+    }
+    const written = [...now].filter(([topic, { writtenAt = 0 }]) => {
+      const isWritten = writtenAt > (before?.get(topic)?.writtenAt ?? writtenAt)
+      return isWritten && (writes.get(topic) ?? 0n) < writesPerTable + lag(topic) / recordsPerWrite
+    })
+    for (const [topic] of written) writes.set(topic, (writes.get(topic) ?? 0n) + 1n)
+    return written.length > 0
+  }
+
+  return async () => {
+    const now = await survey()
+    const hasMoved = hasWorked(now)
+    before = now
+    const { ended = 0, isRunning = false } = runs?.() ?? {}
+    if (hasMoved) lastSign = { at: Date.now(), runs: ended }
+    // The run under way may have begun too early for these records. If the next also leaves them, so will all.
+    return hasMoved || (isRunning && ended < lastSign.runs + 2 && Date.now() < lastSign.at + longestSilentRun)
+  }
+}

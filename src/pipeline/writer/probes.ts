@@ -1,0 +1,164 @@
+// A writer as a stage: how far it has committed, by whichever `progress` it has.
+import type { KafkaClient, Offsets } from '../../clients/kafka.js'
+import type { ObjectStore } from '../../clients/object-store.js'
+import { shared } from '../../clients/poll.js'
+import type { Progress, StageQuestion } from '../../config/options.js'
+import { CdcError, messageOf } from '../../model/errors.js'
+import type { TableId } from '../../model/table-id.js'
+import { streamerCheckpoint } from '../../stores/lake/hudi/checkpoint.js'
+import type { Look } from '../wait.js'
+import { sparkPositions } from './spark-checkpoint.js'
+
+export interface TopicEnd {
+  table: TableId
+  topic: string
+  endOffsets: Offsets
+}
+
+export interface WriterProbe {
+  /** Whether the writer has committed a topic up to its end. */
+  look(end: TopicEnd): Promise<Look>
+  /** Its offsets, once for each of its queries that reads the topic. Absent where it says only yes or no. */
+  positions?(end: TopicEnd): Promise<Offsets[]>
+  /** For a batch writer: how many of its runs have ended, and whether one is under way. */
+  runs?(): Runs
+}
+
+export interface Runs {
+  ended: number
+  isRunning: boolean
+}
+
+export interface ProbeSources {
+  kafka: Pick<KafkaClient, 'groupOffsets'>
+  /** For a stage of the user's own. */
+  question(end: TopicEnd): StageQuestion
+  store(address: string): ObjectStore
+  targetAddress(table: TableId): string
+}
+
+export function offsetsText(offsets: Offsets): string {
+  const all = Object.values(offsets)
+  return all.length === 1 ? `offset ${all[0]}` : `offsets ${all.join(', ')}`
+}
+
+export const sum = (counts: bigint[]): bigint => counts.reduce((total, count) => total + count, 0n)
+
+/** Each partition in which a position is short of the end. No position at all is one at the start. */
+function shortfalls(positions: Offsets[], endOffsets: Offsets) {
+  return Object.entries(endOffsets).flatMap(([partition, end]) =>
+    (positions.length > 0 ? positions : [{}])
+      .map((position: Offsets) => ({ partition, at: position[Number(partition)] ?? 0n, end }))
+      .filter(({ at }) => at < end),
+  )
+}
+
+/** How many records the positions are short of the end. */
+export function lagOf(positions: Offsets[], endOffsets: Offsets): bigint {
+  return sum(shortfalls(positions, endOffsets).map(({ at, end }) => end - at))
+}
+
+/** `unseen` says what to check when the writer shows no sign of the topic. */
+function byPositions(
+  positions: (end: TopicEnd) => Promise<Offsets[]>,
+  unseen: (end: TopicEnd) => string,
+): WriterProbe {
+  async function look(end: TopicEnd): Promise<Look> {
+    const { topic, endOffsets } = end
+    const reached = await positions(end)
+    const [short] = shortfalls(reached, endOffsets)
+    if (!short) return { passed: true, detail: offsetsText(endOffsets) }
+    const detail =
+      reached.length === 0
+        ? `has not read ${topic}: ${unseen(end)}`
+        : `has committed ${short.at} of ${short.end} records of ${topic}[${short.partition}]`
+    return { passed: false, detail, remaining: lagOf(reached, endOffsets) }
+  }
+  return { look, positions }
+}
+
+/** Hudi Streamer writes its position as `topic,0:16,1:7`. */
+function streamerPositions(checkpoint: string | undefined, topic: string): Offsets[] {
+  const [name, ...partitions] = checkpoint?.split(',') ?? []
+  if (name !== topic) return []
+  const pairs = partitions.map((text) => text.split(':'))
+  return [Object.fromEntries(pairs.map(([partition, offset = '0']) => [partition, BigInt(offset)]))]
+}
+
+/** All who wait share each read of a checkpoint or a group. */
+export function progressProbe(progress: Progress, sources: ProbeSources): WriterProbe {
+  if (typeof progress === 'function') {
+    const look = async (end: TopicEnd): Promise<Look> => {
+      const { topic, endOffsets } = end
+      try {
+        const passed = (await progress(sources.question(end))) === true
+        return {
+          passed,
+          detail: passed ? offsetsText(endOffsets) : `its \`progress\` is not true for ${topic}`,
+        }
+      } catch (error) {
+        throw new CdcError(`The writer's \`progress\` function threw: ${messageOf(error)}`)
+      }
+    }
+    return { look }
+  }
+  if ('sparkCheckpoint' in progress) {
+    const store = sources.store(progress.sparkCheckpoint)
+    const read = shared(() => sparkPositions(store))
+    return byPositions(
+      async ({ topic }) => (await read())(topic),
+      () => `check its subscription, and that its checkpoint is in ${store.address}`,
+    )
+  }
+  if ('consumerGroup' in progress) {
+    const read = shared(() => sources.kafka.groupOffsets(progress.consumerGroup))
+    return byPositions(
+      async ({ topic }) => [(await read()).get(topic)].filter((position) => position !== undefined),
+      () => `the group ${progress.consumerGroup} has committed no offset`,
+    )
+  }
+  const reads = new Map<string, () => Promise<string | undefined>>()
+  return byPositions(
+    async ({ table, topic }) => {
+      const address = sources.targetAddress(table)
+      const read = reads.get(address) ?? shared(() => streamerCheckpoint(sources.store(address)))
+      reads.set(address, read)
+      return streamerPositions(await read(), topic)
+    },
+    ({ table }) => `no commit in ${sources.targetAddress(table)} has a checkpoint for it`,
+  )
+}
+
+/** Launches a batch writer. Without a `progress` of its own, one whole run is taken to drain its input. */
+export function batchProbe(launch: () => Promise<void>, progress?: WriterProbe): WriterProbe {
+  const runs: Runs = { ended: 0, isRunning: false }
+  const run = shared(async () => {
+    runs.isRunning = true
+    await launch().finally(() => Object.assign(runs, { ended: runs.ended + 1, isRunning: false }))
+  })
+  const drained = new Map<string, string>()
+  return {
+    positions: progress?.positions,
+    runs: () => ({ ...runs }),
+    async look(end) {
+      const detail = offsetsText(end.endOffsets)
+      const look = async () => progress?.look(end) ?? { passed: drained.get(end.topic) === detail, detail }
+      const before = await look()
+      if (before.passed) return before
+      await run()
+      if (!progress) {
+        drained.set(end.topic, detail)
+        return { passed: true, detail }
+      }
+      return look()
+    },
+  }
+}
+
+export async function lookAtAll(probe: WriterProbe, ends: TopicEnd[]): Promise<Look> {
+  const looks = await Promise.all(ends.map(probe.look))
+  const all = { passed: true, detail: `${ends.length} topics` }
+  // A topic that passes is progress, even where the writer gives no offsets.
+  const remaining = sum(looks.map(({ passed, remaining = 1n }) => (passed ? 0n : remaining)))
+  return { ...(looks.find((look) => !look.passed || looks.length === 1) ?? all), remaining }
+}

@@ -1,0 +1,82 @@
+import { writeFile } from 'node:fs/promises'
+import type { Workspace } from '../../../clients/duckdb/workspace.js'
+import { avroColumns } from '../../../formats/avro/columns.js'
+import { type DatumReader, datumReader, fieldKey } from '../../../formats/avro/datum.js'
+import { createRecordTable, type RecordTable } from '../../../formats/avro/load.js'
+import { lakeColumn, textColumn } from '../../../formats/columns.js'
+import { fileDamaged, type LocalFile } from '../../../formats/files.js'
+import { fileLayouts } from '../../../formats/parquet/layouts.js'
+import type { Part } from '../../../formats/parquet/select.js'
+import type { Column } from '../../../model/schema.js'
+import { unsupported } from '../format.js'
+import { type CommittedBlock, committedBlocks } from './committed-blocks.js'
+import type { FileSlice } from './file-slices.js'
+import { avroRecords, deleteRecords, isKryoDeleteBlock } from './log-records.js'
+import type { MergeRules } from './merge-rules.js'
+import { hudiPart } from './promotion.js'
+import type { HudiView } from './view.js'
+
+/** Null except on the records of delete blocks, where it says whether they ignore the ordering. */
+export const forcedColumn = lakeColumn('vitest_cdc_forced', { kind: 'boolean' }, true)
+
+export interface LoadedLogs {
+  parts: Part[]
+  /** In the order of writing. `file` is what the block's records have in `fileColumn`. */
+  blocks: { file: string; slice: FileSlice; onlyColumns?: string[] }[]
+}
+
+type AvroRecord = Record<string, unknown>
+
+/** Puts the committed records of the slices' logs in the workspace. */
+export async function loadLogs(
+  workspace: Workspace,
+  view: HudiView,
+  { slices, columns, rules }: { slices: FileSlice[]; columns: Column[]; rules: MergeRules },
+): Promise<LoadedLogs> {
+  const wanted = new Set(columns.map(({ name }) => name.toLowerCase()))
+  const keyAndOrdering = [...new Set([rules.key, ...rules.ordering].map(({ name }) => name))]
+  const deletes = await createRecordTable(workspace, [...keyAndOrdering.map(textColumn), forcedColumn])
+  const bySchema = new Map<string, { table: RecordTable; read: DatumReader<AvroRecord> }>()
+  const parquetFiles: LocalFile[] = []
+
+  async function load({ type, header: { schema = '' }, content, address }: CommittedBlock, file: string) {
+    if (type === 'parquet') {
+      await writeFile(file, content)
+      parquetFiles.push({ address, file })
+    } else if (type === 'avro') {
+      const written = () => avroColumns(schema).filter(({ name }) => wanted.has(name.toLowerCase()))
+      const known = bySchema.get(schema) ?? {
+        read: datumReader<AvroRecord>(schema),
+        table: await createRecordTable(workspace, written()),
+      }
+      bySchema.set(schema, known)
+      await known.table.add(file, avroRecords(content, known.read))
+    } else if (type === 'delete' && !isKryoDeleteBlock(content)) {
+      const records = deleteRecords(content, rules.ordering).map(({ key, ordering }) => ({
+        ...Object.fromEntries(
+          rules.ordering.map(({ name }, index) => [fieldKey(name), ordering?.[index] ?? null]),
+        ),
+        [fieldKey(rules.key.name)]: key,
+        [forcedColumn.name]: !ordering,
+      }))
+      await deletes.add(file, records)
+    } else {
+      throw unsupported(view.store, `the ${type === 'delete' ? 'Kryo delete' : type} block in ${address} is`)
+    }
+  }
+
+  const blocks: LoadedLogs['blocks'] = []
+  for (const slice of slices) {
+    for (const block of await committedBlocks(view, slice.logs)) {
+      const file = workspace.file()
+      await load(block, file).catch((error) => {
+        throw fileDamaged(block.address, error)
+      })
+      const isPartial = block.type !== 'delete' && block.header.partial === 'true'
+      const onlyColumns = isPartial ? avroColumns(block.header.schema).map(({ name }) => name) : undefined
+      blocks.push({ file, slice, onlyColumns })
+    }
+  }
+  const tables = [deletes, ...[...bySchema.values()].map(({ table }) => table)]
+  return { parts: [...tables, ...(await fileLayouts(workspace, parquetFiles))].map(hudiPart), blocks }
+}
