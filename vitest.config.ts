@@ -13,6 +13,10 @@ export default defineConfig({
       { test: project('spark', { testTimeout: 60_000 }) },
       { test: project('stack', { maxWorkers: 3 }), plugins: [cdc({ init: 'fixtures' })] },
       { test: project('outage'), plugins: [cdc({ init: 'fixtures' })] },
+      {
+        test: project('subscription'),
+        plugins: [cdc({ init: 'fixtures', target: 'postgres', writer: { subscription: true } })],
+      },
       { test: project('long', { testTimeout: hookTimeout, fileParallelism: false }) },
       { test: project('e2e', { testTimeout: hookTimeout, fileParallelism: false }) },
     ],

@@ -1,9 +1,8 @@
 import { type Side, sourceId } from '../checks/pairing/pairs.js'
-import { routeFrom, routeTo } from '../checks/pairing/source-tables.js'
 import { openProbe, type Probe, type Verdict } from '../checks/probe.js'
 import type { Route } from '../checks/route.js'
+import { routeFrom, routeTo } from '../checks/route.js'
 import { type Observation, settle, type Wait } from '../checks/settle.js'
-import { optionsFor } from '../config/tables.js'
 import type { ComparisonOptions } from '../model/comparison.js'
 import { TableNotFoundError } from '../model/errors.js'
 import type { CheckResult } from '../model/results.js'
@@ -25,14 +24,14 @@ export async function testData(
   test: (open: (side: Side<Table>) => Promise<Probe>) => Promise<Verdict>,
 ): Promise<CheckResult> {
   const routes = new Map<Side<Table>, Route | undefined>()
-  for (const side of sides) routes.set(side, side.lakeOf && (await routeTo(side.lakeOf, side.store)))
+  for (const side of sides) routes.set(side, side.targetOf && (await routeTo(side.targetOf, side.store)))
   const feeders = [...routes.values()].flatMap((route) => route?.feeders ?? [])
-  const harness = sides.find(({ lakeOf }) => lakeOf)?.lakeOf
+  const harness = sides.find(({ targetOf }) => targetOf)?.targetOf
   const route = harness && feeders.length > 0 ? routeFrom(harness, feeders) : undefined
 
   function open(side: Side<Table>): Promise<Probe> {
     const [feeder] = routes.get(side)?.feeders ?? []
-    const configured = harness && feeder && optionsFor(harness.tables, feeder, harness.db.schema).deleted
+    const configured = harness && feeder && harness.optionsOf(feeder).deleted
     return openProbe(side.store, { deleted: (side === sides[0] ? options.deleted : undefined) ?? configured })
   }
   const labels = sides.map((side) => {

@@ -88,7 +88,7 @@ export function databaseHandle(
     async createTable(columns, options) {
       if (readOnly) throw refusal('createTable()')
       const remedy = 'Give it a `name` that the pipeline carries, or use a table from `init`.'
-      return sourceTable(await createCarried(side.sourceOf ?? { db }, columns, options, remedy))
+      return sourceTable(await createCarried(side.sourceOf ?? { source: db }, columns, options, remedy))
     },
   }
   // A failed assertion prints its subject.

@@ -2,9 +2,10 @@
 import type { Changes } from '../checks/history.js'
 import { logged } from '../checks/logged.js'
 import { pairOf, type Side, type Terms } from '../checks/pairing/pairs.js'
-import { idOf, routeFrom } from '../checks/pairing/source-tables.js'
+import { idOf } from '../checks/pairing/source-tables.js'
 import { replayed } from '../checks/replayed.js'
 import type { Route } from '../checks/route.js'
+import { routeFrom } from '../checks/route.js'
 import { versioned } from '../checks/versioned.js'
 import type { LogOptions, VersionOptions } from '../config/history.js'
 import type { ChangeSet, Transaction } from '../model/changes.js'
@@ -58,7 +59,7 @@ export async function checkVersioned(
 export async function checkReplayed(log: LogSide, target: Side, terms: Terms): Promise<CheckResult[]> {
   const opened = await log.open()
   // What `tables` declares is how the lake differs from the source, and so from the source's topic.
-  const source = log.kafkaOf && target.lakeOf ? log.source : undefined
+  const source = log.kafkaOf && target.targetOf ? log.source : undefined
   const origin = { ...log.keptIn, sourceOf: undefined, ...standIn(opened.address, log.source?.store.name) }
   const pair = await pairOf(source ?? origin, target, terms)
   const isFixed = log.source && (target.sourceOf || target.literal)
@@ -115,5 +116,5 @@ async function awaited({ source, transactions }: TableChanges, target: Side<Tabl
 }
 
 function kafkaRoute({ kafkaOf }: LogSide, { store, sourceOf }: Side<PostgresTable>): Route | undefined {
-  return kafkaOf && sourceOf && { ...routeFrom(kafkaOf, [idOf(store)]), kafkaOnly: true }
+  return kafkaOf && sourceOf && { ...routeFrom(kafkaOf, [idOf(store)]), untilLog: true }
 }

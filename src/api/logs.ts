@@ -1,5 +1,5 @@
 import type { Side } from '../checks/pairing/pairs.js'
-import { type Harness, idOf } from '../checks/pairing/source-tables.js'
+import { idOf } from '../checks/pairing/source-tables.js'
 import { connectClient } from '../clients/connect.js'
 import {
   parseWith,
@@ -9,10 +9,10 @@ import {
   topicAddressSchema,
   topicSchema,
 } from '../config/history.js'
-import { optionsFor } from '../config/tables.js'
 import { CdcError } from '../model/errors.js'
 import { dotted, qualified, type TableId } from '../model/table-id.js'
 import { topicOf } from '../pipeline/debezium/settings.js'
+import type { Harness } from '../pipeline/harness.js'
 import { openKafkaLog } from '../stores/logs/kafka-log.js'
 import type { ChangeLog, LogEvent } from '../stores/logs/log.js'
 import { openAirbyteLog, openStagingLog, type StagingLayout } from '../stores/logs/table-logs.js'
@@ -96,7 +96,7 @@ export function kafkaLog(source: Table | Tables | TopicAddress, options?: TopicO
     return logHandle(() => log, { isShared: false })
   }
   const { store, sourceOf: harness } = sideOf(source, 'The source')
-  const kafka = harness?.addresses.kafka
+  const kafka = harness?.endpoints.kafka
   if (!harness || !kafka) {
     throw new CdcError(
       'kafkaLog() knows the topics of `db` where there is a Kafka. Otherwise give { brokers, topic }.',
@@ -111,8 +111,8 @@ export function kafkaLog(source: Table | Tables | TopicAddress, options?: TopicO
   return stores.isCatalog(store) ? all : all.of(source as Table)
 }
 
-async function topicIn({ addresses: { connect }, tables, db }: Harness, table: TableId): Promise<string> {
-  const { topic } = optionsFor(tables, table, db.schema)
+async function topicIn({ endpoints: { connect }, optionsOf }: Harness, table: TableId): Promise<string> {
+  const { topic } = optionsOf(table)
   if (topic) return topic
   if (connect) return topicOf(await connectClient(connect).config(connect.connector), table)
   throw new CdcError(

@@ -1,8 +1,10 @@
-import { type Harness, idOf, routeFrom, sourceTables } from '../checks/pairing/source-tables.js'
-import { catchUp, limitsOf, type Wait } from '../checks/settle.js'
+import { idOf, sourceTables } from '../checks/pairing/source-tables.js'
+import { routeFrom } from '../checks/route.js'
+import { limitsOf, type Wait } from '../checks/settle.js'
 import type { Endpoints } from '../config/options.js'
 import { CdcError } from '../model/errors.js'
-import { endpointsIn } from '../pipeline/through-kafka.js'
+import { catchUp } from '../pipeline/barrier.js'
+import type { Harness } from '../pipeline/harness.js'
 import { sourceTableOf } from './sides.js'
 import type { Table } from './tables.js'
 
@@ -14,9 +16,10 @@ export interface SyncOptions {
 }
 
 /** Or the `name` of one of your writers or `services`. */
-export type ServiceName = 'postgres' | 'connect' | 'kafka' | 'writer' | 'minio' | (string & {})
+export type ServiceName =
+  'postgres' | 'connect' | 'kafka' | 'writer' | 'minio' | 'target' | 'subscription' | (string & {})
 
-export interface Pipeline {
+export interface PipelineHandle {
   /** Where its parts are, with their passwords. */
   readonly endpoints: Endpoints
   /** Waits until the writers have committed every change made so far. It compares nothing. */
@@ -33,15 +36,15 @@ export interface Pipeline {
 }
 
 /** `latest` gives the time by which the caller needs an answer. */
-export function pipelineHandle(harness: Harness, latest: () => Wait['latest']): Pipeline {
-  const handle: Pipeline = {
-    endpoints: endpointsIn(harness.addresses),
+export function pipelineHandle(harness: Harness, latest: () => Wait['latest']): PipelineHandle {
+  const handle: PipelineHandle = {
+    endpoints: harness.endpoints,
     sync: (options = {}) => sync(harness, options, latest()),
-    kill: (service) => harness.faults.inject('kill', service),
-    restart: (service) => harness.faults.inject('restart', service),
-    pause: (service) => harness.faults.inject('pause', service),
-    resume: (service) => harness.faults.inject('resume', service),
-    replay: (writer) => harness.faults.replay(writer, limitsOf({ latest: latest() }, { own: true })),
+    kill: (service) => harness.stages.inject('kill', service),
+    restart: (service) => harness.stages.inject('restart', service),
+    pause: (service) => harness.stages.inject('pause', service),
+    resume: (service) => harness.stages.inject('resume', service),
+    replay: (writer) => harness.stages.replay(writer, limitsOf({ latest: latest() }, { own: true })),
   }
   return Object.defineProperty(handle, 'endpoints', { enumerable: false })
 }
@@ -50,9 +53,9 @@ async function sync(harness: Harness, options: SyncOptions, latest: Wait['latest
   const chosen = options.tables?.map((table) => sourceTableOf(harness, table, 'Each of `tables`'))
   await Promise.all(chosen?.map((table) => table.describe()) ?? [])
   const route = routeFrom(harness, (chosen ?? (await sourceTables(harness)).tables).map(idOf))
-  const obstacle = await route.barrier.obstacle(route.tables)
-  if (obstacle)
-    throw new CdcError(`There is no barrier to wait for: ${obstacle}. Use a matcher, which polls.`)
+  const noBarrier = await route.stages.cannotProve(route.tables)
+  if (noBarrier)
+    throw new CdcError(`There is no barrier to wait for: ${noBarrier.reason}. Use a matcher, which polls.`)
   const limits = limitsOf({ timeout: options.timeout, latest }, route)
-  await catchUp(route.barrier, { tables: route.tables, ...limits })
+  await catchUp(route.stages, { tables: route.tables, ...limits })
 }

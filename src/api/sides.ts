@@ -1,9 +1,9 @@
 // What users hold shows only its documented members. The store behind it rides along under a symbol.
 
 import type { Side } from '../checks/pairing/pairs.js'
-import type { Harness } from '../checks/pairing/source-tables.js'
 import type { ChangeSet } from '../model/changes.js'
 import { CdcError } from '../model/errors.js'
+import type { Harness } from '../pipeline/harness.js'
 import type { PostgresTable } from '../stores/postgres/catalog.js'
 import { type Catalog, isCatalog } from '../stores/store.js'
 
@@ -23,7 +23,7 @@ export function sideOf(handle: unknown, role: string): Side {
 
 /** A table of the harness's source, from its handle or its name. */
 export function sourceTableOf(harness: Harness, table: unknown, role: string): PostgresTable {
-  if (typeof table === 'string') return harness.db.table(table)
+  if (typeof table === 'string') return harness.source.table(table)
   const side: Side | undefined = Object(table)[sideKey]
   if (side?.sourceOf && !isCatalog(side.store)) return side.store as PostgresTable
   throw misuse(table, role, 'a table of `db`, or its name')

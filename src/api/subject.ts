@@ -1,24 +1,26 @@
 import { randomBytes } from 'node:crypto'
 import { pairOf, type Terms } from '../checks/pairing/pairs.js'
-import { type Harness, idOf } from '../checks/pairing/source-tables.js'
+import { idOf } from '../checks/pairing/source-tables.js'
 import { replicatedIn } from '../checks/replicated.js'
 import type { ConformanceOptions } from '../config/conformance.js'
 import { CdcError } from '../model/errors.js'
 import type { CheckResult } from '../model/results.js'
 import type { Row } from '../model/values.js'
+import type { Harness } from '../pipeline/harness.js'
 import type { PostgresTable } from '../stores/postgres/catalog.js'
 import { type CreateTableOptions, createTable, type TableColumns } from '../workload/create-table.js'
 import { ownColumns, type Subject, subjectOn } from '../workload/scenarios/subject.js'
 
 /** Creates a table, unless the pipeline would ignore it. `remedy` ends that error. */
 export async function createCarried(
-  { db, barrier }: Pick<Harness, 'db'> & Partial<Pick<Harness, 'barrier'>>,
+  { source: db, stages }: Pick<Harness, 'source'> & Partial<Pick<Harness, 'stages'>>,
   columns: TableColumns,
   options: CreateTableOptions | undefined,
   remedy: string,
 ): Promise<PostgresTable> {
   const table = await createTable(db, columns, options)
-  const reason = await barrier?.ignores(idOf(table))
+  await stages?.adopt(idOf(table))
+  const reason = await stages?.excludes(idOf(table))
   if (!reason) return table
   await db.query(`DROP TABLE ${table.sqlName}`)
   throw new CdcError(`The pipeline would ignore the new table ${table.name}: ${reason}. ${remedy}`)
@@ -29,14 +31,19 @@ export async function openSubject(
   harness: Harness,
   { table, prefix = 'test_' }: ConformanceOptions,
   purpose: string,
+  furtherColumns?: string,
 ): Promise<Subject> {
-  if (harness.addresses.access === 'read-only') {
-    throw new CdcError(`This would write to ${harness.db.address}. To allow that, set \`attach.writable\`.`)
+  if (harness.access === 'read-only') {
+    throw new CdcError(
+      `This would write to ${harness.source.address}. To allow that, set \`attach.writable\`.`,
+    )
   }
-  if (table !== undefined) return subjectOn(harness.db.table(table))
+  if (table !== undefined) return subjectOn(harness.source.table(table))
   const name = `${prefix}${purpose}_${randomBytes(3).toString('hex')}`
   const remedy = 'Name one of your own as `table`, or give a `prefix` that the pipeline carries.'
-  return subjectOn(await createCarried(harness, ownColumns, { name }, remedy))
+  return subjectOn(
+    await createCarried(harness, [ownColumns, furtherColumns].filter(Boolean).join(', '), { name }, remedy),
+  )
 }
 
 /** Compares the rows with these keys, or all, once the pipeline has caught up. */
@@ -48,7 +55,7 @@ export async function checkSubject(
 ): Promise<CheckResult> {
   const pair = await pairOf(
     { store: table, sourceOf: harness },
-    { store: harness.lake, lakeOf: harness },
+    { store: harness.target, targetOf: harness },
     terms,
   )
   return replicatedIn(pair, keys)

@@ -8,7 +8,7 @@ import type { Finding } from '../model/results.js'
 import type { TableSchema } from '../model/schema.js'
 import { exactJson } from '../model/values.js'
 import { counted } from '../model/wording.js'
-import type { Passage } from '../pipeline/barrier.js'
+import type { BarrierResult } from '../pipeline/barrier.js'
 import { withSnapshot } from '../stores/store.js'
 import type { Pair } from './pair.js'
 import type { Observation, Wait } from './settle.js'
@@ -56,7 +56,7 @@ export function verdictOn({ schema, transactions }: Changed, faults: Finding[], 
 
 /** A log or table that is not there may yet come, unless the pipeline has caught up. */
 export async function orAbsent(
-  passage: Passage | undefined,
+  caughtUp: BarrierResult | undefined,
   look: () => Promise<Observation>,
 ): Promise<Observation> {
   try {
@@ -64,6 +64,6 @@ export async function orAbsent(
   } catch (error) {
     if (!(error instanceof TableNotFoundError)) throw error
     const findings: Finding[] = [{ kind: 'missing_table', key: null, cause: 'unexplained' }]
-    return { status: passage ? 'fail' : 'error', message: error.message, metrics: {}, findings }
+    return { status: caughtUp ? 'fail' : 'error', message: error.message, metrics: {}, findings }
   }
 }

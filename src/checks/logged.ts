@@ -14,8 +14,8 @@ export function logged(
   read: () => Promise<LogEvent[]>,
   options: LogOptions,
 ): Promise<CheckResult> {
-  return settle(namesOf('log', changes), waitFor(changes), (passage) =>
-    orAbsent(passage, async () => {
+  return settle(namesOf('log', changes), waitFor(changes), (caughtUp) =>
+    orAbsent(caughtUp, async () => {
       const [changed, events] = await Promise.all([changedIn(changes), read()])
       const faults = await logFaults(changed, events, options)
       const place = `in the log, in order${options.exactlyOnce ? ' and once' : ''}`

@@ -1,13 +1,15 @@
 import { type Comparison, type ComparisonRequest, compareTables } from '../compare/compare-tables.js'
 import { nameCauses } from '../diagnose/causes.js'
+import { firstWrongHops } from '../diagnose/trace.js'
 import type { DiffMetrics, Finding } from '../model/results.js'
 import { qualified } from '../model/table-id.js'
 import { counted, showNumber } from '../model/wording.js'
-import { hasRecords, type Passage } from '../pipeline/barrier.js'
+import type { BarrierResult } from '../pipeline/barrier.js'
 import { isAboutSchema } from '../report/redact.js'
 import { withCaveats } from './caveats.js'
+import { withJourneys } from './journeys.js'
 import type { Pair } from './pair.js'
-import { hasRows, type Route } from './route.js'
+import type { Route } from './route.js'
 import type { Observation } from './settle.js'
 
 export interface Observed extends Observation {
@@ -22,7 +24,7 @@ export interface Question extends ComparisonRequest {
 }
 
 /** Compares the pair once. Past the barrier, it also holds the pipeline to carrying the table. */
-export async function observe(pair: Pair, question: Question, passage?: Passage): Promise<Observed> {
+export async function observe(pair: Pair, question: Question, caughtUp?: BarrierResult): Promise<Observed> {
   const { aspect, keys } = question
   const comparison = await (question.compare?.() ??
     compareTables(pair.source, pair.target, pair.options, { aspect, keys, progress: pair.progress }))
@@ -31,15 +33,15 @@ export async function observe(pair: Pair, question: Question, passage?: Passage)
   const isAbsent = findings.some(({ kind }) => kind === 'missing_table')
   const { route } = pair.wait
 
-  const gap = route && passage && (await captureGap(route, passage))
+  const gap = route && caughtUp && (await captureGap(route, caughtUp))
   if (gap) {
     const uncaptured: Finding = { kind: 'missing_table', key: null, cause: 'not_captured' }
     return { status: 'fail', message: gap, metrics, findings: isAbsent || equal ? [uncaptured] : findings }
   }
   if (!isAbsent) {
-    const { traced = findings, hops } =
-      passage && !equal ? await trace(pair, { ...comparison, findings }, passage) : {}
-    const message = [question.describe(comparison), hops].filter(Boolean).join(' ')
+    const traced =
+      caughtUp && !equal ? await withJourneys(pair, { ...comparison, findings }, caughtUp) : findings
+    const message = [question.describe(comparison), firstWrongHops(traced)].filter(Boolean).join(' ')
     const status = equal ? 'ok' : 'fail'
     const seen: Observed = {
       status,
@@ -52,8 +54,8 @@ export async function observe(pair: Pair, question: Question, passage?: Passage)
     return withCaveats(seen, comparison.caveats)
   }
   const message = `There is no table at ${pair.target.address}.`
-  if (!route || !passage) return { status: 'error', message, metrics, findings }
-  const filled = await Promise.all(route.feeders.map((table) => hasRows(route, table)))
+  if (!route || !caughtUp) return { status: 'error', message, metrics, findings }
+  const filled = await Promise.all(route.feeders.map((table) => route.source.hasRows(table)))
   if (metrics.source_rows > 0 || filled.includes(true)) {
     const remedy = 'If the writer puts it elsewhere, set its `target` in `tables`.'
     return { status: 'fail', message: `${message} ${remedy}`, metrics, findings }
@@ -66,28 +68,14 @@ export async function observe(pair: Pair, question: Question, passage?: Passage)
   }
 }
 
-/** Loaded only when needed, as it brings the readers of Kafka with it. */
-async function trace(pair: Pair, comparison: Comparison, passage: Passage) {
-  const [{ withJourneys }, { firstWrongHops }] = await Promise.all([
-    import('./journeys.js'),
-    import('../diagnose/trace.js'),
-  ])
-  const columns = { ...pair.options.columns }
-  for (const [name, target] of Object.entries(comparison.caveats?.renamed ?? {}))
-    columns[name] = { ...columns[name], target }
-  const traced = await withJourneys({ ...pair, options: { ...pair.options, columns } }, comparison, passage)
-  return { traced, hops: firstWrongHops(traced) }
-}
-
 /** Why a table's changes do not reach the target. Equal rows prove nothing then. */
-async function captureGap(route: Route, { topics }: Passage): Promise<string | undefined> {
-  for (const table of route.feeders) {
-    const reason = await route.barrier.ignores(table)
+async function captureGap(
+  { feeders, stages }: Route,
+  { position }: BarrierResult,
+): Promise<string | undefined> {
+  for (const table of feeders) {
+    const reason = await stages.excludes(table, position)
     if (reason) return `The pipeline does not carry ${qualified(table)}: ${reason}.`
-    const ends = topics.filter((end) => qualified(end.table) === qualified(table))
-    if (ends.length > 0 && !ends.some(hasRecords) && (await hasRows(route, table))) {
-      return `${qualified(table)} has rows, but Kafka has no records in ${ends.map(({ topic }) => topic).join(', ')}. If its records go elsewhere, set its \`topic\` in \`tables\`.`
-    }
   }
   return undefined
 }

@@ -13,6 +13,8 @@ export interface Pair {
   target: Table
   options: ComparisonOptions
   wait: Wait
+  /** `source` is a table of the pipeline's source. */
+  isFromSource?: boolean
   progress?: Progress
 }
 

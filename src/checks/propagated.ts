@@ -25,8 +25,8 @@ export function propagated(pair: Pair, changes: Change[], committedAt: number): 
   return settle(
     namesOf('change_propagation', pair),
     { ...pair.wait, since: committedAt },
-    async (passage) => {
-      const seen = await observe(pair, { aspect: 'rows', keys, describe }, passage)
+    async (caughtUp) => {
+      const seen = await observe(pair, { aspect: 'rows', keys, describe }, caughtUp)
       // A fault of the whole table, such as a missing column, fails them all.
       const failed =
         seen.status === 'ok' ? 0 : Math.min(differingKeys(seen.metrics) || changes.length, changes.length)

@@ -22,7 +22,7 @@ const schemaOf = (table: Table) => withSnapshot(table, async ({ schema }) => sch
 
 /** Merging the log gives the target. */
 export function replayed(pair: Replayed): Promise<CheckResult> {
-  return settle(namesOf('replay', pair), pair.wait, (passage) => orAbsent(passage, () => look(pair)))
+  return settle(namesOf('replay', pair), pair.wait, (caughtUp) => orAbsent(caughtUp, () => look(pair)))
 }
 
 async function look({ log, typedAs, target, options }: Replayed): Promise<Observation> {

@@ -22,7 +22,7 @@ export const replicated: TableCheck = (pair) =>
 
 /** The same, for the rows with these keys. */
 export function replicatedIn(pair: Pair, keys?: Row[]): Promise<CheckResult> {
-  return settle(namesOf('data_integrity', pair), pair.wait, (passage) =>
-    observe(pair, { aspect: 'rows', keys, describe }, passage),
+  return settle(namesOf('data_integrity', pair), pair.wait, (caughtUp) =>
+    observe(pair, { aspect: 'rows', keys, describe }, caughtUp),
   )
 }

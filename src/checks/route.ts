@@ -1,48 +1,58 @@
-import type { KafkaAddress } from '../clients/kafka.js'
-import type { Settings } from '../config/options.js'
-import { sqlNameOf, type TableId } from '../model/table-id.js'
-import type { Barrier } from '../pipeline/barrier.js'
-import type { PostgresCatalog } from '../stores/postgres/catalog.js'
-import { ownRowsSql } from '../stores/postgres/describe.js'
+// The way by which changes reach what a check reads.
+import { qualified, type TableId } from '../model/table-id.js'
+import type { Harness, Stages } from '../pipeline/harness.js'
+import { fingerprintOf, hasRows, whileLocked } from '../pipeline/postgres/writes.js'
+import { everyTable } from '../stores/postgres/describe.js'
+import type { Table } from '../stores/store.js'
 
-/** The way by which changes reach what a check reads. */
 export interface Route {
-  barrier: Barrier
-  db: PostgresCatalog
+  stages: Pick<Stages, 'cannotProve' | 'pass' | 'excludes' | 'trace'>
+  source: {
+    hasRows(table: TableId): Promise<boolean>
+    /** Differs once one of the route's tables has been written. */
+    fingerprint(): Promise<string>
+    /** Runs `work` while nobody can write to them. Undefined if an open transaction will not let go. */
+    whileLocked<T>(work: () => Promise<T>): Promise<T | undefined>
+  }
   /** The source tables whose changes the target is made of. */
   feeders: TableId[]
   /** Those, and any other source table that the check reads. */
   tables: TableId[]
   /** The harness started the stack, so it may make writers wait. */
   own: boolean
-  /** The target is a topic, so no writer is waited for. */
-  kafkaOnly?: boolean
-  /** Where both are known, a differing key can be traced through the hops. */
-  kafka?: KafkaAddress
-  connector?: Settings
+  /** The target is the pipeline's change log, so no later stage is waited for. */
+  untilLog?: boolean
 }
 
-const lockNotAvailable = '55P03'
-
-/** Runs `work` while nobody can write to the tables. Undefined if an open transaction will not let go. */
-export function whileStill<T>({ db, tables }: Route, work: () => Promise<T>): Promise<T | undefined> {
-  return db.withClient(async (client) => {
-    try {
-      // Shorter than deadlock_timeout, so that it is never the user's transaction that Postgres cancels.
-      await client.query(
-        `BEGIN; SET LOCAL lock_timeout = 500; LOCK TABLE ${tables.map(sqlNameOf).join(', ')} IN SHARE MODE`,
-      )
-    } catch (error) {
-      if ((error as { code?: string }).code === lockNotAvailable) return undefined
-      throw error
-    }
-    return work()
-  })
+function distinct(tables: (TableId | undefined)[]): TableId[] {
+  return [...new Map(tables.flatMap((table) => (table ? [[qualified(table), table]] : []))).values()]
 }
 
-export function hasRows({ db }: Route, table: TableId): Promise<boolean> {
-  return db.withClient(async (client) => {
-    const from = await ownRowsSql(client, sqlNameOf(table))
-    return (await client.queryText(`SELECT 1 FROM ${from} LIMIT 1`)).length > 0
-  })
+/** The route to a target's table from the source tables that feed it, or else from `source`. */
+export async function routeTo(harness: Harness, target: Table, source?: TableId): Promise<Route | undefined> {
+  const listed = (await everyTable(harness.source)).filter((table) => !harness.optionsOf(table).skip)
+  const named = distinct([...listed, source]).filter(
+    (table) => harness.copyOf(table).address === target.address,
+  )
+  const feeders = named.length > 0 ? named : distinct([source])
+  return feeders.length > 0 ? routeFrom(harness, feeders, source) : undefined
+}
+
+export function routeFrom(
+  { stages, source, access }: Harness,
+  feeders: TableId[],
+  alsoRead?: TableId,
+): Route {
+  const tables = distinct([...feeders, alsoRead])
+  return {
+    stages,
+    feeders,
+    tables,
+    own: access === 'own',
+    source: {
+      hasRows: (table) => hasRows(source, table),
+      fingerprint: () => fingerprintOf(source, tables),
+      whileLocked: (work) => whileLocked(source, tables, work),
+    },
+  }
 }

@@ -15,6 +15,6 @@ function describe(comparison: Comparison): string {
 export const sameKeys: TableCheck = (pair) =>
   pair.options.live
     ? settleLive(namesOf('key', pair), pair, { aspect: 'keys', describe })
-    : settle(namesOf('key', pair), pair.wait, (passage) =>
-        observe(pair, { aspect: 'keys', describe }, passage),
+    : settle(namesOf('key', pair), pair.wait, (caughtUp) =>
+        observe(pair, { aspect: 'keys', describe }, caughtUp),
       )

@@ -21,8 +21,8 @@ export const sameRowCount: TableCheck = async (pair) => {
     const { metrics, ...result } = await sameKeys(pair)
     return { ...result, ...names, metrics: { ...metrics, ...countsIn(metrics) } }
   }
-  return settle(names, pair.wait, async (passage) => {
-    const seen = await observe(pair, { aspect: 'count', describe }, passage)
+  return settle(names, pair.wait, async (caughtUp) => {
+    const seen = await observe(pair, { aspect: 'count', describe }, caughtUp)
     return { ...seen, metrics: { ...caveatsIn(seen.metrics), ...countsIn(seen.metrics) } }
   })
 }

@@ -10,7 +10,7 @@ function describe(comparison: Comparison): string {
 }
 
 export const sameSchema: TableCheck = (pair) =>
-  settle(namesOf('schema', pair), pair.wait, async (passage) => {
-    const seen = await observe(pair, { aspect: 'schema', describe }, passage)
+  settle(namesOf('schema', pair), pair.wait, async (caughtUp) => {
+    const seen = await observe(pair, { aspect: 'schema', describe }, caughtUp)
     return { ...seen, metrics: caveatsIn(seen.metrics) }
   })

@@ -4,12 +4,13 @@ import { during } from '../clients/activity.js'
 import { prepareWorkspace } from '../clients/duckdb/workspace.js'
 import { poll } from '../clients/poll.js'
 import type { WaitOptions } from '../model/comparison.js'
-import { CdcError, messageOf } from '../model/errors.js'
-import type { CheckResult, Finding, StageReport } from '../model/results.js'
+import { messageOf } from '../model/errors.js'
+import type { CheckResult, Finding } from '../model/results.js'
 import { showDuration } from '../model/wording.js'
-import type { Barrier, BarrierRequest, Passage } from '../pipeline/barrier.js'
-import { type Limits, newLows } from '../pipeline/wait.js'
-import { type Route, whileStill } from './route.js'
+import { type BarrierResult, stallMessage } from '../pipeline/barrier.js'
+import type { NoBarrier } from '../pipeline/stage.js'
+import { newLows, stallTimeouts } from '../pipeline/wait.js'
+import type { Route } from './route.js'
 
 /** What a check saw at one moment. An `error` is a target that is not there yet, so polling goes on. */
 export interface Observation extends Pick<CheckResult, 'message' | 'metrics' | 'findings' | 'engine'> {
@@ -18,8 +19,8 @@ export interface Observation extends Pick<CheckResult, 'message' | 'metrics' | '
   committedAt?: number
 }
 
-/** With a `passage`, the pipeline has caught up. */
-export type Look = (passage?: Passage) => Promise<Observation>
+/** With a barrier's result, the pipeline has caught up. */
+export type Look = (caughtUp?: BarrierResult) => Promise<Observation>
 
 export interface Wait extends WaitOptions {
   /** Without one, the check polls. */
@@ -32,34 +33,41 @@ export interface Wait extends WaitOptions {
   latest?: number
 }
 
-type Verdict = Omit<CheckResult, 'check' | 'pair'>
+type Names = Pick<CheckResult, 'check' | 'pair'>
+export type Settled = Omit<CheckResult, keyof Names>
 
-/** How long a stage may make no progress, where the user gave no `timeout`. */
-const patiences = { own: 120_000, attached: 240_000, polled: 30_000 }
 /** Each look holds connections and a DuckDB workspace. */
 const looks = pLimit(4)
 
 /** Waits for the pipeline, by its barrier or else by polling, and gives the verdict. It never throws. */
-export async function settle(
-  names: Pick<CheckResult, 'check' | 'pair'>,
-  wait: Wait,
-  look: Look,
-): Promise<CheckResult> {
+export function settle(names: Names, wait: Wait, look: Look): Promise<CheckResult> {
   const timed = { ...wait, since: wait.since ?? Date.now() }
-  const limited: Look = (passage) => looks(() => look(passage))
+  const limited: Look = (caughtUp) => looks(() => look(caughtUp))
+  return settleBy(names, wait, {
+    barrier: (route) => byBarrier(route, timed, limited),
+    polling: (noBarrier) => byPolling(names.pair, timed, limited, noBarrier),
+  })
+}
+
+export interface Ways {
+  barrier(route: Route): Promise<Settled>
+  polling(noBarrier?: NoBarrier): Promise<Settled>
+}
+
+/** Takes the barrier where the stages can prove their progress. What is thrown becomes an `error`. */
+export async function settleBy(names: Names, { route }: Wait, ways: Ways): Promise<CheckResult> {
   let evidence: CheckResult['evidence'] = 'polled'
   try {
-    const { route } = wait
-    const obstacle = await route?.barrier.obstacle(route.tables)
-    if (!route || obstacle) return { ...names, ...(await byPolling(names.pair, timed, limited, obstacle)) }
+    const noBarrier = await route?.stages.cannotProve(route.tables)
+    if (!route || noBarrier) return { ...names, ...(await ways.polling(noBarrier)) }
     evidence = 'barrier'
-    return { ...names, ...(await byBarrier(route, timed, limited)) }
+    return { ...names, ...(await ways.barrier(route)) }
   } catch (error) {
     return { ...errorResult(names, error), evidence }
   }
 }
 
-export function errorResult(names: Pick<CheckResult, 'check' | 'pair'>, error: unknown): CheckResult {
+export function errorResult(names: Names, error: unknown): CheckResult {
   return {
     ...names,
     status: 'error',
@@ -74,16 +82,21 @@ export function errorResult(names: Pick<CheckResult, 'check' | 'pair'>, error: u
 export function limitsOf(
   { timeout, latest = Number.POSITIVE_INFINITY }: Wait,
   route?: Pick<Route, 'own'>,
-): Required<Limits> {
+): { deadline: number; stallTimeout: number } {
   if (timeout !== undefined)
-    return { deadline: Math.min(Date.now() + timeout, latest), patience: Number.POSITIVE_INFINITY }
-  return { deadline: latest, patience: patiences[route ? (route.own ? 'own' : 'attached') : 'polled'] }
+    return { deadline: Math.min(Date.now() + timeout, latest), stallTimeout: Number.POSITIVE_INFINITY }
+  return {
+    deadline: latest,
+    stallTimeout: stallTimeouts[route ? (route.own ? 'own' : 'attached') : 'polled'],
+  }
 }
 
-/** When polling that begins now ends, if it sees no progress. */
-export function deadlineOf(wait: Wait): number {
-  const { deadline, patience } = limitsOf(wait)
-  return Math.min(deadline, Date.now() + patience)
+/** The verdict when a barrier that was asked for at `started` did not pass. */
+export function notCaughtUp(result: BarrierResult, started: number): Settled {
+  const { stages, stoppedBy: cause } = result
+  const findings: Finding[] = cause ? [{ kind: 'stopped', key: null, cause }] : []
+  const message = stallMessage(result, started)
+  return { status: cause ? 'fail' : 'lagging', message, metrics: {}, findings, evidence: 'barrier', stages }
 }
 
 /** How far apart the two sides are, where the check counts that. */
@@ -93,95 +106,95 @@ function distanceIn({ metrics }: Observation): bigint {
   return BigInt(differing + Math.abs(count('source_rows') - count('target_rows')))
 }
 
-/** Looks until it is `ok`. With no stage to watch, progress is that fewer rows differ than ever before. */
-function pollWhileClosing(look: Look, { deadline, patience }: Required<Limits>): Promise<Observation> {
-  const isNewLow = newLows()
-  let movedAt = Date.now()
-  function isOver(seen: Observation): boolean {
-    if (seen.status === 'fail' && isNewLow(distanceIn(seen))) movedAt = Date.now()
-    return seen.status === 'ok' || Date.now() >= movedAt + patience
-  }
-  return poll(look, isOver, { deadline, every: 100 })
-}
-
-async function byPolling(
-  pair: string,
-  wait: Wait,
-  look: Look,
-  obstacle: string | undefined,
-): Promise<Verdict> {
+/** Looks until it is `ok`. Progress is that fewer rows differ than ever before, or that a stage in sight moves. */
+async function byPolling(pair: string, wait: Wait, look: Look, noBarrier?: NoBarrier): Promise<Settled> {
   const started = Date.now()
-  const { committedAt, ...seen } = wait.once
-    ? await look()
-    : await during(`polling ${pair}`, () => pollWhileClosing(look, limitsOf(wait)))
-  const verdict: Verdict = { ...seen, evidence: 'polled' }
+  const watched = noBarrier?.showsLag && !wait.once ? wait.route : undefined
+  const [polled, behind] = [limitsOf(wait), limitsOf(wait, watched)]
+  const [fewerRows, nearerPosition] = [newLows(), newLows()]
+  let movedAt = started
+  let reached: BarrierResult | undefined
+
+  async function lookAgain(): Promise<Observation> {
+    if (watched && !reached?.passed) {
+      reached = await watched.stages.pass({
+        ...behind,
+        tables: watched.tables,
+        from: reached?.position,
+        once: true,
+      })
+      if (reached.passed || nearerPosition(reached.remaining)) movedAt = Date.now()
+    }
+    const seen = await look()
+    if (seen.status === 'fail' && fewerRows(distanceIn(seen))) movedAt = Date.now()
+    return seen
+  }
+  function isOver({ status }: Observation): boolean {
+    const { stallTimeout } = reached?.passed === false ? behind : polled
+    return status === 'ok' || wait.once === true || Date.now() >= movedAt + stallTimeout
+  }
+
+  const { committedAt, ...seen } = await during(`polling ${pair}`, () =>
+    poll(lookAgain, isOver, { deadline: polled.deadline, every: 100 }),
+  )
+  const verdict: Settled = { ...seen, evidence: 'polled', ...(reached && { stages: reached.stages }) }
   if (seen.status === 'ok') return judgeDelay(verdict, wait, Math.min(committedAt ?? Date.now(), Date.now()))
+  if (reached?.passed === false) return { ...notCaughtUp(reached, started), evidence: 'polled' }
   if (wait.once) return verdict
-  const doubt = `There is no barrier${obstacle ? ` (${obstacle})` : ''}, so a pipeline that is slower than that looks the same.`
+  const doubt = `There is no barrier${noBarrier ? ` (${noBarrier.reason})` : ''}, so a pipeline that is slower than that looks the same.`
   return {
     ...verdict,
     message: `${seen.message} It was polled for ${showDuration(Date.now() - started)}.\n${doubt}`,
   }
 }
 
-async function byBarrier(route: Route, wait: Wait, look: Look): Promise<Verdict> {
-  const { barrier, tables, kafkaOnly } = route
+async function byBarrier(route: Route, wait: Wait, look: Look): Promise<Settled> {
+  const { stages, source, tables, untilLog } = route
   const started = Date.now()
   const limits = limitsOf(wait, route)
+  /** What the attempt before this one saw. */
+  let doubted: { findings: Finding[]; hasLog: boolean } | undefined
+  // A barrier that passed at the last moment still leaves time to confirm a difference.
+  const withGrace = () => ({ ...limits, deadline: Math.max(limits.deadline, Date.now() + 1000) })
 
   /** Undefined when a difference may be a change that was made meanwhile. */
-  async function attempt(isStill: boolean): Promise<Verdict | undefined> {
+  async function attempt(isLocked: boolean): Promise<Settled | undefined> {
     prepareWorkspace()
-    const passage = await barrier.pass({ tables, kafkaOnly, ...limits })
-    if (!passage.passed) return lagging(passage.stages, started, passage.stalledFor)
+    // Reading the source whole is worth it only once a difference is in doubt.
+    const fingerprint = !isLocked && doubted?.hasLog === false ? await source.fingerprint() : undefined
+    const before = await stages.pass({ tables, untilLog, ...(doubted ? withGrace() : limits) })
+    if (!before.passed) return notCaughtUp(before, started)
     const passedAt = Date.now()
-    const { committedAt = passedAt, ...seen } = await look(passage)
-    const verdict: Verdict = { ...seen, evidence: 'barrier', stages: passage.stages }
+    const { committedAt = passedAt, ...seen } = await look(before)
+    const verdict: Settled = { ...seen, evidence: 'barrier', stages: before.stages }
     if (seen.status === 'ok') return judgeDelay(verdict, wait, Math.min(committedAt, passedAt))
-    if (!isStill) {
-      // A barrier that passed at the last moment still gets the time for this.
-      const after = await barrier.pass({
-        tables,
-        ...limits,
-        deadline: Math.max(limits.deadline, Date.now() + 1000),
-        kafkaOnly: true,
-      })
-      if (!after.passed) return lagging(after.stages, started, after.stalledFor)
-      if (!isDeepStrictEqual(after.topics, passage.topics)) return undefined
+
+    const { logEnds } = before.position
+    const earlier = doubted
+    doubted = { findings: seen.findings, hasLog: logEnds !== undefined }
+    if (!isLocked && logEnds) {
+      const after = await stages.pass({ tables, untilLog: true, ...withGrace() })
+      if (!after.passed) return notCaughtUp(after, started)
+      if (!isDeepStrictEqual(after.position.logEnds, logEnds)) return undefined
+    } else if (!isLocked) {
+      // A row that came and went leaves no fingerprint, and would not be among the findings twice.
+      const isRepeated = isDeepStrictEqual(earlier?.findings, seen.findings)
+      if (!isRepeated || fingerprint !== (await source.fingerprint())) return undefined
     }
     return { ...verdict, message: `${seen.message} The pipeline had caught up, so waiting will not help.` }
   }
 
-  let verdict = await attempt(false)
+  const again = async () =>
+    (route.own ? await source.whileLocked(() => attempt(true)) : undefined) ?? attempt(false)
+  let verdict = (await attempt(false)) ?? (await again())
   // Comparing again is no progress, or a source that is never quiet would be compared for ever.
-  const deadline = Math.min(limits.deadline, Date.now() + limits.patience)
-  while (!verdict && Date.now() < deadline) {
-    verdict = (route.own ? await whileStill(route, () => attempt(true)) : undefined) ?? (await attempt(false))
-  }
+  const deadline = Math.min(limits.deadline, Date.now() + limits.stallTimeout)
+  while (!verdict && Date.now() < deadline) verdict = await again()
   const busy = `The source was written during every comparison for ${showDuration(Date.now() - started)}. Compare it while it is quiet, or set \`live\`.`
   return verdict ?? { status: 'error', message: busy, metrics: {}, findings: [], evidence: 'barrier' }
 }
 
-/** With `stalledFor`, the message is the same for all who waited for that stage: `stages` has each one's detail. */
-export function lagging(stages: StageReport[], started: number, stalledFor?: number): Verdict {
-  const { stage, detail } = stages.at(-1) ?? {}
-  const fact = stalledFor
-    ? `${stage} has made no progress for ${showDuration(stalledFor)}`
-    : `after ${showDuration(Date.now() - started)}, ${stage} ${detail}`
-  const message =
-    `The pipeline is lagging: ${fact}.\n` +
-    "This says nothing of its rows. Read that stage's log or, if it is only slow, raise `timeout` and the test's own."
-  return { status: 'lagging', message, metrics: {}, findings: [], evidence: 'barrier', stages }
-}
-
-/** Passes the barrier, or throws with the stage that stalled. */
-export async function catchUp(barrier: Barrier, request: BarrierRequest): Promise<void> {
-  const started = Date.now()
-  const { passed, stages } = await barrier.pass(request)
-  if (!passed) throw new CdcError(lagging(stages, started).message)
-}
-
-function judgeDelay(verdict: Verdict, { within, since = 0 }: Wait, arrivedAt: number): Verdict {
+function judgeDelay(verdict: Settled, { within, since = 0 }: Wait, arrivedAt: number): Settled {
   if (within === undefined) return verdict
   const delay = Math.max(0, Math.round(arrivedAt - since))
   const metrics = { ...verdict.metrics, delay_ms: delay }

@@ -22,8 +22,8 @@ const activeFaults: Partial<Record<FindingKind, string>> = {
 /** Each changed key has every version, in periods that meet, and its present row as the only active one. */
 export function versioned(changes: Changes, history: Table, options: VersionOptions): Promise<CheckResult> {
   const declared = { ...options, deleted: false as const }
-  return settle(namesOf('history', changes), waitFor(changes), (passage) =>
-    orAbsent(passage, async () => {
+  return settle(namesOf('history', changes), waitFor(changes), (caughtUp) =>
+    orAbsent(caughtUp, async () => {
       const [changed, stored] = await Promise.all([changedIn(changes), readVersions(history, options)])
       const faults = await versionFaults(changed, stored, declared)
       const reported = new Set(faults.map(({ key }) => exactJson(key)))

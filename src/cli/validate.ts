@@ -46,8 +46,8 @@ export function addValidate(program: Command): void {
       const report = await runReported(
         'validate',
         loaded,
-        async function* (harness, seed) {
-          if (hasTables) yield* validate(harness, { ...request, seed })
+        async function* (harness, seed, stages) {
+          if (hasTables) yield* validate(harness, { ...request, seed, stages })
           if (flags.scenarios)
             yield* conformance(harness, { ...loaded.options.conformance, seed, terms: request })
         },

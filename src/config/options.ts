@@ -78,6 +78,8 @@ export interface StageQuestion {
 /** Where a running pipeline's parts are, with their passwords. */
 export interface Endpoints {
   source: string
+  target: string
+  /** The same as `target`. */
   lake: string
   s3?: z.infer<typeof s3>
   kafka?: KafkaSettings
@@ -118,6 +120,8 @@ const writer = z
     /** Hudi Streamer's properties file. */
     streamer: text.optional(),
     command: names.min(1).optional(),
+    /** Postgres's own logical replication, into `target: 'postgres'`. */
+    subscription: z.literal(true).optional(),
     class: text.optional(),
     args: z.array(z.string()).optional(),
     conf: settings.optional(),
@@ -129,9 +133,9 @@ const writer = z
     /** The image in which a `command` runs. Default: the Spark image. */
     image: text.optional(),
   })
-  .refine(({ reference, spark, streamer, command }) => {
-    return [reference, spark, streamer, command].filter(Boolean).length === 1
-  }, 'give exactly one of `spark`, `streamer`, `command` and `reference`')
+  .refine(({ reference, spark, streamer, command, subscription }) => {
+    return [reference, spark, streamer, command, subscription].filter(Boolean).length === 1
+  }, 'give exactly one of `spark`, `streamer`, `command`, `subscription` and `reference`')
 
 const service = z.strictObject({
   /** For the container runtime. */
@@ -180,16 +184,33 @@ const connect = z.strictObject({
   tls: tls.optional(),
 })
 
-const attach = z.strictObject({
-  source: text,
-  lake: text,
-  s3: s3.optional(),
-  kafka: kafka.optional(),
-  connect: connect.optional(),
-  writer: oneOrMore(z.strictObject(writerFacts)).optional(),
-  /** Allows changes and markers. Default: false. */
-  writable: z.boolean().optional(),
-})
+const attach = z
+  .strictObject({
+    source: text,
+    /** Any store's address. */
+    target: text.optional(),
+    /** Another name for `target`. */
+    lake: text.optional(),
+    s3: s3.optional(),
+    kafka: kafka.optional(),
+    connect: connect.optional(),
+    writer: oneOrMore(z.strictObject(writerFacts)).optional(),
+    /** The name of the target's subscription. */
+    subscription: text.optional(),
+    /** The replication slot of any other tool. */
+    slot: text.optional(),
+    /** Allows changes and markers. Default: false. */
+    writable: z.boolean().optional(),
+  })
+  .refine(
+    ({ target, lake }) => (target === undefined) !== (lake === undefined),
+    'give either `target` or `lake`',
+  )
+  .refine(
+    ({ subscription, slot, kafka, connect, writer }) =>
+      [subscription, slot, kafka ?? connect ?? writer].filter(Boolean).length < 2,
+    'a pipeline has a `subscription`, or a `slot`, or `kafka`, `connect` and `writer`. Keep one of these',
+  )
 
 const version = z.string().regex(/^[\w.-]+$/, 'expected a version in quotes, such as "1.2.0"')
 const versioned = ['postgres', 'minio', 'java', 'python', 'spark', 'kafka', 'debezium', 'hudi'] as const
@@ -238,6 +259,11 @@ export const optionsSchema = z.strictObject({
     .string()
     .regex(/^s3a?:\/\/[^/]+/, 'expected s3://bucket/folder')
     .optional(),
+  /** Another name for `lake`. It may also be `postgres`: an empty database, at `CDC_TARGET_URL` for a writer. */
+  target: z
+    .string()
+    .regex(/^(postgres$|s3a?:\/\/[^/]+)/, 'expected "postgres" or s3://bucket/folder')
+    .optional(),
   versions: z.partialRecord(z.enum(versioned), version).optional(),
   images: z
     .partialRecord(z.enum(['postgres', 'kafka', 'connect', 'spark', 'minio', 'base', 'maven']), text)
@@ -265,7 +291,7 @@ export type InitSteps = z.infer<typeof initSteps>
 export type TableOptions = z.infer<typeof table>
 export type WriterOptions = z.infer<typeof writer>
 export type ServiceOptions = z.infer<typeof service>
-export type Progress = z.infer<typeof progress>
+export type WriterProgress = z.infer<typeof progress>
 export type KafkaSettings = z.infer<typeof kafka>
 export type ConnectSettings = z.infer<typeof connect>
 export type TlsSettings = z.infer<typeof tls>
@@ -281,4 +307,14 @@ export function stepsOf(init: CdcOptions['init']): InitSteps {
 /** Numbers and booleans as the text that properties and environments hold. */
 export function asSettings(values: Record<string, unknown> = {}): Settings {
   return Object.fromEntries(Object.entries(values).map(([name, value]) => [name, String(value)]))
+}
+
+export type NamedWriter<T = WriterOptions> = T & { name: string }
+
+export function namedWriters<T extends { name?: string }>(option: T | T[]): NamedWriter<T>[] {
+  const writers = Array.isArray(option) ? option : [option]
+  return writers.map((writer, index) => ({
+    ...writer,
+    name: writer.name ?? (writers.length === 1 ? 'writer' : `writer-${index + 1}`),
+  }))
 }

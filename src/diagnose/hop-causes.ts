@@ -35,6 +35,21 @@ export const hopCauses = {
     remedy:
       'Candidates: a slot that was made anew or advanced, a table that was unlogged or unpublished meanwhile, a Filter transform, errors.tolerance=all, or DDL that rewrote the rows.',
   },
+  ddl_not_applied: {
+    headline: "the target's table no longer fits the source's changes",
+    remedy:
+      'A subscription carries no DDL. Apply it to the target, where it should come first, and the worker goes on by itself.',
+  },
+  apply_conflict: {
+    headline: 'a change conflicts with a row that the target has',
+    remedy:
+      'Delete or change that row on the target, or pass over the transaction with ALTER SUBSCRIPTION … SKIP. Keep other writers off the target.',
+  },
+  change_refused: {
+    headline: 'the target refuses a change',
+    remedy:
+      "Mend what the error names on the target, such as a constraint, a trigger or a privilege. The target's server log has the row.",
+  },
   column_renamed: {
     headline: 'older rows kept a renamed column under its old name',
     remedy:

@@ -1,54 +1,39 @@
 import type { Finding, JourneyStep } from '../model/results.js'
-import { kafkaBlame, publicationBlame } from '../pipeline/kafka/blame.js'
-import { type Evidence, gather, type TraceRequest } from '../pipeline/kafka/evidence.js'
-import { type Blame, holds, isLive, nameOf, type RowFinding } from '../pipeline/kafka/versions.js'
-import { writerBlame } from '../pipeline/writer/blame.js'
+import type { Blame, RowFinding, Sighting, Stage, TraceRequest } from '../pipeline/stage.js'
 import { unexplained } from './cause-catalog.js'
 
 const isAboutRow = (finding: Finding): finding is RowFinding =>
   finding.key !== null && ['missing', 'extra', 'changed', 'duplicate'].includes(finding.kind)
 
-/** Follows each differing key from Postgres to the lake, and names the cause that the first wrong hop shows. */
-export async function traceFindings(findings: Finding[], request: TraceRequest): Promise<Finding[]> {
+/** Follows each differing key through the stages, and names the cause that the first wrong hop shows. */
+export async function traceFindings(
+  findings: Finding[],
+  stages: Stage[],
+  request: Omit<TraceRequest, 'keys'>,
+): Promise<Finding[]> {
   const keys = findings.filter(isAboutRow).map(({ key }) => key)
   if (keys.length === 0 || request.schema.key.length === 0) return findings
-  const evidence = await gather(request, keys)
-  return findings.map((finding) => (isAboutRow(finding) ? traced(finding, evidence) : finding))
+  const asked = { ...request, keys }
+  const witnesses = await Promise.all(stages.flatMap(({ trace }) => trace?.(asked) ?? []))
+  return findings.map((finding) => (isAboutRow(finding) ? traced(finding, witnesses) : finding))
 }
 
-function traced(finding: RowFinding, evidence: Evidence): Finding {
-  const { kind, columns = [], count } = finding
-  if (kind === 'duplicate' && (count?.source ?? 0) > 1) return finding
-  const journey: JourneyStep[] = [
-    { hop: 'Postgres', ok: true, detail: kind === 'extra' ? 'has no such row' : 'has the row' },
-  ]
-  const pass = (hop: string, detail: string) => journey.push({ hop, ok: true, detail })
-  const fail = (hop: string, { detail, cause }: Blame): Finding => {
-    journey.push({ hop, ok: false, detail })
-    return { ...finding, journey, cause: causeOf(finding, cause) }
+function traced(
+  finding: RowFinding,
+  witnesses: ((finding: RowFinding) => Sighting[] | undefined)[],
+): Finding {
+  if (finding.kind === 'duplicate' && (finding.count?.source ?? 0) > 1) return finding
+  const journey: JourneyStep[] = []
+  for (const witness of witnesses) {
+    const sightings = witness(finding)
+    // No later hop can be blamed while this one is not cleared.
+    if (!sightings) return finding
+    for (const { cause, ...step } of sightings) {
+      journey.push(step)
+      if (!step.ok) return { ...finding, journey, cause: causeOf(finding, cause) }
+    }
   }
-
-  const events = evidence.eventsOf(finding.key)
-  const last = events.at(-1)
-  // Kafka may have let the key's records go, or they are too far back to read.
-  if (!last && (!evidence.isWhole || kind === 'duplicate')) return finding
-  const agreement = columns.map((cell) => last && holds(evidence, last, cell, 'source'))
-  const isInKafka =
-    last && (kind === 'duplicate' || (isLive(last) === (kind !== 'extra') && !agreement.includes(false)))
-  if (!last && kind === 'extra') {
-    pass('Kafka', 'has no record of it')
-    return fail(evidence.writer, { detail: 'has a row that no record gave it' })
-  }
-
-  const unpublished =
-    !isInKafka && finding.cause !== 'generated_column' && publicationBlame(evidence, finding)
-  if (unpublished) return fail('publication', unpublished)
-  if (evidence.publication) pass('publication', 'has the table')
-  if (!isInKafka) return fail('Kafka', kafkaBlame(evidence, finding, last))
-  // Kafka's values could not be read, so neither hop can be cleared.
-  if (kind === 'changed' && !agreement.includes(true)) return finding
-  pass('Kafka', `ends with ${nameOf(last)}`)
-  return fail(evidence.writer, writerBlame(evidence, finding, events))
+  return finding
 }
 
 /** An earlier version may fit a signature in the values by chance, so evidence of a lost change outranks it. */

@@ -1,13 +1,15 @@
 import { checkSubject, openSubject } from '../api/subject.js'
 import type { Terms } from '../checks/pairing/pairs.js'
-import { type Harness, idOf } from '../checks/pairing/source-tables.js'
-import { catchUp, errorResult, limitsOf } from '../checks/settle.js'
+import { idOf } from '../checks/pairing/source-tables.js'
+import { errorResult, limitsOf } from '../checks/settle.js'
 import { type ConformanceOptions, type ScenarioName, scenarioNames } from '../config/conformance.js'
 import type { CheckResult } from '../model/results.js'
+import { catchUp } from '../pipeline/barrier.js'
+import type { Harness } from '../pipeline/harness.js'
 import type { RunResult } from '../report/run.js'
 import { queryAs } from '../workload/ownership.js'
 import { scenarios } from '../workload/scenarios/all.js'
-import type { Stage } from '../workload/scenarios/scenario.js'
+import type { Scene } from '../workload/scenarios/scenario.js'
 import { statementsFor } from '../workload/scenarios/subject.js'
 import { deriveSeed } from '../workload/seed.js'
 
@@ -20,8 +22,13 @@ export function chosenScenarios({ only }: ConformanceOptions): ScenarioName[] {
   return scenarioNames.filter((name) => only?.includes(name) ?? true)
 }
 
-export function isExclusive(name: ScenarioName, { table }: ConformanceOptions): boolean {
-  return scenarios[name].isExclusive?.({ isOwnTable: table === undefined }) ?? false
+export function isExclusive(
+  name: ScenarioName,
+  { table }: ConformanceOptions,
+  { stopsAtDdl }: Pick<Harness, 'stopsAtDdl'>,
+): boolean {
+  const { isExclusive, hasDdl } = scenarios[name]
+  return isExclusive?.({ isOwnTable: table === undefined }) ?? (hasDdl === true && stopsAtDdl)
 }
 
 /** It never throws. The caller sees to it that an exclusive scenario runs alone. */
@@ -38,16 +45,16 @@ export async function runScenario(
 
 async function play(harness: Harness, name: ScenarioName, request: ScenarioRequest): Promise<CheckResult> {
   const scenario = scenarios[name]
-  const subject = await openSubject(harness, request, name)
+  const subject = await openSubject(harness, request, name, scenario.columns)
   const { table } = subject
   const isOwnTable = request.table === undefined
-  const obstacle = scenario.obstacle?.({
+  const whySkipped = scenario.whySkipped?.({
     subject,
     isOwnTable,
-    isOwnStack: harness.addresses.access === 'own',
+    isOwnStack: harness.access === 'own',
   })
-  if (obstacle) {
-    const message = `It cannot run on ${table.name}: ${obstacle}.`
+  if (whySkipped) {
+    const message = `It cannot run on ${table.name}: ${whySkipped}.`
     return {
       check: name,
       pair: scenario.title,
@@ -66,15 +73,15 @@ async function play(harness: Harness, name: ScenarioName, request: ScenarioReque
   const playing = scenario.run({
     ...subject,
     ...statementsFor(subject),
-    rows: rows as Stage['rows'],
+    rows: rows as Scene['rows'],
     async commit(...statements) {
-      await queryAs(harness.db, ['BEGIN', ...statements.flat()].join(';\n'), undefined, { owner: name })
+      await queryAs(harness.source, ['BEGIN', ...statements.flat()].join(';\n'), undefined, { owner: name })
     },
-    connector: {
-      remove: () => harness.faults.removeConnector(),
-      post: () => harness.faults.postConnector(idOf(table)),
+    stopCapture: harness.stages.stopCapture,
+    async snapshot() {
+      await harness.stages.snapshot(idOf(table))
+      await catchUp(harness.stages, { tables: [idOf(table)], untilLog: true, ...limitsOf({}, { own: true }) })
     },
-    streaming: () => catchUp(harness.barrier, { tables: [], ...limitsOf({}, { own: true }) }),
   })
   if (playing instanceof Promise) await playing
   else {
@@ -97,7 +104,11 @@ export async function* conformance(harness: Harness, request: ScenarioRequest): 
     }
   }
   const names = chosenScenarios(request)
-  const together = names.filter((name) => request.table === undefined && !isExclusive(name, request))
+  const together = names.filter((name) => request.table === undefined && !isExclusive(name, request, harness))
   yield* await Promise.all(together.map(run))
-  for (const name of names) if (!together.includes(name)) yield await run(name)
+  for (const name of names.filter((other) => !together.includes(other))) {
+    const result = await run(name)
+    yield result
+    if (result.status !== 'ok' && isExclusive(name, request, harness)) await harness.stages.heal()
+  }
 }

@@ -1,11 +1,11 @@
 import { checkSubject, openSubject } from '../api/subject.js'
 import type { Terms } from '../checks/pairing/pairs.js'
-import type { Harness } from '../checks/pairing/source-tables.js'
 import type { FuzzOptions } from '../config/conformance.js'
 import { mayQuoteValues } from '../model/quoted-values.js'
 import type { CheckResult } from '../model/results.js'
 import { exactJson, type Row } from '../model/values.js'
 import { counted } from '../model/wording.js'
+import type { Harness } from '../pipeline/harness.js'
 import type { TextRow } from '../stores/postgres/connections.js'
 import { canonical } from '../values/canonical.js'
 import { listing, newTable } from '../workload/fuzz/listing.js'
@@ -62,7 +62,7 @@ export async function fuzz(
     })
     for (let stretch = 0; ; stretch++) {
       for (const transaction of runs.flatMap(({ script }) => script[stretch] ?? [])) {
-        await queryAs(harness.db, transaction.join(';\n'), undefined, { owner: 'fuzz' })
+        await queryAs(harness.source, transaction.join(';\n'), undefined, { owner: 'fuzz' })
       }
       const result = await checkSubject(harness, subject, pool.map(subject.keyOf), terms)
       if (result.status === 'ok' && runs.some(({ script }) => script.length > stretch + 1)) continue

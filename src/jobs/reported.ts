@@ -1,15 +1,16 @@
 import { relative } from 'node:path'
-import { type Harness, openHarness } from '../checks/pairing/source-tables.js'
 import { during } from '../clients/activity.js'
 import type { LoadedOptions } from '../config/load.js'
 import { messageOf } from '../model/errors.js'
+import type { Harness } from '../pipeline/harness.js'
+import type { Stage } from '../pipeline/stage.js'
 import { note } from '../report/output.js'
 import { redactResult } from '../report/redact.js'
 import { type RunReport, type RunResult, writeReports } from '../report/run.js'
 import { createSession } from '../stack/session.js'
 import { runSeed } from '../workload/seed.js'
 
-export type Job = (harness: Harness, seed: number) => AsyncIterable<RunResult>
+export type Job = (harness: Harness, seed: number, stages: Stage[]) => AsyncIterable<RunResult>
 
 /** Runs a job on the project's pipeline, and writes the reports however it ends. `ended` gets each result as it comes. */
 export async function runReported(
@@ -18,7 +19,7 @@ export async function runReported(
   job: Job,
   ended: (result: RunResult) => void,
 ): Promise<RunReport> {
-  const { reports, tables = {}, schemas } = loaded.options
+  const { reports } = loaded.options
   const seed = runSeed()
   const report: RunReport = {
     command,
@@ -34,12 +35,10 @@ export async function runReported(
     if (!report.problems.some((problem) => problem.message === message)) report.problems.push({ message })
   }
   const session = createSession({ died: complain })
-  let harness: Harness | undefined
   await during(`running ${command}`, async () => {
-    const pipeline = await session.open(loaded)
-    Object.assign(report, pipeline.facts)
-    harness = openHarness({ ...pipeline, tables, schemas })
-    for await (const result of job(harness, seed)) {
+    const { harness, pipeline, facts } = await session.open(loaded)
+    Object.assign(report, facts)
+    for await (const result of job(harness, seed, pipeline.stages)) {
       // What follows the death of a service only repeats it.
       if (report.problems.length > 0) break
       const shown = redactResult(result, reports?.redact)
@@ -54,7 +53,6 @@ export async function runReported(
   } catch (error) {
     complain(error)
   }
-  await harness?.close().catch(complain)
   await session.close().catch(complain)
   return report
 }

@@ -2,15 +2,16 @@ import { namesOf, type Pair } from '../checks/pair.js'
 import { leftOutResults } from '../checks/pairing/coverage.js'
 import { pairOf, type Terms, tablesOf } from '../checks/pairing/pairs.js'
 import { propagationIn } from '../checks/pairing/propagation.js'
-import { assertTablesExist, type Harness, idOf } from '../checks/pairing/source-tables.js'
+import { assertTablesExist, idOf } from '../checks/pairing/source-tables.js'
 import { replicated } from '../checks/replicated.js'
 import { sameRowCount } from '../checks/same-row-count.js'
 import { errorResult } from '../checks/settle.js'
 import { during } from '../clients/activity.js'
-import { optionsFor } from '../config/tables.js'
 import type { Transaction } from '../model/changes.js'
 import type { CheckResult } from '../model/results.js'
-import { noIdentity } from '../pipeline/debezium/table-advice.js'
+import type { Harness } from '../pipeline/harness.js'
+import { noIdentity } from '../pipeline/postgres/stage.js'
+import type { Stage } from '../pipeline/stage.js'
 import { note } from '../report/output.js'
 import type { RunResult } from '../report/run.js'
 import type { PostgresTable } from '../stores/postgres/catalog.js'
@@ -22,24 +23,31 @@ export interface ValidateRequest extends Terms {
   tables?: string[]
   changes: Pick<ExerciseOptions, 'inserts' | 'updates' | 'deletes'>
   seed: number
+  stages: Stage[]
 }
 
 /** Baseline, generated changes, their propagation, and the whole tables again. Each result comes as it ends. */
 export async function* validate(harness: Harness, request: ValidateRequest): AsyncGenerator<RunResult> {
-  const { db } = harness
+  const { source: db } = harness
   const source = { store: db, sourceOf: harness }
-  const lake = { store: harness.lake, lakeOf: harness }
+  const target = { store: harness.target, targetOf: harness }
   await assertTablesExist(harness, request.tables)
-  const coverage = request.tables ? undefined : await tablesOf(source, lake, {})
+  const coverage = request.tables ? undefined : await tablesOf(source, target, {})
   const tables = coverage?.tables ?? request.tables?.map((name) => db.table(name)) ?? []
   yield* leftOutResults('the source', coverage?.leftOut ?? [])
-  const pairs = await Promise.all(tables.map((store) => pairOf({ ...source, store }, lake, request)))
+  const pairs = await Promise.all(tables.map((store) => pairOf({ ...source, store }, target, request)))
 
   const baseline = yield* phase(
     'baseline',
     pairs.flatMap((pair) => [sameRowCount(pair), replicated(pair)]),
   )
-  if (harness.addresses.access === 'read-only') {
+  for (const pair of pairs) {
+    for (const stage of request.stages) {
+      const advice = (await stage.leavesBehind?.(idOf(pair.source as PostgresTable))) ?? []
+      yield* advice.map(({ check, message }) => resultOf(pair, check, 'skipped', `Warning: ${message}`))
+    }
+  }
+  if (harness.access === 'read-only') {
     return note('the source is not declared `writable`, so only the baseline was checked')
   }
   // Each further phase would wait as long again, to say the same.
@@ -65,6 +73,10 @@ export async function* validate(harness: Harness, request: ValidateRequest): Asy
   yield* phase('after the changes', final)
 }
 
+function resultOf(pair: Pair, kind: string, status: 'skipped' | 'fail', message: string): CheckResult {
+  return { ...namesOf(kind, pair), status, message, metrics: {}, findings: [], evidence: 'polled' }
+}
+
 const isLagging = (results: CheckResult[]) => results.some(({ status }) => status === 'lagging')
 
 async function* phase(
@@ -79,27 +91,24 @@ async function* phase(
 
 /** Makes the table's changes. Its results are about those that could not be made. */
 async function change(
-  { db, tables }: Harness,
+  { source: db, optionsOf }: Harness,
   pair: Pair,
   { changes, seed }: ValidateRequest,
 ): Promise<{ transactions: Transaction[]; results: CheckResult[] }> {
   const table = pair.source as PostgresTable
-  const verdict = (kind: string, status: 'skipped' | 'fail', message: string): CheckResult => {
-    return { ...namesOf(kind, pair), status, message, metrics: {}, findings: [], evidence: 'polled' }
-  }
-  const { generate } = optionsFor(tables, idOf(table), db.schema)
+  const { generate } = optionsOf(idOf(table))
   if (generate === false) {
     const message = 'No changes were made, as its `generate` is false.'
-    return { transactions: [], results: [verdict('changes', 'skipped', message)] }
+    return { transactions: [], results: [resultOf(pair, 'changes', 'skipped', message)] }
   }
   try {
     const context = { owner: 'validate', seed: deriveSeed(seed, table.sqlName) }
     const options = { ...changes, ...generate } as ExerciseOptions
     const { transactions, skipped, refused } = await exercise(db, table, options, context)
     const results = skipped.map(({ op, reason, advice }) =>
-      verdict(op, 'skipped', `No ${op} could be made: ${reason}. ${advice}`),
+      resultOf(pair, op, 'skipped', `No ${op} could be made: ${reason}. ${advice}`),
     )
-    if (refused.length > 0) results.push(verdict('replica_identity', 'fail', noIdentity(table.sqlName)))
+    if (refused.length > 0) results.push(resultOf(pair, 'replica_identity', 'fail', noIdentity(table)))
     return { transactions, results }
   } catch (error) {
     return { transactions: [], results: [errorResult(namesOf('change_propagation', pair), error)] }

@@ -17,6 +17,7 @@ export type FindingKind =
   | 'column_type'
   | 'unmasked'
   | 'late'
+  | 'stopped'
   | 'unaccepted'
   | 'orphan'
   | 'total'

@@ -1,25 +1,31 @@
 import { resolve } from 'node:path'
 import { located } from '../clients/address.js'
 import { connectClient } from '../clients/connect.js'
-import type { CdcOptions, Progress, TlsSettings } from '../config/options.js'
+import { type CdcOptions, namedWriters, type TlsSettings, type WriterProgress } from '../config/options.js'
 import { CdcError } from '../model/errors.js'
-import { namedWriters } from '../stack/make-plan.js'
-import type { RunningPipeline } from '../stack/session.js'
-import { noFaults } from './outages.js'
-import { barrierOver, noBarrier, type PipelineAddresses } from './through-kafka.js'
+import { connectorSettings } from './debezium/stage.js'
+import { tableAdvice } from './debezium/table-advice.js'
+import { type Ends, openEnds, type Pipeline } from './pipeline.js'
+import { postgresStage } from './postgres/stage.js'
+import { slotStage } from './slot/stage.js'
+import type { Stage } from './stage.js'
+import { subscriptionStage } from './subscription/stage.js'
+import { stagesThroughKafka } from './through-kafka.js'
+
+type Attach = NonNullable<CdcOptions['attach']>
 
 const stackOptions = [
-  ...['init', 'runtime', 'connector', 'connectPlugins', 'writer'],
-  ...['lake', 'versions', 'images', 'services'],
+  ...['init', 'postgres', 'runtime', 'connector', 'connectPlugins', 'writer'],
+  ...['lake', 'target', 'versions', 'images', 'services'],
 ]
 
-/** A pipeline that runs already. Nothing is started. */
+/** A pipeline that runs already. Nothing is started. Its connections close when `signal` aborts. */
 export async function attachTo(
-  attach: NonNullable<CdcOptions['attach']>,
+  attach: Attach,
   options: CdcOptions,
   root: string,
   signal: AbortSignal,
-): Promise<RunningPipeline> {
+): Promise<Pipeline> {
   const [clash] = Object.entries(options).find(([name, value]) => value && stackOptions.includes(name)) ?? []
   if (clash) {
     const remedy = clash === 'writer' ? 'Describe it in `attach.writer`.' : 'Remove one of them.'
@@ -27,50 +33,63 @@ export async function attachTo(
       `\`${clash}\` is for a stack that the harness starts, and \`attach\` starts none. ${remedy}`,
     )
   }
-
   const tlsFiles = (tls: TlsSettings | undefined) =>
     typeof tls === 'object'
       ? Object.fromEntries(Object.entries(tls).map(([name, file]) => [name, resolve(root, file)]))
       : tls
-  const locatedProgress = (progress: Progress | undefined) =>
+  const target = located(attach.target ?? attach.lake ?? '', root).replace(/\/+$/, '')
+  const endpoints = {
+    source: attach.source,
+    target,
+    lake: target,
+    s3: attach.s3,
+    kafka: attach.kafka && { ...attach.kafka, tls: tlsFiles(attach.kafka.tls) },
+    connect: attach.connect && { ...attach.connect, tls: tlsFiles(attach.connect.tls) },
+    services: {},
+  }
+  const { tables = {}, schemas } = options
+  const ends = await openEnds(
+    { endpoints, tables, schemas, access: attach.writable ? 'writable' : 'read-only' },
+    signal,
+  )
+  const { stages, connector } = await stagesOf(ends, attach, root, signal)
+  return { ...ends, stages: [postgresStage(ends), ...stages], facts: { runtime: 'attached', connector } }
+}
+
+async function stagesOf(
+  ends: Ends,
+  attach: Attach,
+  root: string,
+  signal: AbortSignal,
+): Promise<Pick<Pipeline, 'stages'> & Pick<Pipeline['facts'], 'connector'>> {
+  if (attach.subscription) return { stages: [await subscriptionStage(ends, attach.subscription)] }
+  if (attach.slot) return { stages: [await slotStage(ends, attach.slot)] }
+
+  const { kafka, connect } = ends.endpoints
+  const given = connect && (await connectClient(connect).config(connect.connector))
+  const connector = given && { given, added: {} }
+  if (!kafka || !connect || !given) {
+    const unseen = unseenStage('Debezium', `\`attach\` has no \`${kafka ? 'connect' : 'kafka'}\``)
+    const advise: Stage['advise'] = (table) => tableAdvice(ends, table, given)
+    return { connector, stages: [{ ...unseen, settings: connectorSettings(given), advise }] }
+  }
+
+  const locatedProgress = (progress: WriterProgress | undefined) =>
     progress && 'sparkCheckpoint' in progress
       ? { sparkCheckpoint: located(progress.sparkCheckpoint, root) }
       : progress
-
-  const kafka = attach.kafka && { ...attach.kafka, tls: tlsFiles(attach.kafka.tls) }
-  const connect = attach.connect && { ...attach.connect, tls: tlsFiles(attach.connect.tls) }
-  const addresses: PipelineAddresses = {
-    source: attach.source,
-    lake: located(attach.lake, root).replace(/\/+$/, ''),
-    s3: attach.s3,
-    kafka,
-    connect,
-    services: {},
-    access: attach.writable ? 'writable' : 'read-only',
-  }
-  const connector = connect && (await connectClient(connect).config(connect.connector))
-  addresses.connector = connector
-  const facts = { runtime: 'attached', connector: connector && { given: connector, added: {} } }
-  if (!kafka || !connect || !connector) {
-    return {
-      addresses,
-      facts,
-      faults: noFaults,
-      barrier: noBarrier(`\`attach\` has no \`${kafka ? 'connect' : 'kafka'}\``),
-    }
-  }
-
   const writers = namedWriters(attach.writer ?? []).map((writer) => ({
     ...writer,
     progress: locatedProgress(writer.progress),
   }))
-  const tables = options.tables ?? {}
-  const barrier = barrierOver({
-    addresses: { ...addresses, kafka, connect },
+  const stages = stagesThroughKafka(ends, { connector: given, connect, kafka, writers, signal })
+  return {
     connector,
-    writers,
-    tables,
-    signal,
-  })
-  return { addresses, facts, faults: noFaults, barrier }
+    stages: writers.length > 0 ? stages : [...stages, unseenStage('writer', '`attach` has no `writer`')],
+  }
+}
+
+/** Stands for a stage that the options do not describe, so that checks poll. */
+function unseenStage(name: string, reason: string): Stage {
+  return { name, reach: () => undefined, cannotProve: async () => ({ reason }) }
 }

@@ -1,196 +1,96 @@
-import type { KafkaClient, Offsets } from '../clients/kafka.js'
-import type { ObjectStore } from '../clients/object-store.js'
-import { recent } from '../clients/poll.js'
+import type { CauseName } from '../diagnose/cause-catalog.js'
+import { CdcError } from '../model/errors.js'
 import type { StageReport } from '../model/results.js'
-import { qualified, type TableId } from '../model/table-id.js'
-import { connectorMovement } from './debezium/movement.js'
-import { lsnDistance, type Slot } from './postgres/slot.js'
-import { awaitStage, type Limits, type Look, type StageWait } from './wait.js'
-import { surveyWriter, writerMovement } from './writer/movement.js'
-import { lookAtAll, offsetsText, sum, type TopicEnd, type WriterProbe } from './writer/probes.js'
+import type { TableId } from '../model/table-id.js'
+import { showDuration } from '../model/wording.js'
+import { stagesFor } from './pipeline.js'
+import type { Limits, NoBarrier, Position, Stage } from './stage.js'
+import { awaitStage } from './wait.js'
 
 export interface BarrierRequest extends Limits {
   tables: TableId[]
-  /** Stop once the changes are in Kafka. */
-  kafkaOnly?: boolean
+  /** Stop at the stage that keeps a change log. */
+  untilLog?: boolean
+  /** An earlier result's position. Default: the source's present one. */
+  from?: Position
 }
 
-export interface Passage {
+export interface BarrierResult {
   /** Every change that was committed before the request has been through the last stage. */
   passed: boolean
   stages: StageReport[]
-  /** The request's `patience`, if it is what ran out. */
+  /** As the last stage that passed left it. */
+  position: Position
+  /** These three are about the stage that did not pass. */
+  remaining?: bigint
+  /** The request's `stallTimeout`, if it is what ran out. */
   stalledFor?: number
-  /**
-   * In the order of the tables, of which a partitioned one can have several. Without `endOffsets`, the topic
-   * does not exist.
-   */
-  topics: { table: TableId; topic: string; endOffsets?: Offsets }[]
+  stoppedBy?: CauseName
 }
 
 /** Proves a pipeline's progress, and says nothing of whether its rows are right. */
 export interface Barrier {
   /** Why there is no barrier to be had for these tables. */
-  obstacle(tables: TableId[]): Promise<string | undefined>
-  pass(request: BarrierRequest): Promise<Passage>
-  /** Why the pipeline does not carry the table. */
-  ignores(table: TableId): Promise<string | undefined>
+  cannotProve(tables: TableId[]): Promise<NoBarrier | undefined>
+  pass(request: BarrierRequest): Promise<BarrierResult>
 }
 
-export interface WatchedWriter {
-  name: string
-  carries(table: TableId): boolean
-  /** Absent when its progress cannot be seen. */
-  probe?: WriterProbe
-}
-
-export interface BarrierParts {
-  slot: Slot
-  kafka: Pick<KafkaClient, 'endOffsets' | 'committedEnds'>
-  /** Throws when the connector has failed. */
-  connectorState(): Promise<string>
-  /** Every table of which changes reach Kafka. */
-  carried(): Promise<TableId[]>
-  topicsOf(table: TableId): Promise<string[]>
-  /** Those that the connector fills with changes, and not with heartbeats or markers. */
-  dataTopics(): Promise<string[]>
-  /** Why some of the table's changes never reach Kafka. */
-  captureGap(table: TableId): Promise<string | undefined>
-  targetOf(table: TableId): ObjectStore
-  writers: WatchedWriter[]
-  /** Why no marker may be sent. */
-  obstacle(): Promise<string | undefined>
-  /** Aborts when a service dies or the run ends. */
-  signal: AbortSignal
-}
-
-const stateMaxAge = 500
-const surveyMaxAge = 4000
-
-export function createBarrier(parts: BarrierParts): Barrier {
-  const { slot, kafka, signal } = parts
-  const connectorState = recent(parts.connectorState, stateMaxAge)
-
-  async function endsOf(tables: TableId[]): Promise<Passage['topics']> {
-    const named = await Promise.all(
-      tables.map(async (table) => (await parts.topicsOf(table)).map((topic) => ({ table, topic }))),
-    )
-    return Promise.all(
-      named.flat().map(async (end) => ({ ...end, endOffsets: await kafka.endOffsets(end.topic) })),
-    )
-  }
-
-  const surveyConnector = recent(async () => {
-    const [reading, state, topics] = await Promise.all([slot.reading(), connectorState(), parts.dataTopics()])
-    const ends = await Promise.all(topics.map(kafka.endOffsets))
-    return { slot: reading, state, records: sum(ends.flatMap((offsets) => Object.values(offsets ?? {}))) }
-  }, surveyMaxAge)
-  const writers = parts.writers.flatMap(({ name, carries, probe }) => {
-    if (!probe) return []
-    const carried = async () => (await endsOf((await parts.carried()).filter(carries))).filter(hasRecords)
-    const survey = recent(async () => surveyWriter(probe, await carried(), parts.targetOf), surveyMaxAge)
-    return [{ name, carries, probe, survey }]
-  })
-
-  async function pass({ tables, kafkaOnly, ...limits }: BarrierRequest): Promise<Passage> {
-    const started = Date.now()
-    const passage: Passage = { passed: false, stages: [], topics: [] }
-    let marker = ''
-    let highWatermarks: Passage['topics'] | undefined
-
-    async function passes(stage: StageWait): Promise<boolean> {
-      const look = () => {
-        signal.throwIfAborted()
-        return stage.look()
-      }
-      const { report, isStalled } = await awaitStage({ ...stage, look }, limits)
-      passage.stages.push(report)
-      if (isStalled) passage.stalledFor = limits.patience
-      return report.passed
+/** `signal` aborts when a service dies or the run ends. */
+export function barrierOver(stages: Stage[], signal: AbortSignal): Barrier {
+  async function pass({ tables, untilLog, from = {}, ...limits }: BarrierRequest): Promise<BarrierResult> {
+    const reports: StageReport[] = []
+    let position = from
+    for (const stage of stagesFor(stages, tables)) {
+      const wait = stage.reach(position, tables)
+      if (!wait) continue
+      const started = Date.now()
+      const { passed, detail, next, ...stall } = await awaitStage(stage.name, wait, limits, signal)
+      reports.push({ stage: stage.name, passed, detail, ms: Date.now() - started })
+      if (!passed) return { passed, stages: reports, position, ...stall }
+      position = next ?? position
+      if (untilLog && stage.keepsLog) break
     }
-
-    // A failed connector never moves its slot, so waiting for it would only hide the cause.
-    async function behind(detail: string, remaining?: bigint): Promise<Look> {
-      const state = Date.now() - started > stateMaxAge ? await connectorState() : 'RUNNING'
-      return {
-        passed: false,
-        remaining,
-        detail: state === 'RUNNING' ? detail : `${detail}; the connector is ${state}`,
-      }
-    }
-
-    async function marked(): Promise<Look> {
-      marker = (await slot.mark())?.marker ?? ''
-      return marker ? { passed: true, detail: marker } : behind(`has no replication slot named ${slot.name}`)
-    }
-
-    async function confirmed(): Promise<Look> {
-      // A record carries the position of the commit before it, so only later markers can confirm ours.
-      const now = await slot.mark()
-      if (!now) return behind(`has lost its slot, ${slot.name}`)
-      const remaining = lsnDistance(now.confirmed, marker)
-      if (remaining < 0n) return { passed: true, detail: now.confirmed }
-      const idle = now.active ? '' : ', and is not reading it'
-      return behind(`has confirmed its slot up to ${now.confirmed} of ${marker}${idle}`, remaining)
-    }
-
-    async function ended(): Promise<Look> {
-      highWatermarks ??= await endsOf(tables)
-      const topics = await Promise.all(
-        highWatermarks.map(async (end) => {
-          const committed = end.endOffsets && (await kafka.committedEnds(end.topic, end.endOffsets))
-          return { ...end, endOffsets: committed }
-        }),
-      )
-      const open = highWatermarks.find(({ endOffsets }, index) => endOffsets && !topics[index]?.endOffsets)
-      if (open) return { passed: false, detail: `has a transaction open in ${open.topic}` }
-      passage.topics = topics
-      return { passed: true, detail: endsText(topics) }
-    }
-
-    const inKafka =
-      (await passes({ name: 'Postgres', look: marked })) &&
-      (await passes({
-        name: 'Debezium',
-        look: confirmed,
-        moved: connectorMovement(surveyConnector, marker),
-      })) &&
-      (await passes({ name: 'Kafka', look: ended }))
-    if (!inKafka) return passage
-    for (const { name, carries, probe, survey } of kafkaOnly ? [] : writers) {
-      const ends = passage.topics.filter(hasRecords).filter(({ table }) => carries(table))
-      const stage = { name, look: () => lookAtAll(probe, ends), moved: writerMovement(survey, probe.runs) }
-      if (ends.length > 0 && !(await passes(stage))) return passage
-    }
-    return { ...passage, passed: true }
+    return { passed: true, stages: reports, position }
   }
 
   return {
-    async obstacle(tables) {
-      const blind = parts.writers.find(({ probe, carries }) => !probe && tables.some(carries))
-      return (await parts.obstacle()) ?? (blind && `${blind.name} has no \`progress\``)
+    async cannotProve(tables) {
+      for (const stage of stagesFor(stages, tables)) {
+        const found = await stage.cannotProve?.(tables)
+        if (found) return found
+      }
+      return undefined
     },
-
     // The death of a service explains more than the refused connection that it causes.
     pass: (request) =>
       pass(request).catch((error: unknown) => {
         throw signal.aborted ? signal.reason : error
       }),
-
-    async ignores(table) {
-      const gap = await parts.captureGap(table)
-      if (gap || parts.writers.length === 0 || parts.writers.some(({ carries }) => carries(table))) return gap
-      return `no writer has ${qualified(table)} in its \`tables\``
-    },
   }
 }
 
-export function hasRecords(end: Passage['topics'][number]): end is TopicEnd {
-  return Object.values(end.endOffsets ?? {}).some((offset) => offset > 0n)
+/** Why a barrier that was asked for at `started` did not pass. */
+export function stallMessage({ stages, stalledFor, stoppedBy }: BarrierResult, started: number): string {
+  const { stage, detail } = stages.at(-1) ?? {}
+  if (stoppedBy) return `The ${stage} ${detail}. No later change can arrive, so waiting will not help.`
+  // A stall reads the same for all who waited for that stage, and `stages` has each one's detail.
+  const fact = stalledFor
+    ? `${stage} has made no progress for ${showDuration(stalledFor)}`
+    : `after ${showDuration(Date.now() - started)}, ${stage} ${detail}`
+  return (
+    `The pipeline is lagging: ${fact}.\n` +
+    "This says nothing of its rows. Read that stage's log or, if it is only slow, raise `timeout` and the test's own."
+  )
 }
 
-function endsText(topics: Passage['topics']): string {
-  const [only] = topics
-  if (!only || topics.length > 1) return `${topics.filter(hasRecords).length} topics`
-  return only.endOffsets ? offsetsText(only.endOffsets) : `no topic ${only.topic}`
+/** Passes the barrier, or throws with the stage that stalled. */
+export async function catchUp(
+  barrier: Barrier,
+  request: BarrierRequest,
+  { mayStop = false } = {},
+): Promise<BarrierResult> {
+  const started = Date.now()
+  const result = await barrier.pass(request)
+  if (result.passed || (mayStop && result.stoppedBy)) return result
+  throw new CdcError(stallMessage(result, started))
 }

@@ -1,10 +1,142 @@
+// What the barrier, the trace, `doctor` and the outages know of a stage. Each kind has a folder beside this file.
+import type { Offsets } from '../clients/kafka.js'
+import type { CauseName } from '../diagnose/cause-catalog.js'
+import type { DiffOptions } from '../model/comparison.js'
+import type { Finding, JourneyStep } from '../model/results.js'
+import type { TableSchema } from '../model/schema.js'
+import type { TableId } from '../model/table-id.js'
+import type { Row } from '../model/values.js'
+import type { Table } from '../stores/store.js'
+
+/** One step on the way from a source to its target. All but `name` and `reach` are optional abilities. */
+export interface Stage {
+  name: string
+  /** Default: every table. */
+  carries?(table: TableId): boolean
+
+  /** Begins a wait for the tables' changes before `position`. Undefined when it has none of them to pass on. */
+  reach(position: Position, tables: TableId[]): StageWait | undefined
+  /** Why reaching a position would prove nothing for these tables, or could do harm. Checks then poll. */
+  cannotProve?(tables: TableId[]): Promise<NoBarrier | undefined>
+  /** It keeps a change log, and gives the next stage its `logEnds`. */
+  keepsLog?: boolean
+
+  /** Why it does not carry the table. With a position that it has passed, it may know more. */
+  excludes?(table: TableId, passed?: Position): Promise<string | undefined>
+  /** What it holds of rows that differ. The function answers undefined where it cannot tell. */
+  trace?(request: TraceRequest): Promise<(finding: RowFinding) => Sighting[] | undefined>
+  /** What its settings will lose, whatever the table. `subject` names them, as in "the connector". */
+  settings?: { subject: string; check: string; advise(): Promise<Advice[]> }
+  /** What it will lose of this table. */
+  advise?(table: TableId): Promise<Advice[]>
+  /** What it loses of the table that no comparison of rows can show, so `validate` says it too. */
+  leavesBehind?(table: TableId): Promise<Advice[]>
+
+  /** Starts to carry a table that a test has just made, and that is still empty. */
+  adopt?(table: TableId): Promise<void>
+  /** Altering a table can stop it, for every other table too. */
+  stopsAtDdl?: boolean
+  /** Present on a stack that the harness started. */
+  outages?: StageOutages
+}
+
+/** How far changes have come, in the terms of the last stage that passed them on. */
+export interface Position {
+  /** In the source's log. Everything that was committed earlier lies before it. */
+  lsn?: string
+  /** In the order of the tables, of which a partitioned one can have several. */
+  logEnds?: LogEnd[]
+}
+
+export interface LogEnd {
+  table: TableId
+  topic: string
+  /** Absent when the topic does not exist. */
+  endOffsets?: Offsets
+}
+
+export interface StageWait {
+  look(): Promise<Progress>
+  /**
+   * Whether the stage has done work that comes before the position since this was last asked, which `look` may
+   * not show. It is asked seldom and only in a long wait, so it may cost more. It must come to say no for
+   * good if the position is never reached, whatever else the stage does.
+   */
+  moved?(): Promise<boolean>
+}
+
+export interface Progress {
+  passed: boolean
+  /** The position reached, or what is being waited for. */
+  detail: string
+  /** The distance to the position, in the stage's own unit. Each new low is progress. */
+  remaining?: bigint
+  /** What the next stage must reach. Default: the same position. */
+  next?: Position
+  /** It has stopped at a change that it can never pass on, so waiting will not help. */
+  stoppedBy?: CauseName
+}
+
+export interface NoBarrier {
+  /** Ends the sentence "There is no barrier, as …". */
+  reason: string
+  /** Reaching a position is too little, but a stage that has not is surely lagging. */
+  showsLag?: boolean
+}
+
+export type RowFinding = Finding & { key: Row }
+
+export interface TraceRequest {
+  table: TableId
+  /** Its key is the comparison's. */
+  schema: TableSchema
+  options: DiffOptions
+  keys: Row[]
+  /** Where the barrier ended. */
+  position: Position
+  target: Table
+  targetRows: number
+}
+
+/** A row at one hop. A wrong one has no `cause` where the evidence fits several. */
+export interface Sighting extends JourneyStep {
+  cause?: CauseName
+}
+
+export type Blame = Pick<Sighting, 'detail' | 'cause'>
+
 /** One thing that `doctor` has to say. A `fail` loses data for certain, and a `warn` on some changes or values. */
 export interface Advice {
   /** The rule's name. */
   check: string
-  status: 'fail' | 'warn'
+  status: 'fail' | 'warn' | 'skipped'
   message: string
 }
 
 export const fail = (check: string, message: string): Advice => ({ check, status: 'fail', message })
 export const warn = (check: string, message: string): Advice => ({ check, status: 'warn', message })
+
+export type Fault = 'kill' | 'restart' | 'pause' | 'resume'
+
+/** A wait ends at whichever comes first. */
+export interface Limits {
+  /** Milliseconds since 1970. No progress moves it. */
+  deadline?: number
+  /** How many milliseconds a stage may go without progress. */
+  stallTimeout?: number
+  /** Look at each stage only once. */
+  once?: boolean
+}
+
+export interface StageOutages {
+  /** For a stage that is no service of its own. */
+  inject?(fault: Fault): Promise<void>
+  /** Has it deliver everything again, from the start. */
+  replay?(limits: Limits): Promise<void>
+  /** For the stage that reads the source: forgets its position, and reads nothing until `snapshot`. */
+  stopCapture?(): Promise<void>
+  /** Captures again, with a new snapshot of at least this table. */
+  snapshot?(table: TableId): Promise<void>
+  /** Undoes whatever of these is still in force. */
+  recover?(): Promise<void>
+}

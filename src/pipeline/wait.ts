@@ -1,43 +1,12 @@
-// How long a stage is waited for. Nothing here knows what a stage is made of.
+// How long a stage is waited for.
 import { during } from '../clients/activity.js'
 import { byDeadline, delay } from '../clients/poll.js'
-import type { StageReport } from '../model/results.js'
+import type { Limits, Progress, StageWait } from './stage.js'
 
-/** A wait ends at whichever comes first. */
-export interface Limits {
-  /** Milliseconds since 1970. No progress moves it. */
-  deadline?: number
-  /** How many milliseconds a stage may go without progress. */
-  patience?: number
-}
+/** How long a stage may make no progress, where the user gave no `timeout`. */
+export const stallTimeouts = { own: 120_000, attached: 240_000, polled: 30_000 }
 
-export interface Look {
-  passed: boolean
-  /** The position reached, or what is being waited for. */
-  detail: string
-  /** The distance to the goal, in the stage's own unit. Each new low is progress. */
-  remaining?: bigint
-}
-
-/** One wait for one stage. */
-export interface StageWait {
-  name: string
-  look(): Promise<Look>
-  /**
-   * Whether the stage has done work that comes before the goal since this was last asked, which `look` may
-   * not show. It is asked seldom and only in a long wait, so it may cost more. It must come to say no for
-   * good if the goal is never reached, whatever else the stage does.
-   */
-  moved?(): Promise<boolean>
-}
-
-export interface StageOutcome {
-  report: StageReport
-  /** It made no progress for the whole of `patience`. */
-  isStalled: boolean
-}
-
-const surveysPerPatience = 12
+const surveysPerTimeout = 12
 
 /** Answers whether each distance is shorter than all before it. The first is only the start. */
 export function newLows(): (distance: bigint | undefined) => boolean {
@@ -50,24 +19,28 @@ export function newLows(): (distance: bigint | undefined) => boolean {
   }
 }
 
-/** Looks at the stage until it has passed, or a limit is reached. */
+/** Looks at the stage until it has passed or stopped, or a limit is reached. It returns the last look. */
 export async function awaitStage(
-  stage: StageWait,
-  { deadline = Number.POSITIVE_INFINITY, patience = Number.POSITIVE_INFINITY }: Limits,
-): Promise<StageOutcome> {
+  name: string,
+  wait: StageWait,
+  { deadline = Number.POSITIVE_INFINITY, stallTimeout = Number.POSITIVE_INFINITY, once }: Limits,
+  signal?: AbortSignal,
+): Promise<Progress & { stalledFor?: number }> {
   const started = Date.now()
   const isNewLow = newLows()
   let movedAt = started
-  let last: Look = { passed: false, detail: 'has not answered' }
+  let last: Progress = { passed: false, detail: 'has not answered' }
   let isOver = false
-  const endsAt = () => Math.min(deadline, movedAt + patience)
+  const endsAt = () => Math.min(deadline, movedAt + stallTimeout)
 
   async function keepLooking(): Promise<true> {
-    do {
-      last = await stage.look()
+    while (!isOver) {
+      signal?.throwIfAborted()
+      last = await wait.look()
       if (isNewLow(last.remaining)) movedAt = Date.now()
-      if (!last.passed) await delay(untilNextLook(started))
-    } while (!last.passed && !isOver)
+      if (last.passed || last.stoppedBy || once) break
+      await delay(untilNextLook(started))
+    }
     return true
   }
 
@@ -77,14 +50,16 @@ export async function awaitStage(
     if (isSurveying) return
     isSurveying = true
     // A survey that fails proves no progress. Where the cause matters, a look meets it too.
-    if (await stage.moved?.().catch(() => false)) movedAt = Date.now()
+    if (await wait.moved?.().catch(() => false)) movedAt = Date.now()
     isSurveying = false
   }
 
-  const surveys = Number.isFinite(patience) ? setInterval(survey, patience / surveysPerPatience) : undefined
+  const surveys = Number.isFinite(stallTimeout)
+    ? setInterval(survey, stallTimeout / surveysPerTimeout)
+    : undefined
   try {
     await during(
-      () => `waiting for ${stage.name}, which ${last.detail}`,
+      () => `waiting for ${name}, which ${last.detail}`,
       async () => {
         const looking = keepLooking()
         while (!(await byDeadline(looking, endsAt())) && Date.now() < endsAt());
@@ -94,11 +69,8 @@ export async function awaitStage(
     isOver = true
     clearInterval(surveys)
   }
-  const { passed, detail } = last
-  return {
-    report: { stage: stage.name, passed, detail, ms: Date.now() - started },
-    isStalled: !passed && movedAt + patience < deadline,
-  }
+  const isStalled = !last.passed && !last.stoppedBy && !once && movedAt + stallTimeout < deadline
+  return isStalled ? { ...last, stalledFor: stallTimeout } : last
 }
 
 /**

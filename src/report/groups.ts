@@ -18,6 +18,7 @@ const kinds: Record<FindingKind, string> = {
   extra: 'only in the target',
   changed: 'with different values',
   duplicate: 'with a key that is there more than once',
+  stopped: 'behind a stage that has stopped',
   row_count: 'with a different number of rows',
   missing_table: 'missing from the target',
   missing_column: 'missing from the target',

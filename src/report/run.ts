@@ -39,6 +39,8 @@ export interface RunReport {
   runtime?: string
   versions?: Record<string, string>
   connector?: { given: Settings; added: Settings }
+  /** The names of the pipeline's stages, from the source on. */
+  stages?: string[]
   results: RunResult[]
   problems: Problem[]
   /** Where the services' logs are. */

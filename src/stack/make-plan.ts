@@ -1,11 +1,18 @@
 import { existsSync } from 'node:fs'
 import { join, resolve } from 'node:path'
-import { asSettings, type CdcOptions, type WriterOptions } from '../config/options.js'
+import {
+  asSettings,
+  type CdcOptions,
+  type NamedWriter,
+  namedWriters,
+  type WriterOptions,
+} from '../config/options.js'
 import { pinnedVersions } from '../config/package-files.js'
 import { CdcError } from '../model/errors.js'
 import { packagesOf } from './extensions.js'
 import { streamerVersions } from './maven.js'
-import type { PlannedWriter, StackPlan } from './plan.js'
+import type { PipelineKind } from './pipelines/kind.js'
+import type { Part, PlannedWriter, StackPlan } from './plan.js'
 import { isCoordinate } from './service.js'
 import { expand } from './services/endpoints.js'
 import { defaultDatabase } from './services/postgres.js'
@@ -14,18 +21,8 @@ import { readStreamerJob } from './streamer-job.js'
 const ownNames = ['postgres', 'minio', 'kafka', 'connect', 'supervisor']
 const ownBucket = 'cdc-bucket'
 
-export type NamedWriter<T = WriterOptions> = T & { name: string }
-
-export function namedWriters<T extends { name?: string }>(option: T | T[]): NamedWriter<T>[] {
-  const writers = Array.isArray(option) ? option : [option]
-  return writers.map((writer, index) => ({
-    ...writer,
-    name: writer.name ?? (writers.length === 1 ? 'writer' : `writer-${index + 1}`),
-  }))
-}
-
 export const writersOf = (options: CdcOptions): NamedWriter[] =>
-  namedWriters<WriterOptions>(options.writer ?? { reference: {} })
+  namedWriters<WriterOptions>(options.writer ?? { reference: {} }).filter(({ subscription }) => !subscription)
 
 /** An option that a kind of writer cannot use would be ignored without a word. */
 function refuseStrayOptions(writer: NamedWriter): void {
@@ -47,7 +44,7 @@ function refuseStrayOptions(writer: NamedWriter): void {
 export async function makePlan(
   options: CdcOptions,
   root: string,
-  topicPrefix: string,
+  { parts, topicPrefix = '' }: Pick<PipelineKind, 'parts' | 'topicPrefix'>,
   extensions: string[] = [],
 ): Promise<StackPlan> {
   const existing = (what: string) => (path: string) => {
@@ -58,12 +55,24 @@ export async function makePlan(
   const jars = (what: string, list: string[] = []) =>
     list.map((jar) => (isCoordinate(jar) ? jar : existing(what)(jar)))
 
-  const lake = (options.lake ?? `s3://${ownBucket}/hudi-tables`).replace(/^s3a:/, 's3:').replace(/\/+$/, '')
+  if (options.target && options.lake)
+    throw new CdcError('`target` is another name for `lake`. Keep one of them.')
+  const isDatabase = options.target === 'postgres'
+  const lake = (
+    (isDatabase ? undefined : (options.target ?? options.lake)) ?? `s3://${ownBucket}/hudi-tables`
+  )
+    .replace(/^s3a:/, 's3:')
+    .replace(/\/+$/, '')
   const known = { CDC_LAKE: lake, CDC_TOPIC_PREFIX: topicPrefix }
   const surroundings = { root, lake, expand: (text: string) => expand(text, known) }
 
   async function planWriter({ progress: _, ...writer }: NamedWriter): Promise<PlannedWriter> {
     refuseStrayOptions(writer)
+    if (isDatabase && (writer.reference || writer.streamer)) {
+      throw new CdcError(
+        "target: this writer writes to a lake. For `target: 'postgres'`, give a `writer` with `subscription`, `command` or `spark`.",
+      )
+    }
     const properties = writer.streamer && resolve(root, writer.streamer)
     const streamer = properties ? await readStreamerJob(properties, writer, surroundings) : undefined
     return {
@@ -82,7 +91,15 @@ export async function makePlan(
     return [name, { ...service, files: service.files?.map(existing(`services.${name}.files`)) }] as const
   })
 
-  const names = [...ownNames, ...services.map(([name]) => name), ...writers.map(({ name }) => name)]
+  // A Spark job in a container keeps its checkpoint in MinIO.
+  const stores: Part[] = isDatabase
+    ? ['target', ...(writers.some(({ spark }) => spark) ? ['minio' as const] : [])]
+    : ['minio']
+  const names = [
+    ...new Set([...ownNames, ...stores]),
+    ...services.map(([name]) => name),
+    ...writers.map(({ name }) => name),
+  ]
   const twice = names.find((name, index) => names.indexOf(name) !== index)
   if (twice) throw new CdcError(`Two of the stack's services and writers are named '${twice}'. Rename yours.`)
 
@@ -105,6 +122,7 @@ export async function makePlan(
 
   return {
     root,
+    parts: [...stores, ...parts],
     versions: { ...pinnedVersions, ...(forStreamer && streamerVersions), ...options.versions },
     images: options.images ?? {},
     postgres: {
@@ -117,7 +135,7 @@ export async function makePlan(
     services: Object.fromEntries(services),
     writers: planned,
     lake,
-    buckets: [...new Set([ownBucket, ...buckets])],
+    buckets: stores.includes('minio') ? [...new Set([ownBucket, ...buckets])] : [],
     topicPrefix,
   }
 }

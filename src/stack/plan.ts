@@ -17,17 +17,21 @@ export interface PlannedPostgres {
   settings: Settings
 }
 
+/** A service of ours that not every pipeline needs. `target` is a second Postgres. */
+export type Part = 'kafka' | 'connect' | 'minio' | 'target'
+
 /** What to run: the options with their defaults, and absolute paths. Plain data, as the supervisor is sent it. */
 export interface StackPlan {
   /** The project's folder. */
   root: string
+  parts: Part[]
   versions: Versions
   images: NonNullable<CdcOptions['images']>
   postgres: PlannedPostgres
   connectPlugins: string[]
   services: Record<string, ServiceOptions>
   writers: PlannedWriter[]
-  /** An `s3://` address. */
+  /** An `s3://` address, unused where the target is a database. */
   lake: string
   buckets: string[]
   topicPrefix: string

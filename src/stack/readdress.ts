@@ -1,8 +1,8 @@
 import type { Settings } from '../config/options.js'
-import type { Endpoints } from './services/endpoints.js'
+import type { StackAddresses } from './services/endpoints.js'
 
 /** Settings that were written for the user's own Kafka and services, pointed at the stack's. */
-export function readdressed(settings: Settings, { kafka, services }: Endpoints): Settings {
+export function readdressed(settings: Settings, { kafka, services }: StackAddresses): Settings {
   function forStack(name: string, value: string): string {
     if (name.endsWith('bootstrap.servers')) return kafka
     if (name.endsWith('security.protocol')) return 'PLAINTEXT'

@@ -2,22 +2,18 @@ import { once } from 'node:events'
 import type { LoadedOptions } from '../config/load.js'
 import { CdcError } from '../model/errors.js'
 import { hideQuotedValues } from '../model/quoted-values.js'
-import { attachTo } from '../pipeline/attach.js'
-import type { Barrier } from '../pipeline/barrier.js'
-import type { PipelineFaults } from '../pipeline/outages.js'
-import type { PipelineAddresses } from '../pipeline/through-kafka.js'
+import { type Harness, harnessOf } from '../pipeline/harness.js'
+import type { Pipeline } from '../pipeline/pipeline.js'
 import { note } from '../report/output.js'
 import type { RunReport } from '../report/run.js'
 import { boot } from './boot.js'
 import { type Lease, leaseStack } from './lease.js'
 import { logFolder } from './logs.js'
 
-export interface RunningPipeline {
-  addresses: PipelineAddresses
-  barrier: Barrier
-  faults: PipelineFaults
-  /** For the report. */
-  facts: Pick<RunReport, 'runtime' | 'versions' | 'connector'>
+export interface OpenPipeline {
+  pipeline: Pipeline
+  harness: Harness
+  facts: Pick<RunReport, 'runtime' | 'versions' | 'connector' | 'stages'>
 }
 
 export interface SessionSettings {
@@ -30,7 +26,7 @@ export interface SessionSettings {
 /** One process's hold on a pipeline, for one run or, in watch mode, for several. */
 export interface Session {
   /** Each call starts from a clean state, and ends the run before it. */
-  open(loaded: LoadedOptions): Promise<RunningPipeline>
+  open(loaded: LoadedOptions): Promise<OpenPipeline>
   logFolder(): string | undefined
   close(): Promise<void>
 }
@@ -50,8 +46,9 @@ export function createSession({ keep, died }: SessionSettings = {}): Session {
     run.abort(error)
   }
 
-  async function start({ options, root }: LoadedOptions, signal: AbortSignal): Promise<RunningPipeline> {
-    if (options.attach) return attachTo(options.attach, options, root, signal)
+  async function start({ options, root }: LoadedOptions, signal: AbortSignal): Promise<Pipeline> {
+    if (options.attach)
+      return (await import('../pipeline/attach.js')).attachTo(options.attach, options, root, signal)
     const leased = async () => {
       lease ??= await leaseStack({ root, keep, progress: note, died: onDeath })
       return lease
@@ -68,7 +65,8 @@ export function createSession({ keep, died }: SessionSettings = {}): Session {
       const death = once(signal, 'abort').then(() => Promise.reject(signal.reason))
       const pipeline = await Promise.race([start(loaded, signal), death])
       isOpen = true
-      return pipeline
+      const facts = { ...pipeline.facts, stages: pipeline.stages.map(({ name }) => name) }
+      return { pipeline, harness: harnessOf(pipeline, signal), facts }
     },
     logFolder: () => lease && logFolder(lease.folder),
     async close() {

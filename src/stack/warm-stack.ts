@@ -5,7 +5,7 @@ import type { TableOptions } from '../config/options.js'
 import { targetName } from '../config/tables.js'
 import { CdcError, TableNotFoundError } from '../model/errors.js'
 import { parseTableName } from '../model/table-id.js'
-import { openLake } from '../stores/lake/lake.js'
+import { openCatalog } from '../stores/open.js'
 import { openPostgres } from '../stores/postgres/catalog.js'
 import type { Table } from '../stores/store.js'
 import type { StackRecord } from './supervisor/record.js'
@@ -30,7 +30,8 @@ export async function withLakeTable(
   tables: Record<string, TableOptions>,
   read: (table: Table) => Promise<void>,
 ): Promise<void> {
-  const lake = openLake(stack.lake, stack.endpoints.s3)
+  const { target = stack.lake, s3 } = stack.endpoints
+  const lake = await openCatalog(target, s3)
   try {
     const { schema = 'public', name } = parseTableName(written)
     await read(lake.table(targetName(tables, { schema, name }, 'public')))

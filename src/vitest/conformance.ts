@@ -1,7 +1,6 @@
 import { describe } from 'vitest'
 import type { Database } from '../api/database.js'
 import { misuse, sideOf } from '../api/sides.js'
-import type { Harness } from '../checks/pairing/source-tables.js'
 import {
   type ConformanceOptions,
   conformanceSchema,
@@ -12,6 +11,7 @@ import { validate } from '../config/validate.js'
 import { chosenScenarios, isExclusive, runScenario } from '../jobs/conformance.js'
 import { fuzz as runFuzz } from '../jobs/fuzz.js'
 import { CdcError } from '../model/errors.js'
+import type { Harness } from '../pipeline/harness.js'
 import { scenarios } from '../workload/scenarios/all.js'
 import { watched } from './await-guard.js'
 import { callSite, presentable } from './call-site.js'
@@ -33,7 +33,7 @@ export function conformance(options: ConformanceOptions = {}): void {
   }
   describe('conformance', () => {
     for (const name of chosenScenarios(chosen)) {
-      const exclusive = isExclusive(name, chosen)
+      const exclusive = isExclusive(name, chosen, { stopsAtDdl: link()?.stopsAtDdl ?? false })
       // Scenarios in one table of the user's could draw the same keys.
       const concurrent = !exclusive && chosen.table === undefined
       test(`${name}: ${scenarios[name].title}`, { concurrent }, async ({ db, skip, annotate }) => {

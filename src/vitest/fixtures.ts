@@ -1,10 +1,11 @@
 import { test as base, type TestAPI } from 'vitest'
 import { type Database, databaseHandle } from '../api/database.js'
-import { type Pipeline, pipelineHandle } from '../api/pipeline.js'
+import { type PipelineHandle, pipelineHandle } from '../api/pipeline.js'
 import { type Tables, tablesHandle } from '../api/tables.js'
-import { type Harness, openHarness } from '../checks/pairing/source-tables.js'
 import { remote } from '../clients/rpc.js'
 import { CdcError } from '../model/errors.js'
+import type { Harness, Stages } from '../pipeline/harness.js'
+import { openEnds } from '../pipeline/pipeline.js'
 import { type HostMethods, mapTransforms } from './link.js'
 import { currentScope, link } from './scope.js'
 
@@ -13,7 +14,9 @@ export interface CdcFixtures {
   db: Database
   /** The pipeline's target. */
   lake: Tables
-  pipeline: Pipeline
+  /** The same object as `lake`. */
+  target: Tables
+  pipeline: PipelineHandle
 }
 
 export function host(): HostMethods {
@@ -33,47 +36,51 @@ export async function alone(): Promise<void> {
   await host().seize(owner)
 }
 
-async function connect(): Promise<Harness> {
+/** The stages are in Vitest's main process, so that all workers share their markers and reads. */
+async function connect(signal: AbortSignal): Promise<Harness> {
   const methods = host()
-  const { addresses, tables, schemas } = await methods.describe()
-  return openHarness({
-    addresses,
-    schemas,
-    barrier: methods,
-    faults: {
-      inject: (fault, service) => alone().then(() => methods.inject(fault, service)),
-      removeConnector: () => alone().then(() => methods.removeConnector()),
-      postConnector: (table) => methods.postConnector(table),
-      replay: (writer, deadline) => alone().then(() => methods.replay(writer, deadline)),
-    },
-    tables: mapTransforms(tables, (transform, table, column) =>
-      transform === '' ? (row) => methods.transform(table, column, row) : transform,
-    ),
+  const { tables, ...described } = await methods.describe()
+  const callable = mapTransforms(tables, (transform, table, column) =>
+    transform === '' ? (row) => methods.transform(table, column, row) : transform,
+  )
+  const stages = new Proxy({} as Stages, {
+    get:
+      (_, method: keyof Stages) =>
+      async (...args: unknown[]) => {
+        if (['inject', 'replay', 'stopCapture'].includes(method)) await alone()
+        return methods.ask(method, args)
+      },
   })
+  const { knowsTables = false, stopsAtDdl = false } = link() ?? {}
+  return { ...(await openEnds({ ...described, tables: callable }, signal)), stages, knowsTables, stopsAtDdl }
 }
 
 const forFile = { scope: 'file' } as const
 
-/** Vitest's `test`, with the fixtures `db`, `lake` and `pipeline`. `test.beforeAll` can use them too. */
+/** Vitest's `test`, with the fixtures `db`, `lake` (or `target`) and `pipeline`. `test.beforeAll` can use them too. */
 export const test = base.extend<{ $file: CdcFixtures & { cdcHarness: Harness } }>({
   cdcHarness: [
     // biome-ignore lint/correctness/noEmptyPattern: Vitest reads a fixture's needs from this pattern
     async ({}, use) => {
-      const harness = await connect()
-      await use(harness)
-      await harness.close()
+      const file = new AbortController()
+      await use(await connect(file.signal))
+      file.abort()
     },
     forFile,
   ],
   db: [
     ({ cdcHarness }, use) => {
-      const { source, access } = cdcHarness.addresses
+      const { endpoints, access } = cdcHarness
       const readOnly = access === 'read-only' ? 'set `attach.writable`' : undefined
-      const side = { store: cdcHarness.db, sourceOf: cdcHarness }
-      return use(databaseHandle(side, { url: source, readOnly, author: currentScope }))
+      const side = { store: cdcHarness.source, sourceOf: cdcHarness }
+      return use(databaseHandle(side, { url: endpoints.source, readOnly, author: currentScope }))
     },
     forFile,
   ],
-  lake: [({ cdcHarness }, use) => use(tablesHandle({ store: cdcHarness.lake, lakeOf: cdcHarness })), forFile],
+  lake: [
+    ({ cdcHarness }, use) => use(tablesHandle({ store: cdcHarness.target, targetOf: cdcHarness })),
+    forFile,
+  ],
+  target: [({ lake }, use) => use(lake), forFile],
   pipeline: [({ cdcHarness }, use) => use(pipelineHandle(cdcHarness, () => currentScope().latest)), forFile],
 }) as unknown as TestAPI<CdcFixtures>

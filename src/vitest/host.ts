@@ -5,7 +5,7 @@ import { serve } from '../clients/rpc.js'
 import { type LoadedOptions, loadOptions, type OptionsRequest } from '../config/load.js'
 import { CdcError, messageOf } from '../model/errors.js'
 import type { RunReport, RunResult } from '../report/run.js'
-import { createSession, type RunningPipeline } from '../stack/session.js'
+import { createSession, type OpenPipeline } from '../stack/session.js'
 import { runSeed } from '../workload/seed.js'
 import { type HostMethods, type Link, mapTransforms } from './link.js'
 import { createStackLock } from './stack-lock.js'
@@ -13,9 +13,8 @@ import { createStackLock } from './stack-lock.js'
 /** What is known of the run under way. */
 export interface Run extends Pick<RunReport, 'startedAt' | 'seed' | 'problems'> {
   loaded?: LoadedOptions
-  facts?: RunningPipeline['facts']
-  /** The source's address. */
-  source?: string
+  facts?: OpenPipeline['facts']
+  source?: OpenPipeline['harness']['source']
   results: { result: RunResult; testId?: string }[]
 }
 
@@ -37,8 +36,8 @@ export function createHost(request: OptionsRequest, died: (error: CdcError) => v
   process.once('exit', removeFolder)
 
   let run: Run = { startedAt: new Date(), results: [], problems: [] }
-  let opening: Promise<RunningPipeline>
-  const newLock = () => createStackLock(async () => (await opening).faults.heal())
+  let opening: Promise<OpenPipeline>
+  const newLock = () => createStackLock(async () => (await opening).harness.stages.heal())
   let lock = newLock()
   const session = createSession({
     died(error) {
@@ -49,21 +48,17 @@ export function createHost(request: OptionsRequest, died: (error: CdcError) => v
 
   const tables = () => run.loaded?.options.tables ?? {}
   const serving = serve<HostMethods>(socket, {
-    obstacle: async (wanted) => (await opening).barrier.obstacle(wanted),
-    pass: async (wanted) => (await opening).barrier.pass(wanted),
-    ignores: async (table) => (await opening).barrier.ignores(table),
-    inject: async (fault, service) => (await opening).faults.inject(fault, service),
-    replay: async (writer, deadline) => (await opening).faults.replay(writer, deadline),
-    removeConnector: async () => (await opening).faults.removeConnector(),
-    postConnector: async (table) => (await opening).faults.postConnector(table),
+    ask: async (method, args) => Reflect.apply((await opening).harness.stages[method], undefined, args),
     share: (holder) => lock.share(holder),
     seize: (holder) => lock.seize(holder),
     release: (holder) => lock.release(holder),
-    describe: async () => ({
-      addresses: (await opening).addresses,
-      schemas: run.loaded?.options.schemas,
-      tables: mapTransforms(tables(), (transform) => (typeof transform === 'function' ? '' : transform)),
-    }),
+    async describe() {
+      const { endpoints, access, schemas, targets, otherDatabases } = (await opening).harness
+      const sendable = mapTransforms(tables(), (transform) =>
+        typeof transform === 'function' ? '' : transform,
+      )
+      return { endpoints, access, schemas, targets, otherDatabases, tables: sendable }
+    },
     async transform(table, column, row) {
       const transform = tables()[table]?.columns?.[column]?.transform
       if (typeof transform === 'function') return transform(row)
@@ -74,7 +69,7 @@ export function createHost(request: OptionsRequest, died: (error: CdcError) => v
     },
   })
 
-  async function open(): Promise<RunningPipeline> {
+  async function open(): Promise<OpenPipeline> {
     await serving
     run.loaded = await loadOptions(request)
     run.seed = runSeed()
@@ -88,15 +83,14 @@ export function createHost(request: OptionsRequest, died: (error: CdcError) => v
       run = { startedAt: new Date(), results: [], problems: [] }
       lock = newLock()
       opening = open()
-      try {
-        const { facts, addresses } = await opening
-        Object.assign(run, { facts, source: addresses.source })
-      } catch (error) {
+      const { facts, harness } = await opening.catch((error: unknown) => {
         run.problems.push({ message: messageOf(error) })
         throw error
-      }
+      })
+      Object.assign(run, { facts, source: harness.source })
       const { reports = {}, conformance } = run.loaded?.options ?? {}
-      return { socket, seed: run.seed ?? 0, reports, conformance }
+      const { knowsTables, stopsAtDdl } = harness
+      return { socket, seed: run.seed ?? 0, reports, conformance, knowsTables, stopsAtDdl }
     },
     logFolder: session.logFolder,
     async close() {

@@ -1,13 +1,13 @@
 // What Vitest's main process, which holds the pipeline, offers its workers.
+
 import type { CdcOptions, TableOptions } from '../config/options.js'
 import type { Row, Value } from '../model/values.js'
-import type { Barrier } from '../pipeline/barrier.js'
-import type { PipelineFaults } from '../pipeline/outages.js'
-import type { PipelineAddresses } from '../pipeline/through-kafka.js'
+import type { Stages, Traits } from '../pipeline/harness.js'
+import type { EndsOptions } from '../pipeline/pipeline.js'
 import type { RunResult } from '../report/run.js'
 import type { StackLock } from './stack-lock.js'
 
-export interface Link {
+export interface Link extends Traits {
   socket: string
   seed: number
   conformance?: CdcOptions['conformance']
@@ -20,13 +20,11 @@ declare module 'vitest' {
   }
 }
 
-export interface HostMethods extends Barrier, Omit<PipelineFaults, 'heal'>, StackLock {
+export interface HostMethods extends StackLock {
+  /** Calls one of the methods of `Stages`. */
+  ask(method: keyof Stages, args: unknown[]): Promise<unknown>
   /** Functions cannot be sent, so a `transform` that is one comes as an empty string. */
-  describe(): Promise<{
-    addresses: PipelineAddresses
-    tables: Record<string, TableOptions>
-    schemas?: string[]
-  }>
+  describe(): Promise<EndsOptions>
   transform(table: string, column: string, row: Row): Promise<Value | Date>
   record(results: RunResult[], testId: string | undefined): Promise<void>
 }

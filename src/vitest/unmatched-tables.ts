@@ -5,13 +5,12 @@ import { idOf } from '../checks/pairing/source-tables.js'
 import { messageOf } from '../model/errors.js'
 import { qualified } from '../model/table-id.js'
 import { note } from '../report/output.js'
-import { openPostgres } from '../stores/postgres/catalog.js'
 import type { Run } from './host.js'
 
 /** Fails a run of all tests in which a name in `tables` was no table's. After some of the tests, it only says so. */
 export async function reportUnmatchedTables(vitest: Vitest, run: Run, modules: TestModule[]): Promise<void> {
   if (!run.source || run.problems.length > 0) return
-  const db = openPostgres(run.source)
+  const db = run.source
   const wasChecked = (name: string) =>
     run.results.some(({ result }) => result.pair.split(' → ').includes(qualified(idOf(db.table(name)))))
   try {
@@ -22,8 +21,6 @@ export async function reportUnmatchedTables(vitest: Vitest, run: Run, modules: T
     if (!(await isEveryTest(vitest, modules))) return
     run.problems.push({ message: messageOf(error) })
     process.exitCode = 1
-  } finally {
-    await db.close()
   }
 }
 

@@ -18,7 +18,7 @@ afterAll(async () => {
 
 async function open(options = {}) {
   const folder = scratchFolder()
-  const plan = await makePlan(options, root, 'cdc')
+  const plan = await makePlan(options, root, { parts: ['kafka', 'connect'], topicPrefix: 'cdc' })
   const context = { folder, progress: () => {}, signal: new AbortController().signal }
   const runtime = await createRuntime('auto', context, () => plan)
   onTestFinished(async () => {

@@ -124,12 +124,12 @@ const patiently = { timeout: 120_000, interval: 250 }
 
 beforeAll(async () => {
   const options = { init: (db) => db.query(schema), connector: { 'schema.exclude.list': 'modes' } }
-  const { addresses } = await session.open({ options: { ...options, runtime: 'processes' }, root })
-  stack.kafka = addresses.kafka
-  stack.db = postgres(addresses.source, { writable: true })
-  stack.lake = openLake(addresses.lake, addresses.s3)
+  const { endpoints } = (await session.open({ options: { ...options, runtime: 'processes' }, root })).pipeline
+  stack.kafka = endpoints.kafka
+  stack.db = postgres(endpoints.source, { writable: true })
+  stack.lake = openLake(endpoints.lake, endpoints.s3)
 
-  const connect = connectClient(addresses.connect)
+  const connect = connectClient(endpoints.connect)
   const database = Object.entries(await connect.config('cdc')).filter(([key]) => key.startsWith('database.'))
   const { config } = JSON.parse(
     readFileSync(new URL('../../pipeline/connector.json', import.meta.url), 'utf8'),

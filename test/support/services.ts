@@ -21,7 +21,7 @@ export function scratchFolder() {
 export async function startAlone(describe, kept?: string, options = {}) {
   const folder = kept ?? scratchFolder()
   const context = { folder, progress: console.error, signal: new AbortController().signal }
-  const plan = await makePlan(options, folder, 'cdc')
+  const plan = await makePlan(options, folder, { parts: [] })
   const runtime = createProcessRuntime(context, () => plan.versions)
   const service = await describe(runtime.site, plan, secrets)
   const running = await runtime.launch(service, join(folder, 'log'))

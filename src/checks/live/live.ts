@@ -1,43 +1,41 @@
 import { poll } from '../../clients/poll.js'
 import { findingsPerKind } from '../../compare/join.js'
-import { CdcError, TableNotFoundError } from '../../model/errors.js'
+import { TableNotFoundError } from '../../model/errors.js'
 import type { CheckResult, Finding } from '../../model/results.js'
 import { counted, showDuration } from '../../model/wording.js'
-import type { Passage } from '../../pipeline/barrier.js'
+import type { BarrierResult } from '../../pipeline/barrier.js'
 import { type Table, withSnapshot } from '../../stores/store.js'
 import { observe, type Question } from '../observe.js'
 import type { Pair } from '../pair.js'
 import type { Route } from '../route.js'
-import { deadlineOf, errorResult, lagging, limitsOf } from '../settle.js'
+import { errorResult, limitsOf, notCaughtUp, type Settled, settleBy } from '../settle.js'
 import { isAboutRow, lookAt, type Patience, type Watched, watch } from './watch.js'
 
 type Names = Pick<CheckResult, 'check' | 'pair'>
-type Verdict = Omit<CheckResult, keyof Names>
 
 const usualPatience = 30_000
 
 /** `settle`, for tables that are being written. It never throws. */
 export async function settleLive(names: Names, pair: Pair, question: Question): Promise<CheckResult> {
-  try {
-    const { route, within } = pair.wait
-    if (within !== undefined) {
-      throw new CdcError(
-        '`within` times one change, and with `live` there is no last one. Set `timeout` instead.',
-      )
-    }
-    const hasBarrier = route && !(await route.barrier.obstacle(route.tables))
-    return {
-      ...names,
-      ...(await (hasBarrier ? byBarrier(route, pair, question) : byPolling(pair, question))),
-    }
-  } catch (error) {
-    return errorResult(names, error)
+  if (pair.wait.within !== undefined) {
+    return errorResult(
+      names,
+      '`within` times one change, and with `live` there is no last one. Set `timeout` instead.',
+    )
   }
+  return settleBy(names, pair.wait, {
+    barrier: (route) => byBarrier(route, pair, question),
+    polling: () => byPolling(pair, question),
+  })
 }
 
-async function byPolling(pair: Pair, question: Question): Promise<Verdict> {
+async function byPolling(pair: Pair, question: Question): Promise<Settled> {
   const { timeout: ms = usualPatience, latest = Number.POSITIVE_INFINITY, once } = pair.wait
-  if (!once) await poll(() => exists(pair.target), Boolean, { deadline: deadlineOf(pair.wait), every: 100 })
+  if (!once)
+    await poll(() => exists(pair.target), Boolean, {
+      deadline: Math.min(Date.now() + ms, latest),
+      every: 100,
+    })
   const verdict = await judge(pair, question, { ms, isOver: () => Date.now() >= latest })
   if (!verdict.findings.some(isAboutRow)) return verdict
   return { ...verdict, message: `${verdict.message} They stayed so for ${showDuration(ms)}.` }
@@ -50,16 +48,16 @@ function exists(table: Table): Promise<boolean> {
   })
 }
 
-async function byBarrier(route: Route, pair: Pair, question: Question): Promise<Verdict> {
+async function byBarrier(route: Route, pair: Pair, question: Question): Promise<Settled> {
   const started = Date.now()
   const limits = limitsOf(pair.wait, route)
-  const pass = () => route.barrier.pass({ tables: route.tables, kafkaOnly: route.kafkaOnly, ...limits })
-  const passage = await pass()
-  if (!passage.passed) return lagging(passage.stages, started, passage.stalledFor)
-  const watchedUntil = Date.now() + limits.patience
+  const pass = () => route.stages.pass({ tables: route.tables, untilLog: route.untilLog, ...limits })
+  const caughtUp = await pass()
+  if (!caughtUp.passed) return notCaughtUp(caughtUp, started)
+  const watchedUntil = Date.now() + limits.stallTimeout
 
   let caughtUpTo = started
-  let stall: Passage | undefined
+  let stall: BarrierResult | undefined
   let failure: unknown
   let isPassing = false
   // The rows are looked at while the barrier is under way, so that a value that goes and comes back is seen.
@@ -82,27 +80,27 @@ async function byBarrier(route: Route, pair: Pair, question: Question): Promise<
   }
   // A barrier that was asked for in time is waited for, as long as it makes progress.
   const isOver = () => stall !== undefined || Date.now() > limits.deadline + 1000 || caughtUpTo > watchedUntil
-  const verdict = await judge(pair, question, { ms: 10_000, caughtUpTo: keepPassing, isOver }, passage)
+  const verdict = await judge(pair, question, { ms: 10_000, caughtUpTo: keepPassing, isOver }, caughtUp)
   if (verdict.status === 'lagging' && stall)
-    return { ...lagging(stall.stages, started, stall.stalledFor), metrics: verdict.metrics }
+    return { ...notCaughtUp(stall, started), metrics: verdict.metrics }
   const proof = verdict.status === 'fail' ? ' The pipeline had caught up, so waiting will not help.' : ''
-  return { ...verdict, message: verdict.message + proof, evidence: 'barrier', stages: passage.stages }
+  return { ...verdict, message: verdict.message + proof, evidence: 'barrier', stages: caughtUp.stages }
 }
 
 async function judge(
   pair: Pair,
   question: Question,
   patience: Patience,
-  passage?: Passage,
-): Promise<Verdict> {
+  caughtUp?: BarrierResult,
+): Promise<Settled> {
   let watched: Watched | undefined
   const compare = async () => {
     watched = await watch(lookAt(pair, question.aspect), question.keys, patience)
     return { ...watched, findings: sampleOf(watched.findings) }
   }
-  const { committedAt, ...seen } = await observe(pair, { ...question, compare }, passage)
+  const { committedAt, ...seen } = await observe(pair, { ...question, compare }, caughtUp)
   const { pending = 0, unsettled = 0, undecided } = watched ?? {}
-  const verdict: Verdict = { ...seen, metrics: { ...seen.metrics, pending, unsettled }, evidence: 'polled' }
+  const verdict: Settled = { ...seen, metrics: { ...seen.metrics, pending, unsettled }, evidence: 'polled' }
   if (undecided && seen.findings.length === 0) {
     const remedy = 'This says nothing of those rows. If the pipeline is only slow, raise `timeout`.'
     return { ...verdict, status: 'lagging', message: `${undecided} ${inFlight(pending, 0)}\n${remedy}` }

@@ -1,25 +1,26 @@
 import type { CdcOptions, TableOptions } from '../../config/options.js'
-import { optionsFor } from '../../config/tables.js'
 import type { ComparisonOptions } from '../../model/comparison.js'
 import { CdcError } from '../../model/errors.js'
 import type { CheckResult } from '../../model/results.js'
 import { qualified, type TableId } from '../../model/table-id.js'
+import type { Harness } from '../../pipeline/harness.js'
 import { soleTable } from '../../stores/open.js'
 import type { PostgresTable } from '../../stores/postgres/catalog.js'
 import { type Catalog, isCatalog, type ListedSchema, type Table } from '../../stores/store.js'
 import type { Pair, TableCheck } from '../pair.js'
+import { routeTo } from '../route.js'
 import type { Wait } from '../settle.js'
 import { nameOf, namesakeIn, schemasIn, tableNamed } from './counterparts.js'
 import { type Coverage, coverageOf, leftOutResults } from './coverage.js'
-import { type Harness, idOf, routeTo, sourceTables, targetOf } from './source-tables.js'
+import { idOf, sourceTables } from './source-tables.js'
 
 /** One side of a comparison. */
 export interface Side<Store = Catalog | Table> {
   store: Store
   /** It is, or is in, this harness's source. */
   sourceOf?: Harness
-  /** It is, or is in, this harness's lake. */
-  lakeOf?: Harness
+  /** It is, or is in, this harness's target. */
+  targetOf?: Harness
   /** Literal rows. */
   literal?: boolean
 }
@@ -51,9 +52,9 @@ type Choice = Pick<CdcOptions, 'schemas' | 'tables'> & Pick<ComparisonOptions, '
 
 /** The tables of `source` that are compared with `target`. There is at least one. */
 export async function tablesOf(source: Side, target: Side, choice: Choice): Promise<Coverage<Table>> {
-  const { store, sourceOf, lakeOf } = source
+  const { store, sourceOf, targetOf } = source
   if (!isCatalog(store)) return { tables: [store], leftOut: [] }
-  const sole = !lakeOf && (await soleTable(store))
+  const sole = !targetOf && (await soleTable(store))
   if (sole) return { tables: [sole], leftOut: [] }
   const coverage = sourceOf ? await sourceTables(sourceOf) : await sharedTables(store, target.store, choice)
   if (coverage.tables.length > 0) return coverage
@@ -99,12 +100,12 @@ async function sharedTables(
 export async function pairOf(source: Side<Table>, target: Side, terms: Terms): Promise<Pair> {
   const id = sourceId(source)
   const harness = source.sourceOf
-  const configured = harness && id ? optionsFor(harness.tables, id, harness.db.schema) : {}
+  const configured = harness && id ? harness.optionsOf(id) : {}
   const options = mergeOptions(configured, terms.options)
   const counterpart = { ...target, store: await counterpartIn(target, source, options) }
 
-  const [lake, other] = target.lakeOf ? [counterpart, source] : [source, counterpart]
-  const route = lake.lakeOf && (await routeTo(lake.lakeOf, lake.store, sourceId(other)))
+  const [copy, other] = target.targetOf ? [counterpart, source] : [source, counterpart]
+  const route = copy.targetOf && (await routeTo(copy.targetOf, copy.store, sourceId(other)))
   // No pipeline writes to literal rows or to the source.
   const isFixed =
     [source, target].every((side) => side.literal || side.sourceOf) && (source.literal || target.literal)
@@ -115,6 +116,7 @@ export async function pairOf(source: Side<Table>, target: Side, terms: Terms): P
     source: source.store,
     target: counterpart.store,
     options,
+    isFromSource: harness !== undefined,
     wait: {
       timeout: options.timeout,
       within: options.within,
@@ -137,11 +139,11 @@ function labelOf(side: Side<Table>): string {
 async function counterpartIn(target: Side, source: Side<Table>, options: ComparisonOptions): Promise<Table> {
   if (!isCatalog(target.store)) return target.store
   const id = sourceId(source)
-  if (target.lakeOf && id) {
-    const known = targetOf(target.lakeOf, id)
-    return options.ignoreCase ? tableNamed(target.store, known.name, options) : known
+  if (target.targetOf && id) {
+    const known = target.targetOf.copyOf(id)
+    return options.ignoreCase ? tableNamed(target.store, nameOf(known), options) : known
   }
-  const sole = !target.lakeOf && (await soleTable(target.store))
+  const sole = !target.targetOf && (await soleTable(target.store))
   return sole || namesakeIn(target.store, source.store, options)
 }
 

@@ -1,8 +1,11 @@
 // Whether a marker can be sent: it must prove something, and harm nothing.
+
 import type { KafkaClient } from '../../clients/kafka.js'
 import { ForbiddenError } from '../../clients/kafka-connection.js'
 import type { Settings } from '../../config/options.js'
 import type { PostgresCatalog } from '../../stores/postgres/catalog.js'
+import type { Topics } from '../kafka/topics.js'
+import type { Ends } from '../pipeline.js'
 import {
   excludingList,
   heartbeatTopic,
@@ -15,6 +18,17 @@ import {
 
 const remedy = `Give the connector message.prefix.exclude.list=${markerPrefix} and a heartbeat.interval.ms`
 
+/** Why no marker may be sent. */
+export async function markerRisk(
+  { source, access }: Ends,
+  { connector, topics, writersAreNamed }: { connector: Settings; topics: Topics; writersAreNamed: boolean },
+): Promise<string | undefined> {
+  if (access === 'read-only') return 'the source is not declared `writable`, so no marker may be sent'
+  const found = settingsRisk(connector, writersAreNamed) ?? (await sourceRisk(source))
+  // The harness's own broker creates topics, and its connector drops markers.
+  return found ?? (access === 'own' ? undefined : deliveryRisk(connector, topics.client))
+}
+
 const dropsMarkers = (settings: Settings) =>
   excludingList(settings, 'message.prefix', markerPrefix) !== undefined
 
@@ -22,7 +36,7 @@ const dropsMarkers = (settings: Settings) =>
  * Why a marker would prove nothing on this connector, or could harm it. `writersAreNamed`: every writer
  * reads named topics, so none would pick up a topic of markers.
  */
-export function markerObstacle(settings: Settings, writersAreNamed: boolean): string | undefined {
+export function settingsRisk(settings: Settings, writersAreNamed: boolean): string | undefined {
   const setting = (name: string, fallback: string) => (settings[name] ?? fallback).toLowerCase()
   if (setting('plugin.name', 'decoderbufs') !== 'pgoutput') return 'only pgoutput carries markers'
   if (setting('lsn.flush.mode', 'connector') !== 'connector' || setting('flush.lsn.source', '') === 'false') {
@@ -51,7 +65,7 @@ const sourceSql = `
           WHERE proname = 'pg_logical_emit_message' AND proargtypes[2] = 'text'::regtype) AS allowed`
 
 /** Why this server, or our role on it, can send no marker. */
-export async function sourceObstacle(db: PostgresCatalog): Promise<string | undefined> {
+export async function sourceRisk(db: PostgresCatalog): Promise<string | undefined> {
   const [{ major, standby, role, allowed } = {}] = await db.query(sourceSql)
   if (Number(major) < 14)
     return `pgoutput carries markers from Postgres 14 on, and the source is Postgres ${major}`
@@ -67,9 +81,9 @@ type TopicState = 'written' | 'empty' | 'missing' | 'hidden'
  * Why a record that a marker gives rise to might not be delivered. A connector retries such a record without
  * end, or fails on it, and all its changes wait behind it.
  */
-export async function deliveryObstacle(settings: Settings, kafka: Broker): Promise<string | undefined> {
+export async function deliveryRisk(settings: Settings, kafka: Broker): Promise<string | undefined> {
   const dropped = dropsMarkers(settings)
-  // The connector writes to these without us, so only a topic that it surely cannot have is an obstacle.
+  // The connector writes to these without us, so only a topic that it surely cannot have is a risk.
   for (const topic of [dropped && heartbeatTopic(settings), transactionTopic(settings)]) {
     if (
       topic &&

@@ -1,13 +1,53 @@
 // Whether a connector is busy with work that comes before a marker, while its slot stands still.
-import { lsnDistance, type SlotReading } from '../postgres/slot.js'
+import type { PostgresCatalog } from '../../stores/postgres/catalog.js'
+import { lsnDistance } from '../postgres/slot.js'
 import { newLows } from '../wait.js'
 
+/** What a slot's reader is doing while it confirms nothing. */
+interface SlotActivity {
+  active: boolean
+  /** How far Postgres has decoded the log for it, where our role may see that. */
+  sent?: string
+  /** No snapshot of the tables, with the log that the slot holds, can give more records. */
+  mostRecords: bigint
+}
+
 export interface ConnectorSurvey {
-  slot?: SlotReading
+  slot?: SlotActivity
   /** Such as `RUNNING`. */
   state: string
   /** In the topics that it fills with changes. */
   records: bigint
+}
+
+// A row takes at least 28 bytes of a table, and more than 7 of the log.
+const activitySql = `
+  SELECT active, sent_lsn AS sent,
+         (SELECT div(coalesce(sum(pg_relation_size(relid)), 0), 28) FROM pg_stat_user_tables)
+           + div(pg_current_wal_lsn() - restart_lsn, 7) AS most
+  FROM pg_replication_slots LEFT JOIN pg_stat_replication ON pid = active_pid
+  WHERE slot_name = $1 AND restart_lsn IS NOT NULL`
+
+export async function surveyConnector(
+  source: PostgresCatalog,
+  slot: string,
+  stateOf: () => Promise<string>,
+  recordsOf: () => Promise<bigint>,
+): Promise<ConnectorSurvey> {
+  const [[row], state, records] = await Promise.all([
+    source.query(activitySql, [slot]),
+    stateOf(),
+    recordsOf(),
+  ])
+  return {
+    slot: row && {
+      active: row.active === true,
+      sent: row.sent?.toString(),
+      mostRecords: BigInt(String(row.most ?? 0)),
+    },
+    state,
+    records,
+  }
 }
 
 /**
@@ -17,7 +57,7 @@ export interface ConnectorSurvey {
  */
 export function connectorMovement(
   survey: () => Promise<ConnectorSurvey>,
-  marker: string,
+  markerOf: () => string | undefined,
 ): () => Promise<boolean> {
   const isNewLow = newLows()
   let mostRecords: bigint | undefined
@@ -28,7 +68,8 @@ export function connectorMovement(
     before = records
     if (!slot || state !== 'RUNNING') return false
     mostRecords ??= records + slot.mostRecords
-    const unsent = slot.sent ? lsnDistance(slot.sent, marker) : undefined
+    const marker = markerOf()
+    const unsent = slot.sent && marker ? lsnDistance(slot.sent, marker) : undefined
     if (slot.active && (unsent ?? 0n) <= 0n) return false
     return isNewLow(unsent) || (hasGrown && records <= mostRecords)
   }

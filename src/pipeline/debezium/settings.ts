@@ -49,9 +49,11 @@ export function excludingList(settings: Settings, kind: string, name: string): s
 
 export const slotName = (settings: Settings): string => settings['slot.name'] ?? 'debezium'
 
-export function publicationName(settings: Settings): string | undefined {
-  if (settings['plugin.name']?.toLowerCase() !== 'pgoutput') return undefined
-  return settings['publication.name'] ?? 'dbz_publication'
+/** One, or none where another plugin than pgoutput decodes. */
+export function publicationsOf(settings: Settings): string[] {
+  return settings['plugin.name']?.toLowerCase() === 'pgoutput'
+    ? [settings['publication.name'] ?? 'dbz_publication']
+    : []
 }
 
 function topicName(settings: Settings, ...parts: (string | undefined)[]): string {

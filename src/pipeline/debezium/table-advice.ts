@@ -1,12 +1,15 @@
 import type { Settings } from '../../config/options.js'
+import { TableNotFoundError } from '../../model/errors.js'
 import { type Column, isNamed, lacksPlaceholder, leafType } from '../../model/schema.js'
-import { dotted } from '../../model/table-id.js'
-import type { PostgresTable } from '../../stores/postgres/catalog.js'
-import { published } from '../postgres/publication.js'
+import { dotted, type TableId } from '../../model/table-id.js'
+import { withSnapshot } from '../../stores/store.js'
+import type { Ends } from '../pipeline.js'
+import { publicationAdvice } from '../postgres/publication.js'
+import { fullIdentitySql, loggingOf } from '../postgres/stage.js'
 import { type Advice, fail, warn } from '../stage.js'
 import { captures } from './capture.js'
 import { flattener } from './dropped.js'
-import { excludingList, matchesAny, publicationName } from './settings.js'
+import { excludingList, matchesAny, publicationsOf } from './settings.js'
 
 /** What is known of the table's copy. */
 export interface Copying {
@@ -42,14 +45,14 @@ function isUnknown({ type }: Column): boolean {
 
 /** What the table's definition loses, under the connector's settings where they are known. */
 export async function tableAdvice(
-  table: PostgresTable,
+  { source, copyOf }: Pick<Ends, 'source' | 'copyOf'>,
+  id: TableId,
   connector: Settings | undefined,
-  copying: Copying,
+  planned: Copying = { ordering: [], partitions: [], mergesToast: false },
 ): Promise<Advice[]> {
   const settings = connector ?? {}
-  const { catalog: db, sqlName } = table
-  const id = { schema: table.schemaName, name: table.name }
-  const { filtered } = await captures(db, settings)(id)
+  const table = source.table(id)
+  const { filtered } = await captures(source, settings)(id)
   if (filtered)
     return [
       warn(
@@ -59,28 +62,22 @@ export async function tableAdvice(
     ]
 
   const { columns, key } = await table.describe()
-  const [facts] = await db.query(
-    'SELECT relreplident, relpersistence FROM pg_class WHERE oid = $1::regclass',
-    [sqlName],
+  const { identity, isUnlogged } = await loggingOf(table)
+  const stored = await withSnapshot(copyOf(id), async ({ provenance }) => provenance).catch(
+    (error: unknown) => {
+      if (!(error instanceof TableNotFoundError)) throw error
+    },
   )
-  const identity = String(facts?.relreplident)
+  const copying = { ...planned, ...stored }
+  const publications = isUnlogged ? [] : publicationsOf(settings)
   const about = (test: (column: Column) => unknown, say: (names: string) => Advice): Advice[] => {
     const names = columns.filter(test).map(({ name }) => name)
     return names.length > 0 ? [say(names.join(', '))] : []
   }
-  const full = `ALTER TABLE ${sqlName} REPLICA IDENTITY FULL`
-  const hasIdentity = identity === 'f' || (identity !== 'n' && key.length > 0)
+  const full = fullIdentitySql(table)
 
   return [
-    ...(facts?.relpersistence === 'u'
-      ? [
-          fail(
-            'not_captured',
-            'It is unlogged, so its changes never reach the slot. Run ALTER TABLE … SET LOGGED.',
-          ),
-        ]
-      : await publicationAdvice(table, settings, columns)),
-    ...(hasIdentity ? [] : [fail('replica_identity', noIdentity(sqlName))]),
+    ...(publications.length > 0 ? await publicationAdvice(table, publications) : []),
     ...(key.length > 0
       ? []
       : [
@@ -127,48 +124,6 @@ export async function tableAdvice(
       about(test, (names) => warn(check, `${message} (${names}).`)),
     ),
     ...orderingAdvice(copying.ordering, key),
-  ]
-}
-
-async function publicationAdvice(
-  { catalog, schemaName, name, sqlName }: PostgresTable,
-  settings: Settings,
-  columns: Column[],
-): Promise<Advice[]> {
-  const publication = publicationName(settings)
-  if (!publication) return []
-  const facts = await published(catalog, publication, { schema: schemaName, name })
-  if (!facts)
-    return [
-      fail(
-        'not_captured',
-        `It is not in the publication. Run ALTER PUBLICATION ${publication} ADD TABLE ${sqlName}, and snapshot it.`,
-      ),
-    ]
-  const unlisted = columns.filter(
-    (column) => !column.generated && facts.columns?.includes(column.name) === false,
-  )
-  return [
-    ...facts.withheld.map((operation) =>
-      (operation === 'truncate' ? warn : fail)(
-        'not_published',
-        `${publication} does not publish ${operation}s. Add them to its \`publish\`.`,
-      ),
-    ),
-    ...(facts.rowFilter
-      ? [
-          warn(
-            'not_published',
-            `${publication} has a row filter for it. If that is meant, declare the same \`where\`.`,
-          ),
-        ]
-      : []),
-    ...unlisted.map((column) =>
-      warn(
-        'not_published',
-        `${publication} leaves out ${column.name}. If that is meant, list it in \`ignoreColumns\`.`,
-      ),
-    ),
   ]
 }
 
@@ -243,8 +198,4 @@ function orderingAdvice(ordering: string[], key: string[]): Advice[] {
   const isTime = (field: string) =>
     /(^|[._])(ts|at|time|timestamp|date|updated|modified)($|_)|[a-z](At|Time)$/.test(field)
   return fields.every(isTime) ? say('which the changes of one transaction share') : []
-}
-
-export function noIdentity(sqlName: string): string {
-  return `It has no replica identity, so Postgres refuses updates and deletes once it is published. Give it a primary key, or run ALTER TABLE ${sqlName} REPLICA IDENTITY FULL.`
 }

@@ -4,33 +4,42 @@ import { unexplained } from '../../diagnose/cause-catalog.js'
 import type { KafkaEvent } from '../../stores/logs/log.js'
 import { canonical } from '../../values/canonical.js'
 import { droppedOperations } from '../debezium/dropped.js'
-import type { Operation } from '../postgres/publication.js'
+import { lostOperation, publicationBlame, withheldFrom } from '../postgres/publication.js'
+import type { Blame, RowFinding, Sighting } from '../stage.js'
 import type { Evidence } from './evidence.js'
-import { type Blame, holds, isLive, nameOf, type RowFinding } from './versions.js'
+import { holds, isLive, nameOf } from './versions.js'
 
-const lostOperation: Record<string, Operation> = { missing: 'insert', extra: 'delete', changed: 'update' }
+/** The row in the publication and in Kafka. Undefined where the records can neither clear nor blame them. */
+export function sightings(evidence: Evidence, finding: RowFinding): Sighting[] | undefined {
+  const { kind, columns = [] } = finding
+  const last = evidence.eventsOf(finding.key).at(-1)
+  // Kafka may have let the key's records go, or they are too far back to read.
+  if (!last && (!evidence.isWhole || kind === 'duplicate')) return undefined
+  if (!last && kind === 'extra') return [{ hop: 'Kafka', ok: true, detail: 'has no record of it' }]
 
-export function publicationBlame(
-  { publication, wasRewritten, connector }: Evidence,
-  { kind, columns = [] }: RowFinding,
-): Blame | undefined {
-  if (!publication) return undefined
-  const cause = 'not_published'
-  const suspects = [lostOperation[kind], kind === 'extra' && wasRewritten && 'truncate']
-  const withheld = publication.withheld.find((operation) => suspects.includes(operation))
-  // Debezium leaves what it skips out of a publication that it creates.
-  const setting = withheld && droppedOperations(connector)[withheld]
-  if (setting) {
-    const detail = `does not publish ${withheld}s, and they are dropped by ${setting}`
-    return { cause: withheld === 'truncate' ? 'truncate_skipped' : 'operation_skipped', detail }
+  const agreement = columns.map((cell) => last && holds(evidence, last, cell, 'source'))
+  const published = evidence.publication ? [{ hop: 'publication', ok: true, detail: 'has the table' }] : []
+  if (last && (kind === 'duplicate' || (isLive(last) === (kind !== 'extra') && !agreement.includes(false)))) {
+    const isUnread = kind === 'changed' && !agreement.includes(true)
+    return isUnread
+      ? undefined
+      : [...published, { hop: 'Kafka', ok: true, detail: `ends with ${nameOf(last)}` }]
   }
-  if (withheld) return { cause, detail: `does not publish ${withheld}s` }
-  if (publication.rowFilter && kind === 'missing') return { cause, detail: 'has a row filter' }
-  const unlisted = columns.find(({ name }) => publication.columns?.includes(name) === false)
-  return unlisted && { cause, detail: `does not list the column ${unlisted.name}` }
+  const unpublished = finding.cause !== 'generated_column' && heldBack(evidence, finding)
+  if (unpublished) return [{ hop: 'publication', ok: false, ...unpublished }]
+  return [...published, { hop: 'Kafka', ok: false, ...kafkaBlame(evidence, finding, last) }]
 }
 
-export function kafkaBlame(evidence: Evidence, finding: RowFinding, last: KafkaEvent | undefined): Blame {
+function heldBack({ publication, connector }: Evidence, finding: RowFinding): Blame | undefined {
+  const withheld = publication && withheldFrom(publication, finding)
+  // Debezium leaves what it skips out of a publication that it creates.
+  const setting = withheld && droppedOperations(connector)[withheld]
+  if (!setting) return publication && publicationBlame(publication, finding)
+  const detail = `does not publish ${withheld}s, and they are dropped by ${setting}`
+  return { cause: withheld === 'truncate' ? 'truncate_skipped' : 'operation_skipped', detail }
+}
+
+function kafkaBlame(evidence: Evidence, finding: RowFinding, last: KafkaEvent | undefined): Blame {
   const dropped = droppedOperations(evidence.connector)
   const operation = lostOperation[finding.kind] ?? 'update'
   const transaction = evidence.writerOf(finding.key)
@@ -47,7 +56,7 @@ export function kafkaBlame(evidence: Evidence, finding: RowFinding, last: KafkaE
   }
   if (dropped[operation])
     return { cause: 'operation_skipped', detail: `${ends}: ${dropped[operation]} drops ${operation}s` }
-  if (finding.kind === 'extra' && evidence.wasRewritten && dropped.truncate) {
+  if (finding.kind === 'extra' && evidence.publication?.wasRewritten && dropped.truncate) {
     return {
       cause: 'truncate_skipped',
       detail: `${ends}: the table has new files, and ${dropped.truncate} drops truncates`,

@@ -5,36 +5,29 @@ import { withWorkspace } from '../../clients/duckdb/workspace.js'
 import type { KafkaAddress, Offsets } from '../../clients/kafka.js'
 import { plainValue, rowWithKey } from '../../compare/history/plain.js'
 import type { Settings } from '../../config/options.js'
-import type { DiffOptions } from '../../model/comparison.js'
-import type { TableSchema } from '../../model/schema.js'
 import { quoteName, quoteText } from '../../model/sql.js'
-import { isSameTable, type TableId } from '../../model/table-id.js'
+import { dotted, isSameTable } from '../../model/table-id.js'
 import { exactJson, type Row, type Value } from '../../model/values.js'
 import { liveCondition } from '../../stores/duckdb/live-rows.js'
 import { openKafkaLog } from '../../stores/logs/kafka-log.js'
 import type { KafkaEvent } from '../../stores/logs/log.js'
 import { type PostgresCatalog, toPostgresText } from '../../stores/postgres/catalog.js'
 import { listParents } from '../../stores/postgres/describe.js'
-import { type Table, withSnapshot } from '../../stores/store.js'
+import { withSnapshot } from '../../stores/store.js'
 import { canonical } from '../../values/canonical.js'
-import { publicationName } from '../debezium/settings.js'
+import { publicationsOf } from '../debezium/settings.js'
 import { type Published, published } from '../postgres/publication.js'
+import type { TraceRequest } from '../stage.js'
 
-export interface TraceRequest {
-  db: PostgresCatalog
-  table: TableId
-  /** Its key is the comparison's. */
-  schema: TableSchema
-  options: DiffOptions
+/** Where the records are, and who wrote them. */
+export interface Origin {
+  source: PostgresCatalog
   kafka: KafkaAddress
-  topic: string
-  endOffsets: Offsets
   connector: Settings
-  /** The name of the last hop. */
-  writer: string
-  target: Table
-  targetRows: number
 }
+
+/** Undefined for a table whose records are not in exactly one topic. */
+export type EvidenceOf = (request: TraceRequest) => Promise<Evidence | undefined>
 
 /** One of the lake's live rows for a key. */
 export interface Copy {
@@ -45,11 +38,9 @@ export interface Copy {
   ordering: Value
 }
 
-export interface Evidence extends TraceRequest {
+export interface Evidence extends TraceRequest, Origin {
   /** Undefined when the connector uses none. */
   publication?: Published
-  /** The table's files have been replaced, as by a truncate. */
-  wasRewritten: boolean
   /** In order. Tchild values are plain, and under the source's names. */
   events: KafkaEvent[]
   /** They start at the topic's beginning, so a missing one never came. */
@@ -70,13 +61,15 @@ export interface Evidence extends TraceRequest {
 const mostRecords = 50_000n
 const mostLakeRows = 200_000
 
-export async function gather(request: TraceRequest, keys: Row[]): Promise<Evidence> {
-  const { db, table, schema, connector } = request
+export async function gather(request: TraceRequest, origin: Origin): Promise<Evidence | undefined> {
+  const { table, schema, keys } = request
+  const { source: db, connector } = origin
+  const [{ topic = '', endOffsets } = {}, another] = request.position.logEnds ?? []
+  if (!endOffsets || another) return undefined
   const keyColumns = schema.columns.filter(({ name }) => schema.key.includes(name))
   const idOf = (row: Row) =>
     exactJson(keyColumns.map(({ name, type }) => canonical(row[name] ?? null, { type })))
   const { sqlName } = db.table(table)
-  const publication = publicationName(connector)
   const hasChildren = (await db.withClient(listParents)).some((parent) => isSameTable(parent, table))
 
   async function holders(key: Row): Promise<[string, Row[]]> {
@@ -89,22 +82,19 @@ export async function gather(request: TraceRequest, keys: Row[]): Promise<Eviden
     ]
   }
 
-  const [events, lake, facts, [file]] = await Promise.all([
-    recentEvents(request),
+  const [events, lake, publication] = await Promise.all([
+    recentEvents(request, { ...origin.kafka, topic }, endOffsets),
     lakeCopies(request, new Set(keys.map(idOf)), idOf),
-    publication ? published(db, publication, table) : undefined,
-    db.query('SELECT relfilenode NOT IN (0, oid) AS rewritten FROM pg_class WHERE oid = $1::regclass', [
-      sqlName,
-    ]),
+    published(db, publicationsOf(connector), table),
   ])
   const stored = new Map<string, Row[]>()
   for (const key of keys) stored.set(...(await holders(key)))
   const ids = events.map(({ row }) => idOf(row))
-  const partitions = Object.entries(request.endOffsets).filter(([, end]) => end > 0n)
+  const partitions = Object.entries(endOffsets).filter(([, end]) => end > 0n)
   return {
     ...request,
-    publication: facts,
-    wasRewritten: file?.rewritten === true,
+    ...origin,
+    publication,
     events,
     isWhole: partitions.every(([partition]) =>
       events.some((event) => event.partition === Number(partition) && event.offset === 0n),
@@ -122,20 +112,17 @@ export async function gather(request: TraceRequest, keys: Row[]): Promise<Eviden
   }
 }
 
-async function recentEvents({
-  kafka,
-  topic,
-  endOffsets,
-  table,
-  schema,
-  options,
-}: TraceRequest): Promise<KafkaEvent[]> {
+async function recentEvents(
+  { table, schema, options }: TraceRequest,
+  address: KafkaAddress & { topic: string },
+  endOffsets: Offsets,
+): Promise<KafkaEvent[]> {
   const ends = Object.entries(endOffsets)
   const from = Object.fromEntries(
     ends.map(([partition, end]) => [partition, end - mostRecords / BigInt(ends.length)]),
   )
-  const log = openKafkaLog({ ...kafka, topic })
-  const events = await log.read({ table: `${table.schema}.${table.name}`, from, to: endOffsets })
+  const log = openKafkaLog(address)
+  const events = await log.read({ table: dotted(table), from, to: endOffsets })
   return events.map((event) => {
     const row = { ...rowWithKey(event, schema.key) }
     for (const { name, type } of schema.columns) {

@@ -1,18 +1,9 @@
-import type { CauseName } from '../../diagnose/cause-catalog.js'
-import type { Cell, Finding } from '../../model/results.js'
-import { exactJson, type Row } from '../../model/values.js'
+import type { Cell } from '../../model/results.js'
+import { exactJson } from '../../model/values.js'
 import { isPlaceholder } from '../../stores/logs/debezium.js'
 import type { KafkaEvent } from '../../stores/logs/log.js'
 import { canonical } from '../../values/canonical.js'
 import type { Evidence } from './evidence.js'
-
-export type RowFinding = Finding & { key: Row }
-
-/** What went wrong at one hop. Without a `cause`, the evidence fits several. */
-export interface Blame {
-  detail: string
-  cause?: CauseName
-}
 
 export const isLive = ({ op }: KafkaEvent): boolean => !['delete', 'tombstone', 'truncate'].includes(op)
 

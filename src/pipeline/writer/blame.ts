@@ -1,10 +1,14 @@
 // Why the lake does not follow Kafka's last word on a key.
+
 import type { Value } from '../../model/values.js'
 import type { KafkaEvent } from '../../stores/logs/log.js'
 import type { Copy, Evidence } from '../kafka/evidence.js'
-import { type Blame, holds, isLive, nameOf, type RowFinding } from '../kafka/versions.js'
+import { holds, isLive, nameOf } from '../kafka/versions.js'
+import type { Blame, RowFinding } from '../stage.js'
 
-export function writerBlame(evidence: Evidence, finding: RowFinding, events: KafkaEvent[]): Blame {
+export function writerBlame(evidence: Evidence, finding: RowFinding): Blame {
+  const events = evidence.eventsOf(finding.key)
+  if (events.length === 0) return { detail: 'has a row that no record gave it' }
   const copies = evidence.copiesOf(finding.key)
   const commits = [...new Set(copies.flatMap(({ commit }) => commit ?? []))]
   const blames = { duplicate: doubled, missing: absent, extra: undeleted, changed: stale }

@@ -1,10 +1,12 @@
 // Whether a writer is busy with work that comes before a waiting table's, or is stuck.
+
 import pLimit from 'p-limit'
 import type { Offsets } from '../../clients/kafka.js'
 import type { ObjectStore } from '../../clients/object-store.js'
 import type { TableId } from '../../model/table-id.js'
+import { sum, type TopicEnd } from '../kafka/topics.js'
 import { newLows } from '../wait.js'
-import { lagOf, type Runs, sum, type TopicEnd, type WriterProbe } from './probes.js'
+import { lagOf, type Runs, type WriterProbe } from './probes.js'
 
 /** A writer's topics at one moment, by name. */
 export type Survey = Map<string, TopicState>
@@ -24,14 +26,14 @@ const recordsPerWrite = 1000n
 const longestSilentRun = 600_000
 
 export async function surveyWriter(
-  probe: WriterProbe,
+  probe: WriterProbe | undefined,
   ends: TopicEnd[],
-  targetOf: (table: TableId) => ObjectStore,
+  targetOf: (table: TableId) => ObjectStore | undefined,
 ): Promise<Survey> {
   const inTurn = pLimit(4)
   const states = ends.map(async (end): Promise<[string, TopicState]> => {
     const { table, topic, endOffsets } = end
-    const positions = (await probe.positions?.(end)) ?? []
+    const positions = (await probe?.positions?.(end)) ?? []
     const isBehind = lagOf(positions, endOffsets) > 0n
     const writtenAt = isBehind ? await inTurn(() => lastWrite(targetOf(table))) : undefined
     return [topic, { endOffsets, positions, writtenAt }]
@@ -40,9 +42,9 @@ export async function surveyWriter(
 }
 
 /** An empty commit writes only to a format's own folder, such as `.hoodie`, `_delta_log` or `metadata`. */
-async function lastWrite(target: ObjectStore): Promise<number> {
+async function lastWrite(target: ObjectStore | undefined): Promise<number> {
   // A target that is not a folder shows nothing, and the writer's offsets still do.
-  const files = await target.list('').catch(() => [])
+  const files = (await target?.list('').catch(() => [])) ?? []
   const data = files.filter(({ path }) => !/^([._][^/=]*|metadata)\//.test(path))
   return data.reduce((latest, { modifiedAt }) => Math.max(latest, modifiedAt), 0)
 }

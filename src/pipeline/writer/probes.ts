@@ -1,23 +1,20 @@
 // A writer as a stage: how far it has committed, by whichever `progress` it has.
+
 import type { KafkaClient, Offsets } from '../../clients/kafka.js'
 import type { ObjectStore } from '../../clients/object-store.js'
 import { shared } from '../../clients/poll.js'
-import type { Progress, StageQuestion } from '../../config/options.js'
+import type { WriterProgress } from '../../config/options.js'
 import { CdcError, messageOf } from '../../model/errors.js'
-import type { TableId } from '../../model/table-id.js'
+import { qualified, relativeTo } from '../../model/table-id.js'
 import { streamerCheckpoint } from '../../stores/lake/hudi/checkpoint.js'
-import type { Look } from '../wait.js'
+import { offsetsText, sum, type TopicEnd } from '../kafka/topics.js'
+import type { Ends } from '../pipeline.js'
+import type { Progress } from '../stage.js'
 import { sparkPositions } from './spark-checkpoint.js'
-
-export interface TopicEnd {
-  table: TableId
-  topic: string
-  endOffsets: Offsets
-}
 
 export interface WriterProbe {
   /** Whether the writer has committed a topic up to its end. */
-  look(end: TopicEnd): Promise<Look>
+  look(end: TopicEnd): Promise<Progress>
   /** Its offsets, once for each of its queries that reads the topic. Absent where it says only yes or no. */
   positions?(end: TopicEnd): Promise<Offsets[]>
   /** For a batch writer: how many of its runs have ended, and whether one is under way. */
@@ -29,20 +26,8 @@ export interface Runs {
   isRunning: boolean
 }
 
-export interface ProbeSources {
-  kafka: Pick<KafkaClient, 'groupOffsets'>
-  /** For a stage of the user's own. */
-  question(end: TopicEnd): StageQuestion
-  store(address: string): ObjectStore
-  targetAddress(table: TableId): string
-}
-
-export function offsetsText(offsets: Offsets): string {
-  const all = Object.values(offsets)
-  return all.length === 1 ? `offset ${all[0]}` : `offsets ${all.join(', ')}`
-}
-
-export const sum = (counts: bigint[]): bigint => counts.reduce((total, count) => total + count, 0n)
+/** Opens the folder at an address, once. */
+export type Stores = (address: string) => ObjectStore
 
 /** Each partition in which a position is short of the end. No position at all is one at the start. */
 function shortfalls(positions: Offsets[], endOffsets: Offsets) {
@@ -63,7 +48,7 @@ function byPositions(
   positions: (end: TopicEnd) => Promise<Offsets[]>,
   unseen: (end: TopicEnd) => string,
 ): WriterProbe {
-  async function look(end: TopicEnd): Promise<Look> {
+  async function look(end: TopicEnd): Promise<Progress> {
     const { topic, endOffsets } = end
     const reached = await positions(end)
     const [short] = shortfalls(reached, endOffsets)
@@ -86,12 +71,23 @@ function streamerPositions(checkpoint: string | undefined, topic: string): Offse
 }
 
 /** All who wait share each read of a checkpoint or a group. */
-export function progressProbe(progress: Progress, sources: ProbeSources): WriterProbe {
+export function progressProbe(
+  progress: WriterProgress,
+  { source, copyOf, endpoints }: Pick<Ends, 'source' | 'copyOf' | 'endpoints'>,
+  kafka: Pick<KafkaClient, 'groupOffsets'>,
+  stores: Stores,
+): WriterProbe {
   if (typeof progress === 'function') {
-    const look = async (end: TopicEnd): Promise<Look> => {
+    const look = async (end: TopicEnd): Promise<Progress> => {
       const { topic, endOffsets } = end
       try {
-        const passed = (await progress(sources.question(end))) === true
+        const passed =
+          (await progress({
+            topic,
+            endOffsets,
+            endpoints,
+            table: qualified(relativeTo(source.schema, end.table)),
+          })) === true
         return {
           passed,
           detail: passed ? offsetsText(endOffsets) : `its \`progress\` is not true for ${topic}`,
@@ -103,7 +99,7 @@ export function progressProbe(progress: Progress, sources: ProbeSources): Writer
     return { look }
   }
   if ('sparkCheckpoint' in progress) {
-    const store = sources.store(progress.sparkCheckpoint)
+    const store = stores(progress.sparkCheckpoint)
     const read = shared(() => sparkPositions(store))
     return byPositions(
       async ({ topic }) => (await read())(topic),
@@ -111,7 +107,7 @@ export function progressProbe(progress: Progress, sources: ProbeSources): Writer
     )
   }
   if ('consumerGroup' in progress) {
-    const read = shared(() => sources.kafka.groupOffsets(progress.consumerGroup))
+    const read = shared(() => kafka.groupOffsets(progress.consumerGroup))
     return byPositions(
       async ({ topic }) => [(await read()).get(topic)].filter((position) => position !== undefined),
       () => `the group ${progress.consumerGroup} has committed no offset`,
@@ -120,12 +116,12 @@ export function progressProbe(progress: Progress, sources: ProbeSources): Writer
   const reads = new Map<string, () => Promise<string | undefined>>()
   return byPositions(
     async ({ table, topic }) => {
-      const address = sources.targetAddress(table)
-      const read = reads.get(address) ?? shared(() => streamerCheckpoint(sources.store(address)))
+      const address = copyOf(table).address
+      const read = reads.get(address) ?? shared(() => streamerCheckpoint(stores(address)))
       reads.set(address, read)
       return streamerPositions(await read(), topic)
     },
-    ({ table }) => `no commit in ${sources.targetAddress(table)} has a checkpoint for it`,
+    ({ table }) => `no commit in ${copyOf(table).address} has a checkpoint for it`,
   )
 }
 
@@ -155,7 +151,7 @@ export function batchProbe(launch: () => Promise<void>, progress?: WriterProbe):
   }
 }
 
-export async function lookAtAll(probe: WriterProbe, ends: TopicEnd[]): Promise<Look> {
+export async function lookAtAll(probe: WriterProbe, ends: TopicEnd[]): Promise<Progress> {
   const looks = await Promise.all(ends.map(probe.look))
   const all = { passed: true, detail: `${ends.length} topics` }
   // A topic that passes is progress, even where the writer gives no offsets.

@@ -37,7 +37,7 @@ ${replay && markup`<p>Replay: <code>${replay}</code></p>`}
 <main>
 ${section('Problems', problems.map(problemCard))}
 ${tablesSection(results, folds)}
-${pipelineSection(results)}
+${pipelineSection(report)}
 ${section('Checks that did not pass', cards.slice(0, faults))}
 ${section('Skipped', cards.slice(faults))}
 ${delaySection(results)}

@@ -1,11 +1,11 @@
 import { counted } from '../../model/wording.js'
 import { type Markup, markup } from '../markup.js'
-import type { RunResult } from '../run.js'
+import type { RunReport, RunResult } from '../run.js'
 import { isFault } from '../summary.js'
 
 /** The pipeline, with each hop marked at which a check stalled or a row first went wrong. */
-export function pipelineSection(results: RunResult[]): Markup | false {
-  const hops = hopsOf(results)
+export function pipelineSection({ results, stages = [] }: RunReport): Markup | false {
+  const hops = hopsOf(stages, results)
   const failures = results.filter(isFault)
   const stalls = failures.map(({ stages }) => stages?.find(({ passed }) => !passed)?.stage)
   const firstWrong = failures.flatMap(({ findings }) =>
@@ -25,7 +25,8 @@ export function pipelineSection(results: RunResult[]): Markup | false {
     const fault = faultAt(hop)
     if (fault) return markup`<li class="bad"><b>✗ ${hop}</b>${fault}</li>`
     // A hop that caught up may still have done the damage, so it is green only when nothing failed.
-    if (failures.length === 0) return markup`<li class="good"><b>✓ ${hop}</b>caught up</li>`
+    if (failures.length === 0 && caughtUp.has(hop))
+      return markup`<li class="good"><b>✓ ${hop}</b>caught up</li>`
     return markup`<li><b>${hop}</b>${caughtUp.has(hop) && 'caught up'}</li>`
   }
 
@@ -38,10 +39,10 @@ ${untraced && markup`<p class="quiet">The failures were not traced to a hop.</p>
   )
 }
 
-/** Stages and journeys name different hops. Each new one goes after the hop that came before it. */
-function hopsOf(results: RunResult[]): string[] {
+/** A journey can name a hop within a stage, such as a publication. It goes after the hop that came before it. */
+function hopsOf(stages: string[], results: RunResult[]): string[] {
   const routes = [
-    ...results.map(({ stages = [] }) => stages.map(({ stage }) => stage)),
+    stages,
     ...results.flatMap(({ findings }) => findings.map(({ journey = [] }) => journey.map(({ hop }) => hop))),
   ]
   const hops: string[] = []

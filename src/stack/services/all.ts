@@ -1,4 +1,4 @@
-import type { Secrets, StackPlan } from '../plan.js'
+import type { Part, Secrets, StackPlan } from '../plan.js'
 import type { Service, Site } from '../service.js'
 import { connectService } from './connect.js'
 import { endpointsOf } from './endpoints.js'
@@ -8,13 +8,18 @@ import { minioService } from './minio.js'
 import { postgresService } from './postgres.js'
 import { writerService } from './writer.js'
 
+const parts: Record<Part, (site: Site, plan: StackPlan, secrets: Secrets) => Promise<Service>> = {
+  minio: minioService,
+  kafka: kafkaService,
+  connect: connectService,
+  target: (site, plan, secrets) => postgresService(site, plan, secrets, 'target'),
+}
+
 export async function describeServices(site: Site, plan: StackPlan, secrets: Secrets): Promise<Service[]> {
   const inside = await endpointsOf(site, plan, secrets, 'inside')
   return Promise.all([
     postgresService(site, plan, secrets),
-    minioService(site, plan, secrets),
-    kafkaService(site, plan),
-    connectService(site, plan),
+    ...plan.parts.map((part) => parts[part](site, plan, secrets)),
     ...Object.keys(plan.services).map((name) => extraService(site, plan, inside, name)),
     ...plan.writers.map((writer) => writerService(site, plan, inside, writer)),
   ])

@@ -6,11 +6,13 @@ import type { Port, Site } from '../service.js'
 import { connectPort } from './connect.js'
 import { kafkaPort } from './kafka.js'
 import { minioPort, s3Settings } from './minio.js'
-import { postgresPort, postgresUrl } from './postgres.js'
+import { defaultDatabase, postgresPort, postgresUrl } from './postgres.js'
 
 /** The stack's addresses, from this machine or from one of its services. */
-export interface Endpoints {
+export interface StackAddresses {
   postgres: string
+  /** Where the target is a database. */
+  target?: string
   kafka: string
   connect: string
   s3: Required<S3Settings>
@@ -27,13 +29,20 @@ export async function endpointsOf(
   plan: StackPlan,
   secrets: Secrets,
   from: 'inside' | 'outside',
-): Promise<Endpoints> {
+): Promise<StackAddresses> {
   const services = Object.keys(plan.services).map(async (name) => [
     name,
     (await extraPort(site, plan, name))[from],
   ])
   return {
-    postgres: postgresUrl((await postgresPort(site))[from], secrets.postgres, plan.postgres.database),
+    postgres: postgresUrl(
+      (await postgresPort(site, 'postgres'))[from],
+      secrets.postgres,
+      plan.postgres.database,
+    ),
+    ...(plan.parts.includes('target') && {
+      target: postgresUrl((await postgresPort(site, 'target'))[from], secrets.postgres, defaultDatabase),
+    }),
     kafka: (await kafkaPort(site))[from],
     connect: `http://${(await connectPort(site))[from]}`,
     s3: s3Settings((await minioPort(site))[from], secrets),
@@ -42,7 +51,10 @@ export async function endpointsOf(
 }
 
 /** The variables without a secret, which may also stand as `${NAME}` in settings and arguments. */
-export function addressVariables({ kafka, connect, s3, services }: Endpoints, plan: StackPlan): Settings {
+export function addressVariables(
+  { kafka, connect, s3, services }: StackAddresses,
+  plan: StackPlan,
+): Settings {
   const extras = Object.entries(services).map(([name, address]) => [
     `CDC_SERVICE_${name.toUpperCase().replaceAll('-', '_')}`,
     address,
@@ -50,16 +62,19 @@ export function addressVariables({ kafka, connect, s3, services }: Endpoints, pl
   return {
     CDC_KAFKA: kafka,
     CDC_CONNECT: connect,
-    CDC_S3_ENDPOINT: s3.endpoint,
-    CDC_LAKE: plan.lake.replace('s3://', 's3a://'),
+    ...(plan.parts.includes('minio') && {
+      CDC_S3_ENDPOINT: s3.endpoint,
+      CDC_LAKE: plan.lake.replace('s3://', 's3a://'),
+    }),
     CDC_TOPIC_PREFIX: plan.topicPrefix,
     ...Object.fromEntries(extras),
   }
 }
 
-export function secretVariables({ postgres, s3 }: Endpoints): Settings {
+export function secretVariables({ postgres, target, s3 }: StackAddresses): Settings {
   return {
     CDC_POSTGRES_URL: postgres,
+    ...(target && { CDC_TARGET_URL: target }),
     AWS_ENDPOINT_URL: s3.endpoint,
     AWS_REGION: s3.region,
     AWS_ACCESS_KEY_ID: s3.accessKeyId,

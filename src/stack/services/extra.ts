@@ -3,10 +3,10 @@ import type { StackPlan } from '../plan.js'
 import type { Service, Site } from '../service.js'
 import {
   addressVariables,
-  type Endpoints,
   expand,
   expandSettings,
   extraPort,
+  type StackAddresses,
   secretVariables,
 } from './endpoints.js'
 import { acceptsConnections, answersHttp } from './probes.js'
@@ -15,7 +15,7 @@ import { acceptsConnections, answersHttp } from './probes.js'
 export async function extraService(
   site: Site,
   plan: StackPlan,
-  inside: Endpoints,
+  inside: StackAddresses,
   name: string,
 ): Promise<Service> {
   const { image, command = [], env, files = [], ready } = plan.services[name] ?? {}

@@ -13,7 +13,7 @@ export function settingArguments(settings: Settings): string[] {
   return Object.entries(settings).flatMap(([name, value]) => ['-c', `${name}=${value}`])
 }
 
-export const postgresPort = (site: Site) => site.port('postgres', 5432)
+export const postgresPort = (site: Site, name: string) => site.port(name, 5432)
 
 export function postgresUrl(address: string, password: string, name: string): string {
   return inDatabase(`postgres://${superuser}:${password}@${address}`, name)
@@ -32,13 +32,36 @@ export function psqlCommand({ ports: [port] }: Service, name: string): string[] 
   return ['psql', '--no-psqlrc', '--quiet', '--set=ON_ERROR_STOP=1', '--file=-', connection]
 }
 
+/** Run beside the target, it gives it the definitions of the source, or of these tables. */
+export function copySchemaCommand(
+  target: Service,
+  source: Service,
+  database: string,
+  tables: string[],
+): string[] {
+  const from = `postgres://${superuser}@${source.ports[0]?.inside}/${encodeURIComponent(database)}`
+  const dump = [
+    '--schema-only',
+    '--no-owner',
+    '--no-acl',
+    '--no-publications',
+    '--no-subscriptions',
+    '--encoding=UTF8',
+  ]
+  const psql = psqlCommand(target, defaultDatabase)
+  // A plain pipe would hide a failure of pg_dump.
+  const script = `sql=$(pg_dump "$@") && printf '%s\\n' "$sql" | ${psql.slice(0, -1).join(' ')} "$0"`
+  return ['sh', '-c', script, psql.at(-1) ?? '', ...dump, ...tables.map((table) => `--table=${table}`), from]
+}
+
 export async function postgresService(
   site: Site,
   { versions, postgres }: StackPlan,
   secrets: Secrets,
+  name: 'postgres' | 'target' = 'postgres',
 ): Promise<Service> {
-  const port = await postgresPort(site)
-  const home = site.folder('postgres')
+  const port = await postgresPort(site, name)
+  const home = site.folder(name)
   const settings = {
     wal_level: 'logical',
     // Each test that records changes holds a slot meanwhile.
@@ -46,11 +69,13 @@ export async function postgresService(
     max_connections: '300',
     fsync: 'off',
     timezone: 'UTC',
+    // A subscription's worker is otherwise started only every five seconds.
+    wal_retrieve_retry_interval: '100ms',
     ...postgres.settings,
   }
   const local = { listen_addresses: site.bind, port: String(port.listen), unix_socket_directories: '' }
   return {
-    name: 'postgres',
+    name,
     program: 'postgres',
     versions: [versions.postgres],
     packages: postgres.extensions,

@@ -1,6 +1,6 @@
 import type { Settings, Versions } from '../../config/options.js'
 import type { Service, Site } from '../service.js'
-import type { Endpoints } from './endpoints.js'
+import type { StackAddresses } from './endpoints.js'
 import { classPathOf, loggingFile, noArchive, propertiesFile, quickJvm } from './java.js'
 
 export interface SparkJob {
@@ -23,7 +23,7 @@ const defaults = {
 }
 
 /** A local `spark-submit` with Hudi, Kafka and the stack's MinIO at hand. */
-export function sparkService(site: Site, versions: Versions, inside: Endpoints, job: SparkJob): Service {
+export function sparkService(site: Site, versions: Versions, inside: StackAddresses, job: SparkJob): Service {
   const home = site.folder(job.name)
   // The user's jars must win over ours, and an archive's would come before them.
   const usesArchive = job.jars.length === 0

@@ -4,7 +4,7 @@ import { builtStreamer, streamerVersions } from '../maven.js'
 import { readdressed } from '../readdress.js'
 import type { Service, Site } from '../service.js'
 import type { StreamerJob } from '../streamer-job.js'
-import { type Endpoints, expand, expandSettings } from './endpoints.js'
+import { expand, expandSettings, type StackAddresses } from './endpoints.js'
 import { type SparkJob, sparkService } from './spark.js'
 
 const isBundle = (jar: string): boolean => /hudi-utilities(-slim)?-bundle/.test(basename(jar))
@@ -20,7 +20,7 @@ function streamerJars(given: string[], { hudi, spark }: Versions): string[] {
 export function streamerService(
   site: Site,
   versions: Versions,
-  inside: Endpoints,
+  inside: StackAddresses,
   job: Omit<SparkJob, 'application'> & { streamer: StreamerJob; class?: string; variables: Settings },
 ): Service {
   const { streamer, variables } = job

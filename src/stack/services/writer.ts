@@ -3,7 +3,13 @@ import { asSettings } from '../../config/options.js'
 import { CdcError } from '../../model/errors.js'
 import type { PlannedWriter, StackPlan } from '../plan.js'
 import type { Service, Site } from '../service.js'
-import { addressVariables, type Endpoints, expand, expandSettings, secretVariables } from './endpoints.js'
+import {
+  addressVariables,
+  expand,
+  expandSettings,
+  type StackAddresses,
+  secretVariables,
+} from './endpoints.js'
 import { classPathOf } from './java.js'
 import { answersHttp } from './probes.js'
 import { sparkService } from './spark.js'
@@ -33,7 +39,7 @@ export async function tellWriter(
 export async function writerService(
   site: Site,
   plan: StackPlan,
-  inside: Endpoints,
+  inside: StackAddresses,
   writer: PlannedWriter,
 ): Promise<Service> {
   const { name, reference, spark, streamer, command = [], jars = [], files = [] } = writer

@@ -59,7 +59,8 @@ export async function takeDown({ folder, control }: Supervisor): Promise<void> {
   for (const { pid, name } of services) {
     // An id may have gone to another process since, so the process must show that it is this stack's.
     const { stdout } = await execa('ps', ['eww', '-o', 'command=', '-p', String(pid)], { reject: false })
-    if (stdout?.includes(folder)) signalGroup(pid, name === 'postgres' ? 'SIGQUIT' : 'SIGKILL')
+    if (stdout?.includes(folder))
+      signalGroup(pid, ['postgres', 'target'].includes(name) ? 'SIGQUIT' : 'SIGKILL')
   }
   await rm(folder, { recursive: true, force: true, maxRetries: 3 })
 }

@@ -3,7 +3,7 @@ import { CdcError } from '../../model/errors.js'
 import type { StackPlan } from '../plan.js'
 import { createRuntime, type RuntimeChoice } from '../runtimes.js'
 import type { Runtime } from '../service.js'
-import type { Endpoints } from '../services/endpoints.js'
+import type { StackAddresses } from '../services/endpoints.js'
 import { createEventLog, type StackEvent } from './event-log.js'
 import { createFaults, type Faults } from './faults.js'
 import { createFleet, type Fleet } from './fleet.js'
@@ -28,7 +28,7 @@ export function createControl(folder: string, exit: () => void): Control {
   const ending = new AbortController()
   let plan: StackPlan
   let stack: { runtime: Runtime; fleet: Fleet; faults: Faults; runs: Runs } | undefined
-  let endpoints: Endpoints | undefined
+  let endpoints: StackAddresses | undefined
   let holder: number | undefined
   let down: Promise<void> | undefined
 
@@ -114,6 +114,7 @@ export function createControl(folder: string, exit: () => void): Control {
       record()
       return both
     },
+    copySchema: (tables) => running().runs.copySchema(tables),
     servicesReady: () => running().runs.servicesReady(),
     startWriters: (whose) => running().runs.startWriters(whose),
     runBatch: (writer) => running().runs.runBatch(writer),

@@ -1,11 +1,10 @@
 import { connectClient } from '../../clients/connect.js'
 import type { Settings } from '../../config/options.js'
 import { CdcError, messageOf } from '../../model/errors.js'
+import type { Fault } from '../../pipeline/stage.js'
 import type { StackPlan } from '../plan.js'
 import { tellWriter } from '../services/writer.js'
 import type { Fleet } from './fleet.js'
-
-export type Fault = 'kill' | 'restart' | 'pause' | 'resume'
 
 export interface Faults {
   inject(fault: Fault, service: string): Promise<void>
@@ -35,9 +34,9 @@ export function createFaults(fleet: Fleet, plan: () => StackPlan): Faults {
   async function disturb(name: string): Promise<void> {
     fleet.service(name)
     if (!connectors) {
-      const { names, config } = connect()
+      const names = plan().parts.includes('connect') ? await connect().names() : []
       connectors = new Map(
-        await Promise.all((await names()).map(async (one) => [one, await config(one)] as const)),
+        await Promise.all(names.map(async (one) => [one, await connect().config(one)] as const)),
       )
     }
     held.add(name)

@@ -1,6 +1,6 @@
 import { readFileSync, renameSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import type { Endpoints } from '../services/endpoints.js'
+import type { StackAddresses } from '../services/endpoints.js'
 import type { ServiceStatus } from './fleet.js'
 
 /** What the supervisor writes down about its stack. */
@@ -10,7 +10,7 @@ export interface StackRecord {
   pid: number
   runtime?: 'processes' | 'containers'
   lake?: string
-  endpoints?: Endpoints
+  endpoints?: StackAddresses
   services: ServiceStatus[]
 }
 

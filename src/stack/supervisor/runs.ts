@@ -4,17 +4,17 @@ import { connectClient } from '../../clients/connect.js'
 import { kafkaClient } from '../../clients/kafka.js'
 import { createBucket, emptyBucket } from '../../clients/s3.js'
 import { CdcError } from '../../model/errors.js'
-import type { StackPlan } from '../plan.js'
+import type { Part, StackPlan } from '../plan.js'
 import type { Outcome, Runtime } from '../service.js'
 import { describeServices } from '../services/all.js'
-import { type Endpoints, endpointsOf } from '../services/endpoints.js'
-import { psqlCommand } from '../services/postgres.js'
+import { endpointsOf, type StackAddresses } from '../services/endpoints.js'
+import { copySchemaCommand, defaultDatabase, psqlCommand } from '../services/postgres.js'
 import { tellWriter } from '../services/writer.js'
 import { fingerprint } from './fingerprint.js'
 import type { Fleet } from './fleet.js'
 
 export interface Begun {
-  outside: Endpoints
+  outside: StackAddresses
   /** Where each writer is told to keep its checkpoint. */
   checkpoints: Record<string, string>
   /** The services that were running already. */
@@ -27,8 +27,10 @@ export interface Runs {
   begin(plan: StackPlan): Promise<Begun>
   sql(script: string, database: string): Promise<Outcome>
   /** Takes the plan as `init` has settled it, and starts the user's services, which are told the source's address. */
-  settle(plan: StackPlan): Promise<Record<'outside' | 'inside', Endpoints>>
-  /** Resolves once a connector can be posted. */
+  settle(plan: StackPlan): Promise<Record<'outside' | 'inside', StackAddresses>>
+  /** Gives the target's database the definitions of the source, or of the tables with these quoted names. */
+  copySchema(tables?: string[]): Promise<void>
+  /** Resolves once every service but the writers is ready. */
   servicesReady(): Promise<void>
   /** Starts the reference writers, which need no topic yet, or the user's, which may. */
   startWriters(whose: 'reference' | 'user'): Promise<void>
@@ -38,12 +40,12 @@ export interface Runs {
 export function createRuns(runtime: Runtime, fleet: Fleet): Runs {
   const { site } = runtime
   const secrets = { postgres: randomBytes(12).toString('hex'), minio: randomBytes(12).toString('hex') }
-  let current: { plan: StackPlan; outside: Endpoints } | undefined
+  let current: { plan: StackPlan; outside: StackAddresses } | undefined
   let stores: Promise<unknown> = Promise.resolve()
   let ready: Promise<unknown> = Promise.resolve()
 
   /** Stops everything that writes. A service that will not do so quietly is ended, and starts afresh. */
-  async function quieten({ writers }: StackPlan, outside: Endpoints): Promise<void> {
+  async function quieten({ writers }: StackPlan, outside: StackAddresses): Promise<void> {
     const connect = connectClient({ url: outside.connect })
     const forgetConnectors = async () => Promise.all((await connect.names()).map(connect.forget))
     const orEnd = async (name: string, quietly: () => Promise<unknown>) =>
@@ -56,7 +58,7 @@ export function createRuns(runtime: Runtime, fleet: Fleet): Runs {
     ])
   }
 
-  async function clear({ buckets, writers }: StackPlan, outside: Endpoints): Promise<void> {
+  async function clear({ buckets, writers }: StackPlan, outside: StackAddresses): Promise<void> {
     const kafka = kafkaClient({ brokers: [outside.kafka] })
     const folders = writers.map(({ name }) => site.checkpoint(name)).filter((path) => path.startsWith('/'))
     await Promise.all([
@@ -70,16 +72,20 @@ export function createRuns(runtime: Runtime, fleet: Fleet): Runs {
     ])
   }
 
-  async function startStores(plan: StackPlan, outside: Endpoints): Promise<void> {
-    const buckets = async () => {
-      await fleet.start('minio')
-      await Promise.all(plan.buckets.map((bucket) => createBucket(outside.s3, bucket)))
-    }
-    await Promise.all([buckets(), fleet.start('kafka')])
+  async function startPart(plan: StackPlan, outside: StackAddresses, part: Part): Promise<void> {
+    if (part === 'target') return startDatabase(part)
+    await fleet.start(part)
+    if (part === 'minio') await Promise.all(plan.buckets.map((bucket) => createBucket(outside.s3, bucket)))
   }
 
-  function sql(script: string, database: string): Promise<Outcome> {
-    const postgres = fleet.service('postgres')
+  async function startDatabase(server: string): Promise<void> {
+    await fleet.start(server)
+    const { succeeded, output } = await sql(`CREATE DATABASE ${defaultDatabase}`, 'postgres', server)
+    if (!succeeded) throw new CdcError(`Cannot create the database: ${output}`)
+  }
+
+  function sql(script: string, database: string, server = 'postgres'): Promise<Outcome> {
+    const postgres = fleet.service(server)
     return runtime.exec(postgres, psqlCommand(postgres, database), script)
   }
 
@@ -101,12 +107,13 @@ export function createRuns(runtime: Runtime, fleet: Fleet): Runs {
       // The slowest to start goes first. Its failure is reported as a death, or by `startWriters`.
       for (const { name, reference } of plan.writers) if (reference) fleet.start(name).catch(() => {})
       const cleared = clear(plan, outside)
-      stores = cleared.then(() => startStores(plan, outside))
-      ready = Promise.all([stores, cleared.then(() => fleet.start('connect'))])
+      const start = (parts: Part[]) =>
+        cleared.then(() => Promise.all(parts.map((part) => startPart(plan, outside, part))))
+      // The user's services may need the stores, and none needs Connect, which is slow.
+      stores = start(plan.parts.filter((part) => part !== 'connect'))
+      ready = Promise.all([stores, start(plan.parts.filter((part) => part === 'connect'))])
       ready.catch(() => {})
-      await fleet.start('postgres')
-      const { succeeded, output } = await sql(`CREATE DATABASE ${plan.postgres.database}`, 'postgres')
-      if (!succeeded) throw new CdcError(`Cannot create the database: ${output}`)
+      await startDatabase('postgres')
 
       const checkpoints = Object.fromEntries(plan.writers.map(({ name }) => [name, site.checkpoint(name)]))
       return { outside, checkpoints, kept }
@@ -124,6 +131,12 @@ export function createRuns(runtime: Runtime, fleet: Fleet): Runs {
       ready = Promise.all([ready, extrasReady])
       ready.catch(() => {})
       return { outside, inside: await endpointsOf(site, plan, secrets, 'inside') }
+    },
+    async copySchema(tables = []) {
+      const [target, source] = [fleet.service('target'), fleet.service('postgres')]
+      const command = copySchemaCommand(target, source, current?.plan.postgres.database ?? '', tables)
+      const { succeeded, output } = await runtime.exec(target, command, '')
+      if (!succeeded) throw new CdcError(`Cannot give the target the source's tables: ${output}`)
     },
     async servicesReady() {
       await ready

@@ -111,3 +111,9 @@ function toColumn(row: TextRow, types: TypeCatalog): Column {
     ...(row.backfilled === 't' && { backfilled: true }),
   }
 }
+
+export async function everyTable(db: { listSchemas(): Promise<ListedSchema[]> }): Promise<TableId[]> {
+  return (await db.listSchemas()).flatMap(({ tables }) =>
+    tables.map(({ schema, name }) => ({ schema, name })),
+  )
+}

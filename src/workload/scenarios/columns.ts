@@ -5,7 +5,8 @@ import { needsOwnTable, type Scenario } from './scenario.js'
 function altering(title: string, change: string, values: Record<string, string>, lost?: string): Scenario {
   return {
     title,
-    obstacle: needsOwnTable,
+    hasDdl: true,
+    whySkipped: needsOwnTable,
     async *run({ rows: [settled, pending, { ...after }], table, commit, insert }) {
       await commit(insert(settled))
       yield
@@ -22,10 +23,10 @@ export const columnScenarios = {
   widen_column: altering('widening a column', 'ALTER quantity TYPE bigint', { quantity: '9007199254740993' }),
   edge_numbers: {
     title: 'extreme numbers and times',
-    obstacle: needsOwnTable,
-    run: ({ rows: [low, high, small], table, commit, insert }) =>
+    whySkipped: needsOwnTable,
+    columns: 'big bigint, amount numeric(30,10), ratio float8, at timestamp, instant timestamptz',
+    run: ({ rows: [low, high, small], commit, insert }) =>
       commit(
-        `ALTER TABLE ${table.sqlName} ADD big bigint, ADD amount numeric(30,10), ADD ratio float8, ADD at timestamp, ADD instant timestamptz`,
         [
           {
             ...low,

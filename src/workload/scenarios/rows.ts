@@ -54,7 +54,7 @@ export const rowScenarios = {
 
   key_change: {
     title: 'a change of key',
-    obstacle: ({ subject }) => !subject.canChangeKey && 'its key is GENERATED ALWAYS',
+    whySkipped: ({ subject }) => !subject.canChangeKey && 'its key is GENERATED ALWAYS',
     async *run({ rows: [first, second, third], commit, insert, rekey }) {
       await commit(insert(first))
       yield
@@ -85,7 +85,7 @@ export const rowScenarios = {
 
   unchanged_toast: {
     title: 'an update that leaves a large value alone',
-    obstacle: ({ subject }) => !subject.large && 'it has no second text column for a large value',
+    whySkipped: ({ subject }) => !subject.large && 'it has no second text column for a large value',
     async *run({ rows: [first, second], large = '', commit, insert, compute, write }) {
       await commit(
         [first, second].flatMap((row) => [insert(row), compute(row, large, largeText)]),
@@ -98,7 +98,7 @@ export const rowScenarios = {
 
   null_against_default: {
     title: 'NULL in a column that has a default',
-    obstacle: ({ subject }) => !subject.defaulted && 'it has no column with a default that may be NULL',
+    whySkipped: ({ subject }) => !subject.defaulted && 'it has no column with a default that may be NULL',
     async *run({ rows: [first, second], defaulted = '', commit, insert, update }) {
       await commit(insert({ ...first, [defaulted]: null }), insert(second))
       yield
@@ -123,7 +123,7 @@ export const rowScenarios = {
 
   truncate: {
     title: 'TRUNCATE',
-    obstacle: ({ subject, isOwnTable, isOwnStack }) =>
+    whySkipped: ({ subject, isOwnTable, isOwnStack }) =>
       (!isOwnTable && !isOwnStack && 'it would empty a table of an attached database') ||
       (subject.rules.children.length > 0 && 'foreign keys refer to the table'),
     isExclusive: ({ isOwnTable }) => !isOwnTable,
@@ -145,7 +145,7 @@ export const rowScenarios = {
 
   empty_table: {
     title: 'a table that is empty, at first and again',
-    obstacle: needsOwnTable,
+    whySkipped: needsOwnTable,
     async *run({ rows, commit, insert, remove }) {
       yield
       await commit(rows.map(insert))

@@ -1,19 +1,15 @@
 import type { TextRow } from '../../stores/postgres/connections.js'
 import type { Statements, Subject } from './subject.js'
 
-export interface Stage extends Subject, Statements {
+export interface Scene extends Subject, Statements {
   /** As many as the scenario asked for. None is in the table yet. */
   rows: [TextRow, TextRow, TextRow, ...TextRow[]]
   /** Runs the statements as one transaction. */
   commit(...statements: (string | string[])[]): Promise<void>
-  connector: {
-    /** Removes it, with its slot and offsets. */
-    remove(): Promise<void>
-    /** Posts it anew, to snapshot this table alone. */
-    post(): Promise<void>
-  }
-  /** Resolves once the connector streams, with all that was committed before in Kafka. */
-  streaming(): Promise<void>
+  /** Has the pipeline forget its position in the source, and read nothing. */
+  stopCapture(): Promise<void>
+  /** Has it snapshot this table anew, and resolves once it has caught up. */
+  snapshot(): Promise<void>
 }
 
 export interface Facts {
@@ -30,11 +26,15 @@ export interface Scenario {
   /** How many rows it needs. Default: 3. */
   rows?: number
   /** Why it cannot run here. */
-  obstacle?(facts: Facts): string | false
+  whySkipped?(facts: Facts): string | false
   /** Whether it needs the stack to itself. */
   isExclusive?(facts: Pick<Facts, 'isOwnTable'>): boolean
+  /** It alters its table, which can stop some pipelines for every table. */
+  hasDdl?: boolean
+  /** Its own table has these too. */
+  columns?: string
   /** At each `yield`, and at the end, the pipeline catches up and the lake is checked. */
-  run(stage: Stage): AsyncGenerator<void> | Promise<void>
+  run(stage: Scene): AsyncGenerator<void> | Promise<void>
 }
 
 export const needsOwnTable = ({ isOwnTable }: Facts) => !isOwnTable && 'it needs a table of its own'

@@ -50,11 +50,11 @@ export const sessionScenarios = {
   writes_during_snapshot: {
     title: 'writes during the first snapshot',
     rows: 300,
-    obstacle: ({ isOwnStack }) => !isOwnStack && 'it restarts the connector, which is attached',
+    whySkipped: ({ isOwnStack }) => !isOwnStack && 'it restarts the capture, and the pipeline is attached',
     isExclusive: () => true,
-    async run({ rows, connector, streaming, commit, insert, write, remove }) {
+    async run({ rows, stopCapture, snapshot, commit, insert, write, remove }) {
       const [loaded, arriving] = [rows.slice(0, 200), rows.slice(200)]
-      await connector.remove()
+      await stopCapture()
       await commit(loaded.map(insert))
       let isStreaming = false
       async function keepWriting() {
@@ -68,12 +68,9 @@ export const sessionScenarios = {
           )
         }
       }
-      const starting = connector
-        .post()
-        .then(streaming)
-        .finally(() => {
-          isStreaming = true
-        })
+      const starting = snapshot().finally(() => {
+        isStreaming = true
+      })
       await Promise.all([starting, keepWriting()])
     },
   },

@@ -1,9 +1,9 @@
 import { afterAll, describe, expect, test } from 'vitest'
 import { quoteText } from '../../../src/model/sql.js'
-import { tableAdvice } from '../../../src/pipeline/debezium/table-advice.js'
 import { literalTable } from '../../../src/stores/literal/literal-table.js'
 import { openPostgres } from '../../../src/stores/postgres/catalog.js'
 import { canonical } from '../../../src/values/canonical.js'
+import { adviceFor } from '../../support/advice.js'
 import { startPostgres } from '../../support/services.js'
 import { extensionTypes, others, shapes } from './extension-matrix.js'
 import { compare, differences, testCells } from './tables.js'
@@ -114,7 +114,7 @@ test('doctor names the columns whose type Debezium loses', async () => {
   const columns = `id int primary key, spot geometry(Point, 4326), area geometry, small vector(3), large vector(1536),
     place address, spans int4multirange, pauses interval[]`
   const adviceOf = async (source, settings) => {
-    const advice = await tableAdvice(source, settings, { ordering: [], partitions: [], mergesToast: true })
+    const advice = await adviceFor(source, settings, { ordering: [], partitions: [], mergesToast: true })
     return advice.flatMap(({ message }) => /\(([\w, ]+)\)/.exec(message)?.[1] ?? [])
   }
   const source = await table(columns)

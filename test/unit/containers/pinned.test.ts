@@ -11,7 +11,7 @@ import { makePlan } from '../../../src/stack/make-plan.js'
 import { describeServices } from '../../../src/stack/services/all.js'
 
 const prefix = JSON.parse(pipelineFile('connector.json')).config['topic.prefix']
-const plan = await makePlan({}, '/project', prefix)
+const plan = await makePlan({}, '/project', { parts: ['kafka', 'connect'], topicPrefix: prefix })
 const site = containerSite({ addressOf: () => '' }, () => plan)
 const services = await describeServices(site, plan, { postgres: 'pg-secret', minio: 's3-secret' })
 const described = Object.fromEntries(services.map((service) => [service.name, service]))
@@ -30,7 +30,10 @@ test("the Dockerfiles' defaults are versions.json and the runtime's base images"
 test('`versions` and `images` reach the builds and the official images', async () => {
   const versions = { hudi: '0.15.0', kafka: '3.9.1', postgres: '16.4' }
   const images = { base: 'mirror/micromamba:2', maven: 'mirror/maven:3' }
-  const chosen = await makePlan({ versions, images }, '/project', prefix)
+  const chosen = await makePlan({ versions, images }, '/project', {
+    parts: ['kafka', 'connect'],
+    topicPrefix: prefix,
+  })
   expect(programRecipe('spark', chosen).args).toMatchObject({
     HUDI_VERSION: '0.15.0',
     KAFKA_VERSION: '3.9.1',

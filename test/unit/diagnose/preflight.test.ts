@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest'
 import { connectorAdvice } from '../../../src/pipeline/debezium/connector-advice.js'
-import { tableAdvice } from '../../../src/pipeline/debezium/table-advice.js'
-import { readConnector } from '../../../src/stack/connector.js'
+import { readConnector } from '../../../src/stack/pipelines/connector.js'
+import { adviceFor } from '../../support/advice.js'
 import { createProject } from '../../support/project.js'
 import { useSchemas } from '../workload/database.js'
 
@@ -107,7 +107,7 @@ describe('a table', () => {
   ])('%s', async (_, { sql, publishes = 'FOR TABLE t', settings, copying }, expected) => {
     const db = await schemaWith(sql)
     await db.query(`CREATE PUBLICATION ${db.schema} ${publishes}`)
-    const advice = await tableAdvice(
+    const advice = await adviceFor(
       db.table('t'),
       { ...reference, 'publication.name': db.schema, ...settings },
       { ordering: [], partitions: [], mergesToast: false, ...copying },

@@ -20,7 +20,7 @@ test('local processes get PostGIS and pgvector, beside contrib', { timeout: 300_
 
 test('containers get an image that has the extensions', async () => {
   const imageFor = async (extensions, options = {}) =>
-    postgresImage(await makePlan(options, '/project', 'cdc', extensions))
+    postgresImage(await makePlan(options, '/project', { parts: [] }, extensions))
   const official = `postgres:${pinnedVersions.postgres}`
   expect(await imageFor(['hstore'])).toBe(official)
   expect(await imageFor(['postgis', 'postgis_topology'])).toBe('postgis/postgis:17-3.5')

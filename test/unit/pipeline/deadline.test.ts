@@ -1,10 +1,18 @@
 // The barrier over scripted parts, on a fake clock. A script gives a part's state at each second.
 import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest'
-import { lagging, limitsOf, settle } from '../../../src/checks/settle.js'
+import { limitsOf, settle } from '../../../src/checks/settle.js'
 import { activities } from '../../../src/clients/activity.js'
-import { delay, shared } from '../../../src/clients/poll.js'
-import { createBarrier } from '../../../src/pipeline/barrier.js'
-import { batchProbe, progressProbe } from '../../../src/pipeline/writer/probes.js'
+import { delay } from '../../../src/clients/poll.js'
+import { barrierOver, stallMessage } from '../../../src/pipeline/barrier.js'
+import { debeziumStage } from '../../../src/pipeline/debezium/stage.js'
+import { kafkaStage } from '../../../src/pipeline/kafka/stage.js'
+import { openTopics } from '../../../src/pipeline/kafka/topics.js'
+import { writerStage } from '../../../src/pipeline/writer/stage.js'
+
+const connect = vi.hoisted(() => ({ state: 'RUNNING' }))
+vi.mock('../../../src/clients/connect.js', () => ({
+  connectClient: () => ({ state: async () => connect.state }),
+}))
 
 beforeEach(() => void vi.useFakeTimers({ now: 0 }))
 afterEach(() => void vi.useRealTimers())
@@ -36,30 +44,37 @@ function pipeline({
       return `v1\n{}\n${JSON.stringify(Object.fromEntries(offsets))}`
     },
   }
-  const probe = progressProbe(progress, { store: () => checkpoint, question: (asked) => asked })
-  const mark = async () => {
-    const marker = 1000 + ++reads.markers
-    return { marker: lsn(marker), confirmed: lsn(confirmed(marker)), active: true }
-  }
-  const barrier = createBarrier({
-    slot: { name: 'debezium', mark: shared(mark, 25), reading: async () => reading() },
-    kafka: {
-      endOffsets: async (topic) => ({ 0: BigInt(end(Number(topic))) }),
-      committedEnds: async (_, ends) => ends,
+  const folder = (table) => ({
+    async list() {
+      reads.files++
+      return Object.entries(files(Number(table))).map(([path, modifiedAt]) => ({ path, modifiedAt }))
     },
-    connectorState: async () => state,
-    carried: async () => tables,
-    dataTopics: async () => tables.map(({ name }) => name),
-    topicsOf: async ({ name }) => [name],
-    targetOf: ({ name }) => ({
-      async list() {
-        reads.files++
-        return Object.entries(files(Number(name))).map(([path, modifiedAt]) => ({ path, modifiedAt }))
-      },
-    }),
-    writers: [{ name: 'writer', carries: () => true, probe: launch ? batchProbe(launch, probe) : probe }],
-    signal: new AbortController().signal,
   })
+  async function query(sql) {
+    if (!sql.includes('pg_logical_emit_message'))
+      return [reading()].map((slot) => ({ ...slot, most: slot.mostRecords }))
+    const marker = 1000 + ++reads.markers
+    return [{ marker: lsn(marker), confirmed: lsn(confirmed(marker)), active: true }]
+  }
+  const ends = {
+    source: { query, listSchemas: async () => [{ tables }] },
+    target: {},
+    optionsOf: () => ({}),
+    copyOf: ({ name }) => ({ address: name }),
+  }
+  const kafka = {
+    endOffsets: async (topic) => ({ 0: BigInt(end(Number(topic))) }),
+    committedEnds: async (_, ends) => ends,
+  }
+  const topics = openTopics(ends, kafka, async ({ name }) => [name])
+  const stores = (address) => (address === 'checkpoint' ? checkpoint : folder(address))
+  connect.state = state
+  const stages = [
+    debeziumStage(ends, { connector: {}, connect: {}, topics }),
+    kafkaStage(ends, topics),
+    writerStage(ends, { name: 'writer', progress, launch }, { topics, stores }),
+  ]
+  const barrier = barrierOver(stages, new AbortController().signal)
   const pass = (table = tables[0], wait = {}) =>
     barrier.pass({ tables: [table], ...limitsOf(wait, { own: true }) })
   return { pass, reads, tables }
@@ -197,7 +212,7 @@ test('checks that wait together cost about as much as one, and are told the same
   const waitFor = async (count) => {
     const { pass, reads, tables } = pipeline({ tables: tablesOf(12) })
     const { result } = await timed(Promise.all(tables.slice(0, count).map((table) => pass(table))))
-    return { reads, messages: result.map(({ stages, stalledFor }) => lagging(stages, 0, stalledFor).message) }
+    return { reads, messages: result.map((one) => stallMessage(one, 0)) }
   }
   const [one, all] = [await waitFor(1), await waitFor(12)]
   for (const [kind, count] of Object.entries(one.reads))

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest'
 import { ForbiddenError } from '../../../src/clients/kafka-connection.js'
 import { connectorAdvice } from '../../../src/pipeline/debezium/connector-advice.js'
-import { deliveryObstacle } from '../../../src/pipeline/debezium/marker-safety.js'
+import { deliveryRisk } from '../../../src/pipeline/debezium/marker-safety.js'
 import {
   excludingList,
   filteredOut,
@@ -48,7 +48,7 @@ describe('whether what a marker gives rise to can be delivered', () => {
         return topic in topics ? { 0: topics[topic] } : undefined
       },
     }
-    expect(await deliveryObstacle({ 'topic.prefix': 'p', ...settings }, kafka)).toEqual(
+    expect(await deliveryRisk({ 'topic.prefix': 'p', ...settings }, kafka)).toEqual(
       obstacle && expect.stringContaining(obstacle),
     )
   })

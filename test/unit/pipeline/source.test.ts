@@ -1,8 +1,9 @@
 // What the barrier learns from a real Postgres.
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest'
-import { capturedTables, captures } from '../../../src/pipeline/debezium/capture.js'
-import { sourceObstacle } from '../../../src/pipeline/debezium/marker-safety.js'
-import { openSlot } from '../../../src/pipeline/postgres/slot.js'
+import { captures } from '../../../src/pipeline/debezium/capture.js'
+import { sourceRisk } from '../../../src/pipeline/debezium/marker-safety.js'
+import { surveyConnector } from '../../../src/pipeline/debezium/movement.js'
+import { capturedTopics } from '../../../src/stack/pipelines/topics.js'
 import { openPostgres } from '../../../src/stores/postgres/catalog.js'
 import { startPostgres } from '../../support/services.js'
 
@@ -66,38 +67,46 @@ describe("a partitioned table's topics", () => {
   })
 
   test('a list of its leaves takes the table, and no other', async () => {
-    const found = await capturedTables(db, connector('by_leaf', leaves))
-    expect(found.map(({ table }) => table.name)).toEqual(['events'])
+    const found = await capturedTopics(postgres.url, connector('by_leaf', leaves), {})
+    expect(found.map(({ table }) => table.name)).toEqual(['events', 'events'])
   })
 })
 
 test('hundreds of tables that are asked about together cost one query', async () => {
-  const withClient = vi.fn(db.withClient)
-  const captureOf = captures({ withClient }, connector('by_leaf'))
+  const query = vi.fn(db.query)
+  const captureOf = captures({ query }, connector('by_leaf'))
   await Promise.all(
     Array.from({ length: 400 }, (_, name) => captureOf({ schema: 'public', name: `${name}` })),
   )
-  expect(withClient).toHaveBeenCalledOnce()
+  expect(query).toHaveBeenCalledOnce()
 })
 
-test("a slot's reading allows for at least as many records as there are rows", async () => {
+test("a slot's survey allows for at least as many records as there are rows", async () => {
   await db.query('INSERT INTO plain SELECT generate_series(1, 20000)')
-  const slot = openSlot(db, 'idle')
-  expect(await slot.reading()).toBeUndefined()
+  const activity = async () =>
+    (
+      await surveyConnector(
+        db,
+        'idle',
+        async () => 'RUNNING',
+        async () => 0n,
+      )
+    ).slot
+  expect(await activity()).toBeUndefined()
   await db.query("SELECT pg_create_logical_replication_slot('idle', 'pgoutput')")
-  expect(await slot.reading()).toEqual({
+  expect(await activity()).toEqual({
     active: false,
     mostRecords: expect.toSatisfy((most) => most >= 20_000n && most < 100_000n),
   })
 })
 
-test('a role that may not write a marker is an obstacle', async () => {
+test('a role that may not write a marker is sent none', async () => {
   await db.query("CREATE ROLE app LOGIN PASSWORD 'app'")
   const app = openPostgres(postgres.url.replace(/\/\/.*@/, '//app:app@'))
   onTestFinished(app.close)
-  expect(await sourceObstacle(app)).toBeUndefined()
+  expect(await sourceRisk(app)).toBeUndefined()
   await db.query(
     'REVOKE EXECUTE ON FUNCTION pg_logical_emit_message(boolean, text, text, boolean) FROM PUBLIC',
   )
-  expect(await sourceObstacle(app)).toContain('the role app may not write a marker')
+  expect(await sourceRisk(app)).toContain('the role app may not write a marker')
 })

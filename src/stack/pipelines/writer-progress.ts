@@ -2,18 +2,18 @@
 import { existsSync } from 'node:fs'
 import { mkdir, readdir, rm, writeFile } from 'node:fs/promises'
 import { join, resolve } from 'node:path'
-import type { Progress, Settings } from '../config/options.js'
-import { CdcError } from '../model/errors.js'
-import type { PlannedWriter } from './plan.js'
-import { expand } from './services/endpoints.js'
+import type { Settings, WriterProgress } from '../../config/options.js'
+import { CdcError } from '../../model/errors.js'
+import type { PlannedWriter } from '../plan.js'
+import { expand } from '../services/endpoints.js'
 
 /** Where a writer's progress can be read: where the user says, or else where its kind keeps it. */
 export async function progressOf(
   writer: PlannedWriter,
-  declared: Progress | undefined,
+  declared: WriterProgress | undefined,
   root: string,
   variables: Settings & { CDC_CHECKPOINT: string },
-): Promise<Progress | undefined> {
+): Promise<WriterProgress | undefined> {
   const checkpoint = variables.CDC_CHECKPOINT
   if (declared && 'sparkCheckpoint' in declared) {
     const address = expand(declared.sparkCheckpoint, variables)

@@ -1,8 +1,8 @@
 import { resolve } from 'node:path'
-import { asSettings, type CdcOptions, type Settings } from '../config/options.js'
-import { pipelineFile } from '../config/package-files.js'
-import { readJsonFile } from '../config/text-file.js'
-import { CdcError } from '../model/errors.js'
+import { asSettings, type CdcOptions, type Settings } from '../../config/options.js'
+import { pipelineFile } from '../../config/package-files.js'
+import { readJsonFile } from '../../config/text-file.js'
+import { CdcError } from '../../model/errors.js'
 import {
   excludingList,
   heartbeatTopic,
@@ -10,10 +10,10 @@ import {
   markerPrefix,
   mayApply,
   transformsOf,
-} from '../pipeline/debezium/settings.js'
-import type { StackPlan } from './plan.js'
-import { readdressed } from './readdress.js'
-import { addressVariables, type Endpoints, expandSettings } from './services/endpoints.js'
+} from '../../pipeline/debezium/settings.js'
+import type { StackPlan } from '../plan.js'
+import { readdressed } from '../readdress.js'
+import { addressVariables, expandSettings, type StackAddresses } from '../services/endpoints.js'
 
 export interface Connector {
   name: string
@@ -61,7 +61,11 @@ function connectorIn(json: unknown): { name?: string; settings: Settings } {
 }
 
 /** What the harness adds to a connector's settings, or changes in them. */
-export function additionsTo({ name, settings }: Connector, plan: StackPlan, inside: Endpoints): Settings {
+export function additionsTo(
+  { name, settings }: Connector,
+  plan: StackPlan,
+  inside: StackAddresses,
+): Settings {
   const wanted = {
     ...addresses(settings, plan, inside),
     ...forBarrier(settings),
@@ -70,7 +74,7 @@ export function additionsTo({ name, settings }: Connector, plan: StackPlan, insi
   return Object.fromEntries(Object.entries(wanted).filter(([key, value]) => settings[key] !== value))
 }
 
-function addresses(settings: Settings, plan: StackPlan, inside: Endpoints): Settings {
+function addresses(settings: Settings, plan: StackPlan, inside: StackAddresses): Settings {
   const result = readdressed(expandSettings(settings, addressVariables(inside, plan)), inside)
   const postgres = new URL(inside.postgres)
   return {

@@ -1,0 +1,47 @@
+// The topics between a connector and its writers. It passes on their end offsets.
+import { isSameTable } from '../../model/table-id.js'
+import type { Ends } from '../pipeline.js'
+import { hasRows } from '../postgres/writes.js'
+import type { LogEnd, Stage } from '../stage.js'
+import type { EvidenceOf } from './evidence.js'
+import { hasRecords, offsetsText, type Topics } from './topics.js'
+
+export function kafkaStage({ source }: Ends, topics: Topics, evidenceOf: EvidenceOf): Stage {
+  return {
+    name: 'Kafka',
+    keepsLog: true,
+    reach(position, tables) {
+      let highWatermarks: LogEnd[] | undefined
+      return {
+        async look() {
+          highWatermarks ??= await topics.endsOf(tables)
+          const logEnds = await Promise.all(
+            highWatermarks.map(async (end) => {
+              const committed =
+                end.endOffsets && (await topics.client.committedEnds(end.topic, end.endOffsets))
+              return { ...end, endOffsets: committed }
+            }),
+          )
+          const open = highWatermarks.find(({ endOffsets }, at) => endOffsets && !logEnds[at]?.endOffsets)
+          if (open) return { passed: false, detail: `has a transaction open in ${open.topic}` }
+          return { passed: true, detail: endsText(logEnds), next: { ...position, logEnds } }
+        },
+      }
+    },
+    async excludes(table, { logEnds = [] } = {}) {
+      const ends = logEnds.filter((end) => isSameTable(end.table, table))
+      if (ends.length === 0 || ends.some(hasRecords) || !(await hasRows(source, table))) return undefined
+      return `it has rows, but Kafka has no records in ${ends.map(({ topic }) => topic).join(', ')}. If its records go elsewhere, set its \`topic\` in \`tables\``
+    },
+    async trace(request) {
+      const [evidence, { sightings }] = await Promise.all([evidenceOf(request), import('./blame.js')])
+      return (finding) => evidence && sightings(evidence, finding)
+    },
+  }
+}
+
+function endsText(ends: LogEnd[]): string {
+  const [only] = ends
+  if (!only || ends.length > 1) return `${ends.filter(hasRecords).length} topics`
+  return only.endOffsets ? offsetsText(only.endOffsets) : `no topic ${only.topic}`
+}

@@ -1,0 +1,89 @@
+import type { Endpoints, Settings, TableOptions, Versions } from '../config/options.js'
+import { optionsFor } from '../config/tables.js'
+import { qualified, relativeTo, type TableId } from '../model/table-id.js'
+import { openCatalog } from '../stores/open.js'
+import { openPostgres, type PostgresCatalog } from '../stores/postgres/catalog.js'
+import type { Catalog, Table } from '../stores/store.js'
+import type { Fault, Position, Stage } from './stage.js'
+
+/** Where a pipeline's ends are, and what the user has said of its tables. Vitest's workers are sent it. */
+export interface EndsOptions {
+  endpoints: Endpoints
+  /** `own`: the harness started it. */
+  access: 'own' | 'writable' | 'read-only'
+  tables: Record<string, TableOptions>
+  schemas?: string[]
+  /** The target's tables that the writers' own settings name, by the source table's qualified name. */
+  targets?: Record<string, string>
+  /** Those of the source's server in which `init` made tables too. */
+  otherDatabases?: string[]
+}
+
+export interface Ends extends EndsOptions {
+  source: PostgresCatalog
+  target: Catalog
+  /** The target's table to which this one's changes go. */
+  copyOf(table: TableId): Table
+  optionsOf(table: TableId): TableOptions
+}
+
+/** A source, some stages, and a target. The harness and `attach` are two ways to get one. */
+export interface Pipeline extends Ends {
+  /** From the source on. */
+  stages: Stage[]
+  /** Present where the harness started them. */
+  services?: Services
+  /** For the report. */
+  facts: {
+    runtime?: string
+    versions?: Partial<Versions>
+    connector?: { given: Settings; added: Settings }
+  }
+}
+
+/** The processes or containers on which the stages run. */
+export interface Services {
+  inject(fault: Fault, service: string): Promise<void>
+  /** Resumes or starts whatever a fault has stopped. */
+  recover(): Promise<void>
+  /** The faults are over, so a service's death is news again. */
+  forget(): Promise<void>
+}
+
+/** It connects on first use. The connections close when `signal` aborts. */
+export async function openEnds(options: EndsOptions, signal: AbortSignal): Promise<Ends> {
+  const { endpoints, tables, targets } = options
+  const source = openPostgres(endpoints.source)
+  const target = await openCatalog(endpoints.target, endpoints.s3)
+  signal.addEventListener('abort', () => void Promise.allSettled([source.close(), target.close()]))
+  const optionsOf = (table: TableId) => optionsFor(tables, table, source.schema)
+  return {
+    ...options,
+    source,
+    target,
+    optionsOf,
+    copyOf(table) {
+      const namesake = target.schemas ? table : relativeTo(source.schema, table)
+      return target.table(optionsOf(table).target ?? targets?.[qualified(table)] ?? namesake)
+    },
+  }
+}
+
+export function stagesFor(stages: Stage[], tables: TableId[]): Stage[] {
+  return stages.filter(({ carries }) => !carries || tables.some(carries))
+}
+
+/** Why the pipeline does not carry the table, from the first stage that knows. */
+export async function exclusionOf(
+  stages: Stage[],
+  table: TableId,
+  passed?: Position,
+): Promise<string | undefined> {
+  for (const stage of stagesFor(stages, [table])) {
+    const reason = await stage.excludes?.(table, passed)
+    if (reason) return reason
+  }
+  const writers = stages.filter(({ carries }) => carries)
+  const isUnwritten = writers.length > 0 && stagesFor(writers, [table]).length === 0
+  return isUnwritten ? `no writer has ${qualified(table)} in its \`tables\`` : undefined
+}

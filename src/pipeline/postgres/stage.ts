@@ -1,0 +1,65 @@
+// The source, as the first stage: it says where in its log the changes end.
+import { shared } from '../../clients/poll.js'
+import type { PostgresTable } from '../../stores/postgres/catalog.js'
+import type { Ends } from '../pipeline.js'
+import { type Advice, fail, type Stage } from '../stage.js'
+
+// The insert position covers commits that are visible and not yet flushed. Where a record ended with its page,
+// it lies past the next page's header, which no reader confirms until more is written.
+const lsnSql = `
+  SELECT lsn - CASE WHEN (lsn - '0/0') % pg_size_bytes(current_setting('wal_segment_size')) = 40 THEN 40
+                    WHEN (lsn - '0/0') % current_setting('wal_block_size')::int = 24 THEN 24 ELSE 0 END AS lsn,
+         CASE WHEN standby THEN NULL WHEN $1 AND pg_current_wal_flush_lsn() < lsn THEN txid_current() END
+  FROM pg_is_in_recovery() standby,
+       LATERAL (SELECT CASE WHEN standby THEN pg_last_wal_replay_lsn() ELSE pg_current_wal_insert_lsn() END AS lsn) now`
+
+export function postgresStage({ source, access }: Ends): Stage {
+  // Readers are sent only what is flushed. An empty commit brings that about, and reaches no target.
+  const presentLsn = shared(async () =>
+    String((await source.query(lsnSql, [access !== 'read-only']))[0]?.lsn),
+  )
+  return {
+    name: 'Postgres',
+    reach: (position) => ({
+      async look() {
+        const lsn = position.lsn ?? (await presentLsn())
+        return { passed: true, detail: lsn, next: { lsn } }
+      },
+    }),
+    async trace() {
+      return ({ kind }) => [
+        { hop: 'Postgres', ok: true, detail: kind === 'extra' ? 'has no such row' : 'has the row' },
+      ]
+    },
+    advise: (table) => identityAdvice(source.table(table)),
+  }
+}
+
+export const fullIdentitySql = ({ sqlName }: PostgresTable) => `ALTER TABLE ${sqlName} REPLICA IDENTITY FULL`
+
+export function noIdentity(table: PostgresTable): string {
+  return `It has no replica identity, so Postgres refuses updates and deletes once it is published. Give it a primary key, or run ${fullIdentitySql(table)}.`
+}
+
+export async function loggingOf({ catalog, sqlName }: PostgresTable) {
+  const [facts] = await catalog.query(
+    'SELECT relreplident, relpersistence FROM pg_class WHERE oid = $1::regclass',
+    [sqlName],
+  )
+  return { identity: String(facts?.relreplident), isUnlogged: facts?.relpersistence === 'u' }
+}
+
+async function identityAdvice(table: PostgresTable): Promise<Advice[]> {
+  const [{ key }, { identity, isUnlogged }] = await Promise.all([table.describe(), loggingOf(table)])
+  if (isUnlogged) {
+    return [
+      fail(
+        'not_captured',
+        'It is unlogged, so its changes never reach the slot. Run ALTER TABLE … SET LOGGED.',
+      ),
+    ]
+  }
+  return identity === 'f' || (identity !== 'n' && key.length > 0)
+    ? []
+    : [fail('replica_identity', noIdentity(table))]
+}

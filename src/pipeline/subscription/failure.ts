@@ -1,0 +1,76 @@
+// Whether a subscription's worker keeps failing on one change, and why. Postgres starts it again without end.
+import type { CauseName } from '../../diagnose/cause-catalog.js'
+import { CdcError, messageOf } from '../../model/errors.js'
+import type { PostgresCatalog } from '../../stores/postgres/catalog.js'
+import type { Progress } from '../stage.js'
+
+export interface WorkerErrors {
+  /** It only grows. */
+  count: bigint
+  /** The message of the latest, where the target's log can be read. */
+  last?: string
+}
+
+const logLine = /\b(ERROR|FATAL|LOG|CONTEXT): {2}(.*)/g
+
+/** The errors that arose in applying or copying a row. Those of a lost connection are not among them. */
+export function workerErrorsIn(log: string): string[] {
+  const lines = [...log.matchAll(logLine)]
+  return lines.flatMap(([, level, message = ''], at) => {
+    const [, nextLevel, next = ''] = lines[at + 1] ?? []
+    const isApplying = nextLevel === 'CONTEXT' && /^(processing remote data|COPY )/.test(next)
+    return level === 'ERROR' && (isApplying || message.startsWith('logical replication target'))
+      ? message
+      : []
+  })
+}
+
+const logTailSql = `
+  SELECT encode(pg_read_binary_file(path, greatest(0, (pg_stat_file(path)).size - 65536), 65536), 'escape') AS tail
+  FROM pg_current_logfile('stderr') path`
+
+/** Empty where the server keeps no file, or our role may not read it. */
+export async function serverLog(target: PostgresCatalog): Promise<string> {
+  const [row] = await target.query(logTailSql).catch(() => [])
+  return String(row?.tail ?? '')
+}
+
+const causesByMessage: [RegExp, CauseName][] = [
+  [/^(duplicate key value|conflict detected|conflicting key value)/, 'apply_conflict'],
+  [/^logical replication target relation .* (does not exist|is missing)/, 'ddl_not_applied'],
+  // The source holds the value, so the target's column is of another type.
+  [
+    /out of range for type|^value too long for type|^numeric field overflow|^invalid input (syntax|value) for/,
+    'ddl_not_applied',
+  ],
+]
+
+/** One failure may be a deadlock or a restart, which the next attempt gets past. */
+const failuresInARow = 2n
+
+/**
+ * For one wait: given the distance that remains, what has stopped the subscription, if anything has.
+ * `schemaGap` stands in for a log that cannot be read.
+ */
+export function stopWatcher(
+  errors: () => Promise<WorkerErrors>,
+  schemaGap: () => Promise<string | undefined>,
+): (remaining: bigint | undefined, enabled: boolean) => Promise<Progress | undefined> {
+  let since: { count: bigint; remaining?: bigint } | undefined
+  return async (remaining, enabled) => {
+    const { count, last } = await errors()
+    if (!since || since.remaining !== remaining) since = { count, remaining }
+    // With disable_on_error there is no second attempt, and only the schemas still show that the first one counts.
+    const gap = !enabled && count > 0n ? await schemaGap() : undefined
+    if (count - since.count < failuresInARow && !gap) return undefined
+    const reason = last && !gap ? messageOf(new Error(last)) : (gap ?? (await schemaGap()))
+    if (!reason) {
+      throw new CdcError(
+        "The subscription's worker keeps failing, and its slot stands still. The target's server log has the reason, such as a conflict with a row that the target has, a constraint or a missing privilege.",
+      )
+    }
+    const named =
+      last && !gap ? causesByMessage.find(([pattern]) => pattern.test(last))?.[1] : 'ddl_not_applied'
+    return { passed: false, detail: `has stopped: ${reason}`, stoppedBy: named ?? 'change_refused' }
+  }
+}

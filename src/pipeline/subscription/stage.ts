@@ -1,0 +1,140 @@
+// Postgres's own logical replication, from a publication of the source to a subscription of the target.
+import { recent, shared } from '../../clients/poll.js'
+import { CdcError } from '../../model/errors.js'
+import { qualified, type TableId } from '../../model/table-id.js'
+import type { PostgresCatalog } from '../../stores/postgres/catalog.js'
+import type { Ends } from '../pipeline.js'
+import { publicationAdvice, publicationBlame, published } from '../postgres/publication.js'
+import { sendersIn } from '../postgres/senders.js'
+import { slotProgress, slotReader } from '../postgres/slot.js'
+import { fail, type Progress, type Stage, type StageWait } from '../stage.js'
+import { errorCount, readSubscription, schemaGaps } from './catalog.js'
+import { serverLog, stopWatcher, workerErrorsIn } from './failure.js'
+import { sequenceAdvice } from './sequences.js'
+
+const errorsMaxAge = 100
+
+/** `readLog` gives the end of the target's server log. */
+export async function subscriptionStage(
+  ends: Ends,
+  name: string,
+  readLog?: () => Promise<string>,
+): Promise<Stage> {
+  const { source } = ends
+  if (!('listSchemas' in ends.target)) {
+    throw new CdcError(`A subscription is in a Postgres database, and the target is ${ends.target.address}.`)
+  }
+  const target = ends.target as PostgresCatalog
+  const subscription = shared(() => readSubscription(target, name))
+  const { slot, publications } = await subscription()
+  const slotState = slotReader(source, slot)
+  const sendersOf = sendersIn(source, publications)
+  const gaps = shared(async () => schemaGaps(source, target, await subscription()))
+  const errors = recent(async () => {
+    const logged = workerErrorsIn(await (readLog?.() ?? serverLog(target)))
+    return { count: (await errorCount(target, name)) ?? BigInt(logged.length), last: logged.at(-1) }
+  }, errorsMaxAge)
+
+  /** The slot alone is early, as it moves on while a table's first copy is still under way. */
+  async function progressTo(lsn: string, tables: TableId[]): Promise<Progress & { enabled: boolean }> {
+    const [{ isReady, enabled }, senders] = await Promise.all([
+      subscription(),
+      Promise.all(tables.map(sendersOf)),
+    ])
+    const state = await slotState()
+    if (!state)
+      throw new CdcError(
+        `${source.address} has no slot ${slot}, which the subscription ${name} reads. Is it the publisher?`,
+      )
+    const copying = senders.flat().filter((table) => isReady.get(qualified(table)) === false)
+    const [first] = copying
+    if (!first) return { ...slotProgress(state, lsn), enabled }
+    // Beyond any distance in the log, so that the end of the copy is progress too.
+    const remaining = BigInt(copying.length) << 64n
+    return { passed: false, detail: `is still copying ${qualified(first)}`, remaining, enabled }
+  }
+
+  function waitFor(lsn: string, tables: TableId[]): StageWait {
+    const started = Date.now()
+    const stopped = stopWatcher(errors, async () => [...(await gaps()).values()][0])
+    let copied = 0n
+    return {
+      async look() {
+        const { enabled, ...progress } = await progressTo(lsn, tables)
+        if (progress.passed || Date.now() - started < errorsMaxAge) return progress
+        const detail = enabled ? progress.detail : `is disabled. Run ALTER SUBSCRIPTION ${name} ENABLE`
+        return (await stopped(progress.remaining, enabled)) ?? { ...progress, detail }
+      },
+      async moved() {
+        const [row] = await target.query(
+          'SELECT coalesce(sum(tuples_processed), 0)::int8 AS rows FROM pg_stat_progress_copy WHERE relid IN (SELECT srrelid FROM pg_subscription_rel)',
+        )
+        const before = copied
+        copied = row?.rows as bigint
+        return copied > before
+      },
+    }
+  }
+
+  async function excludes(table: TableId): Promise<string | undefined> {
+    const [{ isReady }, senders] = await Promise.all([subscription(), sendersOf(table)])
+    if (senders.some(({ isPublished }) => !isPublished))
+      return `it is not in the publication ${publications.join(' or ')}`
+    const unknown = senders.find((sender) => !isReady.has(qualified(sender)))
+    return (
+      unknown &&
+      `the subscription does not know ${qualified(unknown)}. Create it on the target, and run ALTER SUBSCRIPTION ${name} REFRESH PUBLICATION`
+    )
+  }
+
+  return {
+    name: 'subscription',
+    stopsAtDdl: true,
+    reach: ({ lsn = '' }, tables) => waitFor(lsn, tables),
+    excludes,
+
+    async trace({ table }) {
+      const publication = await published(source, publications, table)
+      return (finding) => {
+        const blame = publication && publicationBlame(publication, finding)
+        if (blame) return [{ hop: 'publication', ok: false, ...blame }]
+        const detail =
+          'has applied all that it was sent: the row was written on the target, or its change was skipped or never logged'
+        return [
+          { hop: 'publication', ok: true, detail: 'has the table' },
+          { hop: 'subscription', ok: false, detail },
+        ]
+      }
+    },
+
+    settings: {
+      subject: 'the subscription',
+      check: 'subscription',
+      async advise() {
+        const disabled = fail(
+          'subscription_disabled',
+          `It is disabled, and its slot holds the source's log. Run ALTER SUBSCRIPTION ${name} ENABLE.`,
+        )
+        return (await subscription()).enabled ? [] : [disabled]
+      },
+    },
+    async advise(id) {
+      const table = source.table(id)
+      const [reason, gap] = [await excludes(id), (await gaps()).get(qualified(id))]
+      return [
+        ...(reason
+          ? [fail('not_captured', `It is not carried: ${reason}.`)]
+          : await publicationAdvice(table, publications)),
+        ...(gap
+          ? [
+              fail(
+                'ddl_not_applied',
+                `Its next change stops the subscription, as ${gap}. Apply the DDL to the target first.`,
+              ),
+            ]
+          : []),
+      ]
+    },
+    leavesBehind: (table) => sequenceAdvice(source.table(table), target),
+  }
+}

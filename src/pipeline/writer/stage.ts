@@ -1,0 +1,83 @@
+// A job that reads topics and writes the target: Spark, Hudi Streamer, or any command.
+import { recent } from '../../clients/poll.js'
+import type { WriterProgress } from '../../config/options.js'
+import { namesTable } from '../../config/tables.js'
+import type { TableId } from '../../model/table-id.js'
+import type { EvidenceOf } from '../kafka/evidence.js'
+import { hasRecords, type Topics } from '../kafka/topics.js'
+import type { Ends } from '../pipeline.js'
+import type { Position, Stage } from '../stage.js'
+import { awaitStage } from '../wait.js'
+import { surveyWriter, writerMovement } from './movement.js'
+import { batchProbe, lookAtAll, progressProbe, type Stores } from './probes.js'
+import { rewinder, type WriterProcess } from './rewind.js'
+
+export interface Writer {
+  name: string
+  /** As the options write them. Default: all. */
+  tables?: string[]
+  /** Absent when its progress cannot be seen. */
+  progress?: WriterProgress
+  /** Runs a batch writer once. */
+  launch?: () => Promise<void>
+  /** Present where the harness started it. */
+  process?: WriterProcess
+}
+
+export interface WriterStage extends Stage {
+  /** Waits until it has committed one table's records, so that no test pays for its start. */
+  firstCommit(position: Position, deadline: number): Promise<void>
+}
+
+export interface WriterParts {
+  topics: Topics
+  stores: Stores
+  evidenceOf: EvidenceOf
+}
+
+const surveyMaxAge = 4000
+
+export function writerStage(
+  ends: Ends,
+  writer: Writer,
+  { topics, stores, evidenceOf }: WriterParts,
+): WriterStage {
+  const { name, tables, progress, launch } = writer
+  const carries = (table: TableId) =>
+    tables?.some((written) => namesTable(written, table, ends.source.schema)) ?? true
+  const ownEnds = ({ logEnds = [] }: Position) =>
+    logEnds.filter(hasRecords).filter(({ table }) => carries(table))
+  const committed = progress && progressProbe(progress, ends, topics.client, stores)
+  const probe = launch ? batchProbe(launch, committed) : committed
+  // Only a lake's files show that a writer is busy.
+  const folderOf = (table: TableId) => (ends.target.schema ? undefined : stores(ends.copyOf(table).address))
+  const survey = recent(
+    async () => surveyWriter(probe, ownEnds({ logEnds: await topics.recentEnds() }), folderOf),
+    surveyMaxAge,
+  )
+
+  return {
+    name,
+    carries,
+    reach(position) {
+      const wanted = ownEnds(position)
+      if (!probe || wanted.length === 0) return undefined
+      return { look: () => lookAtAll(probe, wanted), moved: writerMovement(survey, probe.runs) }
+    },
+    cannotProve: async () => (probe ? undefined : { reason: `${name} has no \`progress\`` }),
+    async trace(request) {
+      const [evidence, { writerBlame }] = await Promise.all([evidenceOf(request), import('./blame.js')])
+      return (finding) => evidence && [{ hop: name, ok: false, ...writerBlame(evidence, finding) }]
+    },
+    outages: writer.process && { replay: rewinder(ends, writer, writer.process, stores) },
+    async firstCommit(position, deadline) {
+      const wanted = ownEnds(position)
+      if (!probe || launch || wanted.length === 0) return
+      const look = async () => {
+        const looks = await Promise.all(wanted.map(probe.look))
+        return { passed: looks.some(({ passed }) => passed), detail: 'has yet to commit' }
+      }
+      await awaitStage(name, { look }, { deadline })
+    },
+  }
+}

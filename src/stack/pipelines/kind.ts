@@ -1,0 +1,37 @@
+import type { Endpoints, Versions } from '../../config/options.js'
+import type { Ends, Pipeline } from '../../pipeline/pipeline.js'
+import type { Stage } from '../../pipeline/stage.js'
+import type { Part, StackPlan } from '../plan.js'
+import type { StackAddresses } from '../services/endpoints.js'
+import type { Control } from '../supervisor/control.js'
+import type { Begun } from '../supervisor/runs.js'
+
+/** A kind of pipeline that the harness can start. */
+export interface PipelineKind {
+  /** The services that its stages need, beside the source and the target. */
+  parts: Part[]
+  topicPrefix?: string
+  /** The source's database, where the user's settings name one. */
+  database?: string
+  versionsIn(all: Versions): Partial<Versions>
+  /** Those that are known before anything starts. */
+  settings?(versions: Versions): Stage['settings']
+  /** Returns the stages that follow the source. */
+  start(stack: RunningStack): Promise<{ ends: Ends; stages: Stage[] } & Pick<Pipeline['facts'], 'connector'>>
+}
+
+/** A stack on which `init` has run. */
+export interface RunningStack extends Begun {
+  control: Control
+  folder: string
+  plan: StackPlan
+  /** The source's address. */
+  source: string
+  /** Has the stack take these last changes to its plan, and waits until its services are ready. */
+  settle(changes?: Partial<StackPlan>): Promise<Record<'outside' | 'inside', StackAddresses>>
+  open(
+    addresses: { outside: StackAddresses },
+    more?: Pick<Endpoints, 'kafka' | 'connect'> & Pick<Ends, 'targets'>,
+  ): Promise<Ends>
+  signal: AbortSignal
+}

@@ -1,0 +1,134 @@
+import { during } from '../../clients/activity.js'
+import { connectClient } from '../../clients/connect.js'
+import { awaitCoordinator, dismissConsumers } from '../../clients/kafka-groups.js'
+import type { CdcOptions, ConnectSettings, Settings } from '../../config/options.js'
+import { namesTable } from '../../config/tables.js'
+import { CdcError, messageOf } from '../../model/errors.js'
+import { qualified, type TableId } from '../../model/table-id.js'
+import { barrierOver } from '../../pipeline/barrier.js'
+import { listed, topicPrefix } from '../../pipeline/debezium/settings.js'
+import { connectorSettings } from '../../pipeline/debezium/stage.js'
+import type { Copying } from '../../pipeline/debezium/table-advice.js'
+import type { Ends } from '../../pipeline/pipeline.js'
+import { stagesThroughKafka } from '../../pipeline/through-kafka.js'
+import { stallTimeouts } from '../../pipeline/wait.js'
+import type { Writer } from '../../pipeline/writer/stage.js'
+import { writersOf } from '../make-plan.js'
+import type { PlannedWriter } from '../plan.js'
+import { addressVariables } from '../services/endpoints.js'
+import { additionsTo, type Connector, readConnector } from './connector.js'
+import type { PipelineKind, RunningStack } from './kind.js'
+import { bySchema, referenceNeeds } from './reference.js'
+import { capturedTopics, createTopics, streamerTargets } from './topics.js'
+import { progressOf } from './writer-progress.js'
+
+const firstCommitWithin = 60_000
+
+export async function throughKafka(options: CdcOptions, root: string): Promise<PipelineKind> {
+  const connector = await readConnector(options.connector, root)
+  return {
+    parts: ['kafka', 'connect'],
+    topicPrefix: topicPrefix(connector.settings),
+    database: connector.settings['database.dbname'],
+    versionsIn: (all) => all,
+    settings: ({ debezium }) => connectorSettings(connector.settings, debezium),
+    start: (stack) => start(stack, connector, options),
+  }
+}
+
+async function start(
+  stack: RunningStack,
+  given: Connector,
+  options: CdcOptions,
+): ReturnType<PipelineKind['start']> {
+  const { control, plan, signal } = stack
+  const kafka = { brokers: [stack.outside.kafka] }
+  const connect = { url: stack.outside.connect, connector: given.name }
+  // At worst, a member that stays costs its successor a wait.
+  if (stack.kept.includes('kafka')) await dismissConsumers(kafka).catch(() => {})
+
+  const { snapshots, folders } = await referenceNeeds(stack.source, given, plan)
+  const addresses = await stack.settle({ folders: bySchema(folders) })
+  const added = { ...additionsTo(given, plan, addresses.inside), ...snapshots }
+  const connector = { ...given.settings, ...added }
+  const theirs = plan.writers.filter(({ reference }) => !reference)
+  const captured =
+    theirs.length > 0 ? await capturedTopics(stack.source, connector, options.tables ?? {}) : []
+  const targets = {
+    ...Object.fromEntries(folders.map((table) => [qualified(table), table.folder])),
+    ...streamerTargets(plan.writers, captured),
+  }
+  const ends = await stack.open(addresses, { kafka, connect, targets })
+
+  async function describe(writer: PlannedWriter, index: number): Promise<Writer> {
+    const { name, streamer } = writer
+    const variables = {
+      ...addressVariables(addresses.outside, plan),
+      CDC_CHECKPOINT: stack.checkpoints[name] ?? '',
+    }
+    return {
+      name,
+      tables: writer.tables ?? (streamer && Object.keys(streamerTargets([writer], captured))),
+      progress: await progressOf(writer, writersOf(options)[index]?.progress, plan.root, variables),
+      launch: writer.mode === 'batch' ? () => control.runBatch(name) : undefined,
+      process: {
+        halt: (args) => control.halt(name, args),
+        resume: control.recover,
+        streamerTable: streamer?.target,
+      },
+    }
+  }
+  const stages = stagesThroughKafka(ends, {
+    ...{ connector, connect, kafka, signal },
+    writers: await Promise.all(plan.writers.map(describe)),
+    plannedCopying: (table) => plannedCopying(ends, plan.writers, table),
+  })
+  const [debezium, log, ...writers] = stages
+  const intoKafka = barrierOver([debezium, log], signal)
+
+  async function stream(): Promise<void> {
+    await post(connect, connector)
+    const tables = captured.map(({ table }) => table)
+    const { passed, stages, position } = await intoKafka.pass({ tables, stallTimeout: stallTimeouts.own })
+    const last = stages.at(-1)
+    if (!passed) throw new CdcError(`The connector is not streaming: ${last?.stage} ${last?.detail}.`)
+    if (theirs.length === 0) return
+    const topics = [
+      ...captured.map(({ topic }) => topic),
+      ...theirs.flatMap(({ streamer }) => streamer?.topic ?? []),
+    ]
+    await Promise.all([
+      createTopics(kafka, connector, topics),
+      awaitCoordinator(kafka, Date.now() + firstCommitWithin),
+    ])
+    await during('starting the writers', () => control.startWriters('user'))
+    // One that has not committed by then is left for the tests to report as lagging.
+    await Promise.all(writers.map((writer) => writer.firstCommit(position, Date.now() + firstCommitWithin)))
+  }
+  await Promise.all([stream(), during('starting Spark', () => control.startWriters('reference'))])
+  return { ends, stages, connector: { given: given.settings, added } }
+}
+
+function plannedCopying({ copyOf, source }: Ends, writers: PlannedWriter[], table: TableId): Copying {
+  const writer = writers.find(({ tables, streamer }) =>
+    streamer
+      ? streamer.target === copyOf(table).address
+      : (tables?.some((name) => namesTable(name, table, source.schema)) ?? true),
+  )
+  const { args = [], properties = {} } = writer?.streamer ?? {}
+  const at = args.findIndex((word) => word.startsWith('--source-ordering-field'))
+  return {
+    ordering: listed(at < 0 ? undefined : args[at + 1]),
+    partitions: listed(properties['hoodie.datasource.write.partitionpath.field']),
+    mergesToast: writer?.reference !== undefined,
+  }
+}
+
+async function post(connect: ConnectSettings, settings: Settings): Promise<void> {
+  try {
+    await connectClient(connect).create(connect.connector, settings)
+  } catch (error) {
+    if (!/could not be found|Failed to find any class/.test(messageOf(error))) throw error
+    throw new CdcError(`${messageOf(error)}\nCheck the class's name, or add its jar to \`connectPlugins\`.`)
+  }
+}
