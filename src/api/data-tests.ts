@@ -1,4 +1,4 @@
-import { type Side, sourceId } from '../checks/pairing/pairs.js'
+import { type Operand, sourceId } from '../checks/pairing/pairs.js'
 import { openProbe, type Probe, type Verdict } from '../checks/probe.js'
 import type { Route } from '../checks/route.js'
 import { routeFrom, routeTo } from '../checks/route.js'
@@ -19,17 +19,17 @@ export interface DataTerms extends Pick<Wait, 'latest'> {
  */
 export async function testData(
   kind: string,
-  sides: Side<Table>[],
+  sides: Operand<Table>[],
   { options, latest }: DataTerms,
-  test: (open: (side: Side<Table>) => Promise<Probe>) => Promise<Verdict>,
+  test: (open: (side: Operand<Table>) => Promise<Probe>) => Promise<Verdict>,
 ): Promise<CheckResult> {
-  const routes = new Map<Side<Table>, Route | undefined>()
+  const routes = new Map<Operand<Table>, Route | undefined>()
   for (const side of sides) routes.set(side, side.targetOf && (await routeTo(side.targetOf, side.store)))
   const feeders = [...routes.values()].flatMap((route) => route?.feeders ?? [])
   const harness = sides.find(({ targetOf }) => targetOf)?.targetOf
   const route = harness && feeders.length > 0 ? routeFrom(harness, feeders) : undefined
 
-  function open(side: Side<Table>): Promise<Probe> {
+  function open(side: Operand<Table>): Promise<Probe> {
     const [feeder] = routes.get(side)?.feeders ?? []
     const configured = harness && feeder && harness.optionsOf(feeder).deleted
     return openProbe(side.store, { deleted: (side === sides[0] ? options.deleted : undefined) ?? configured })

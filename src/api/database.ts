@@ -1,4 +1,4 @@
-import type { Side } from '../checks/pairing/pairs.js'
+import type { Operand } from '../checks/pairing/pairs.js'
 import type { ChangeSet } from '../model/changes.js'
 import { CdcError } from '../model/errors.js'
 import type { Row } from '../model/values.js'
@@ -11,16 +11,16 @@ import { type MutateOptions, mutate } from '../workload/mutate.js'
 import { type Ownership, queryAs } from '../workload/ownership.js'
 import { withOrigin, withSide } from './sides.js'
 import { createCarried } from './subject.js'
-import { type Table, type Tables, tableHandle, tablesHandle } from './tables.js'
+import { type TableHandle, type TablesHandle, tableHandle, tablesHandle } from './tables.js'
 
-export interface SourceTable extends Table {
+export interface SourceTable extends TableHandle {
   /** Makes generated inserts, updates and deletes, and returns what the database stored. */
   mutate(options: MutateOptions): Promise<ChangeSet>
   /** Makes these changes, and returns what the database stored. */
   apply(changes: ExplicitChanges): Promise<ChangeSet>
 }
 
-export interface Database extends Tables {
+export interface Database extends TablesHandle {
   /** For your own client, so with the password. */
   readonly url: string
   /** `name` may be `schema.table`. */
@@ -49,7 +49,7 @@ export interface DatabaseAccess {
 const readOnlyTransaction = '25006'
 
 export function databaseHandle(
-  side: Side<PostgresCatalog>,
+  side: Operand<PostgresCatalog>,
   { url, readOnly, author }: DatabaseAccess,
 ): Database {
   const db = side.store

@@ -1,7 +1,7 @@
 // Turns the history matchers' arguments into checks, each with the route by which changes reach it.
 import type { Changes } from '../checks/history.js'
 import { logged } from '../checks/logged.js'
-import { pairOf, type Side, type Terms } from '../checks/pairing/pairs.js'
+import { type Operand, pairOf, type Terms } from '../checks/pairing/pairs.js'
 import { idOf } from '../checks/pairing/source-tables.js'
 import { replayed } from '../checks/replayed.js'
 import type { Route } from '../checks/route.js'
@@ -16,19 +16,19 @@ import type { PostgresTable } from '../stores/postgres/catalog.js'
 import type { Catalog, Table } from '../stores/store.js'
 import type { LogSide } from './logs.js'
 
-interface Subject {
+interface ChangesSubject {
   changes: ChangeSet
-  source: Side<Catalog>
+  source: Operand<Catalog>
 }
 
 interface TableChanges {
-  source: Side<PostgresTable>
+  source: Operand<PostgresTable>
   transactions: Transaction[]
 }
 
 /** One result for each table that the changes touched and the log is about. */
 export async function checkLogged(
-  subject: Subject,
+  subject: ChangesSubject,
   log: LogSide,
   terms: Terms & { options: LogOptions },
 ): Promise<CheckResult[]> {
@@ -48,15 +48,15 @@ export async function checkLogged(
 }
 
 export async function checkVersioned(
-  subject: Subject,
-  history: Side<Table>,
+  subject: ChangesSubject,
+  history: Operand<Table>,
   terms: Terms & { options: VersionOptions },
 ): Promise<CheckResult[]> {
   const { changes, key } = await awaited(onlyOne(byTable(subject), 'the history'), history, terms)
   return [await versioned(changes, history.store, { ...terms.options, key })]
 }
 
-export async function checkReplayed(log: LogSide, target: Side, terms: Terms): Promise<CheckResult[]> {
+export async function checkReplayed(log: LogSide, target: Operand, terms: Terms): Promise<CheckResult[]> {
   const opened = await log.open()
   // What `tables` declares is how the lake differs from the source, and so from the source's topic.
   const source = log.kafkaOf && target.targetOf ? log.source : undefined
@@ -78,7 +78,7 @@ export async function checkReplayed(log: LogSide, target: Side, terms: Terms): P
   ]
 }
 
-function byTable({ changes: { transactions, changes }, source }: Subject): TableChanges[] {
+function byTable({ changes: { transactions, changes }, source }: ChangesSubject): TableChanges[] {
   if (changes.length === 0) {
     throw new CdcError(
       'The change set is empty, so there is nothing to look for. Check that the writes matched rows and were committed.',
@@ -104,17 +104,17 @@ function onlyOne(tables: TableChanges[], noun: string): TableChanges {
 }
 
 /** Takes a log's place where a table is wanted for its name alone. */
-function standIn(address: string, name = address): Side<Table> {
+function standIn(address: string, name = address): Operand<Table> {
   return { store: { ...literalTable([], { name }), address } }
 }
 
 /** Of what `tables` declares, only the key holds for a log or a history too. */
-async function awaited({ source, transactions }: TableChanges, target: Side<Table>, terms: Terms) {
+async function awaited({ source, transactions }: TableChanges, target: Operand<Table>, terms: Terms) {
   const { name, label, wait, options } = await pairOf(source, target, terms)
   const changes: Changes = { name, label, wait, source: source.store, transactions }
   return { changes, key: options.key }
 }
 
-function kafkaRoute({ kafkaOf }: LogSide, { store, sourceOf }: Side<PostgresTable>): Route | undefined {
+function kafkaRoute({ kafkaOf }: LogSide, { store, sourceOf }: Operand<PostgresTable>): Route | undefined {
   return kafkaOf && sourceOf && { ...routeFrom(kafkaOf, [idOf(store)]), untilLog: true }
 }

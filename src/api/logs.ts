@@ -1,4 +1,4 @@
-import type { Side } from '../checks/pairing/pairs.js'
+import type { Operand } from '../checks/pairing/pairs.js'
 import { idOf } from '../checks/pairing/source-tables.js'
 import { connectClient } from '../clients/connect.js'
 import {
@@ -19,12 +19,12 @@ import { openAirbyteLog, openStagingLog, type StagingLayout } from '../stores/lo
 import type { PostgresTable } from '../stores/postgres/catalog.js'
 import * as stores from '../stores/store.js'
 import { misuse, sideOf } from './sides.js'
-import type { Table, Tables } from './tables.js'
+import type { TableHandle, TablesHandle } from './tables.js'
 
 /** An append-only record of changes. It need not exist yet. */
 export interface Log {
   /** The part of it that is about one source table, given by its handle or by its name in the log. */
-  of(table: Table | string): Log
+  of(table: TableHandle | string): Log
   /** Its events as they are now, in order, with values as the log spells them. It does not wait. */
   events(): Promise<Pick<LogEvent, 'op' | 'row' | 'table' | 'transaction' | 'lsn'>[]>
 }
@@ -36,9 +36,9 @@ export interface LogSide {
   /** It has a part for each source table. */
   isShared: boolean
   /** The source table that it is about. */
-  source?: Side<PostgresTable>
+  source?: Operand<PostgresTable>
   /** The table that it is kept in. */
-  keptIn?: Side<stores.Table>
+  keptIn?: Operand<stores.Table>
   /** It is in this harness's Kafka. */
   kafkaOf?: Harness
 }
@@ -51,9 +51,9 @@ export function logSideOf(handle: unknown, role: string): LogSide {
   throw misuse(handle, role, 'a log: kafkaLog(table), airbyteLog(rawTable) or stagingLog(table)')
 }
 
-type Opener = (table?: PostgresTable) => ChangeLog | Promise<ChangeLog>
+type LogOpener = (table?: PostgresTable) => ChangeLog | Promise<ChangeLog>
 
-function logHandle(open: Opener, facts: Omit<LogSide, 'open'>, name?: string): Log {
+function logHandle(open: LogOpener, facts: Omit<LogSide, 'open'>, name?: string): Log {
   const side: LogSide = {
     ...facts,
     async open(changed) {
@@ -76,20 +76,20 @@ function logHandle(open: Opener, facts: Omit<LogSide, 'open'>, name?: string): L
   return Object.defineProperty(handle, logKey, { value: side })
 }
 
-function postgresSide(table: unknown): Side<PostgresTable> {
+function postgresSide(table: unknown): Operand<PostgresTable> {
   const side = sideOf(table, 'The table')
-  if ('sqlName' in side.store) return side as Side<PostgresTable>
+  if ('sqlName' in side.store) return side as Operand<PostgresTable>
   throw misuse(table, 'The table', 'one table of a Postgres source')
 }
 
-export function tableSide(table: unknown, role: string): Side<stores.Table> {
+export function tableSide(table: unknown, role: string): Operand<stores.Table> {
   const { store, ...side } = sideOf(table, role)
   if (stores.isCatalog(store)) throw misuse(table, role, 'one table, such as lake.table(name)')
   return { ...side, store }
 }
 
 /** The topic of a table of `db`, the topics of all of `db`, or a topic anywhere. */
-export function kafkaLog(source: Table | Tables | TopicAddress, options?: TopicOptions): Log {
+export function kafkaLog(source: TableHandle | TablesHandle | TopicAddress, options?: TopicOptions): Log {
   const { registry } = parseWith(topicSchema, options, 'kafkaLog()')
   if (Object(source).topic !== undefined || Object(source).brokers !== undefined) {
     const log = openKafkaLog({ ...parseWith(topicAddressSchema, source, 'kafkaLog()'), registry })
@@ -102,13 +102,13 @@ export function kafkaLog(source: Table | Tables | TopicAddress, options?: TopicO
       'kafkaLog() knows the topics of `db` where there is a Kafka. Otherwise give { brokers, topic }.',
     )
   }
-  const open: Opener = async (table) => {
+  const open: LogOpener = async (table) => {
     if (!table)
       throw new CdcError('Each table has a topic of its own. Pick one with kafkaLog(db.table(name)).')
     return openKafkaLog({ ...kafka, topic: await topicIn(harness, idOf(table)), registry })
   }
   const all = logHandle(open, { isShared: true, kafkaOf: harness })
-  return stores.isCatalog(store) ? all : all.of(source as Table)
+  return stores.isCatalog(store) ? all : all.of(source as TableHandle)
 }
 
 async function topicIn({ endpoints: { connect }, optionsOf }: Harness, table: TableId): Promise<string> {
@@ -121,13 +121,13 @@ async function topicIn({ endpoints: { connect }, optionsOf }: Harness, table: Ta
 }
 
 /** Airbyte's raw table of one stream. */
-export function airbyteLog(rawTable: Table): Log {
+export function airbyteLog(rawTable: TableHandle): Log {
   const keptIn = tableSide(rawTable, 'The raw table')
   return logHandle(() => openAirbyteLog(keptIn.store), { isShared: false, keptIn })
 }
 
 /** A table with a row for each event, of one source table or of many. */
-export function stagingLog(table: Table, layout?: StagingLayout): Log {
+export function stagingLog(table: TableHandle, layout?: StagingLayout): Log {
   const keptIn = tableSide(table, 'The staging table')
   const log = openStagingLog(keptIn.store, parseWith(stagingSchema, layout, 'stagingLog()'))
   return logHandle(() => log, { isShared: layout?.tableName !== false, keptIn })

@@ -6,11 +6,11 @@ import { CdcError } from '../model/errors.js'
 import { catchUp } from '../pipeline/barrier.js'
 import type { Harness } from '../pipeline/harness.js'
 import { sourceTableOf } from './sides.js'
-import type { Table } from './tables.js'
+import type { TableHandle } from './tables.js'
 
 export interface SyncOptions {
   /** Source tables, or their names. Default: all. */
-  tables?: (Table | string)[]
+  tables?: (TableHandle | string)[]
   /** In milliseconds. Default: as long as the pipeline makes progress. */
   timeout?: number
 }

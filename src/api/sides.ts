@@ -1,6 +1,6 @@
 // What users hold shows only its documented members. The store behind it rides along under a symbol.
 
-import type { Side } from '../checks/pairing/pairs.js'
+import type { Operand } from '../checks/pairing/pairs.js'
 import type { ChangeSet } from '../model/changes.js'
 import { CdcError } from '../model/errors.js'
 import type { Harness } from '../pipeline/harness.js'
@@ -10,13 +10,13 @@ import { type Catalog, isCatalog } from '../stores/store.js'
 const sideKey = Symbol.for('vitest-cdc.side')
 const originKey = Symbol.for('vitest-cdc.origin')
 
-export function withSide<T extends object>(handle: T, side: Side): T {
+export function withSide<T extends object>(handle: T, side: Operand): T {
   return Object.defineProperty(handle, sideKey, { value: side })
 }
 
 /** `role` names the argument in the error, as in "The subject". */
-export function sideOf(handle: unknown, role: string): Side {
-  const side: Side | undefined = Object(handle)[sideKey]
+export function sideOf(handle: unknown, role: string): Operand {
+  const side: Operand | undefined = Object(handle)[sideKey]
   if (side) return side
   throw misuse(handle, role, 'a table, a database or a lake, such as db.table(name), lake or rows([...])')
 }
@@ -24,18 +24,18 @@ export function sideOf(handle: unknown, role: string): Side {
 /** A table of the harness's source, from its handle or its name. */
 export function sourceTableOf(harness: Harness, table: unknown, role: string): PostgresTable {
   if (typeof table === 'string') return harness.source.table(table)
-  const side: Side | undefined = Object(table)[sideKey]
+  const side: Operand | undefined = Object(table)[sideKey]
   if (side?.sourceOf && !isCatalog(side.store)) return side.store as PostgresTable
   throw misuse(table, role, 'a table of `db`, or its name')
 }
 
-export function withOrigin(changes: ChangeSet, source: Side<Catalog>): ChangeSet {
+export function withOrigin(changes: ChangeSet, source: Operand<Catalog>): ChangeSet {
   return Object.defineProperty(changes, originKey, { value: source })
 }
 
 /** A change set, and the database in which it was made. */
-export function changesOf(handle: unknown, role: string): { changes: ChangeSet; source: Side<Catalog> } {
-  const source: Side<Catalog> | undefined = Object(handle)[originKey]
+export function changesOf(handle: unknown, role: string): { changes: ChangeSet; source: Operand<Catalog> } {
+  const source: Operand<Catalog> | undefined = Object(handle)[originKey]
   if (source) return { changes: handle as ChangeSet, source }
   throw misuse(handle, role, 'the changes that table.mutate(), table.apply() or db.capture() returned')
 }

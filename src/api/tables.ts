@@ -1,33 +1,33 @@
-import type { Side } from '../checks/pairing/pairs.js'
+import type { Operand } from '../checks/pairing/pairs.js'
 import type { Row } from '../model/values.js'
 import { type LiteralOptions, type LiteralRow, literalTable } from '../stores/literal/literal-table.js'
 import type * as stores from '../stores/store.js'
 import { withSide } from './sides.js'
 
 /** A table of any store. It can stand on either side of a matcher, and need not exist yet. */
-export interface Table {
+export interface TableHandle {
   readonly name: string
   /** The live rows as they are now, with exact values. It does not wait for the pipeline. */
   rows(): Promise<Row[]>
 }
 
 /** The tables of a lake, or of a database that is only read. */
-export interface Tables {
+export interface TablesHandle {
   readonly address: string
-  table(name: string): Table
+  table(name: string): TableHandle
   /** Their names. */
   tables(): Promise<string[]>
   /** Ends its connections. A fixture's are ended for you. */
   close(): Promise<void>
 }
 
-export function tableHandle(side: Side<stores.Table>): Table {
+export function tableHandle(side: Operand<stores.Table>): TableHandle {
   return withSide({ name: side.store.name, rows: () => side.store.rows() }, side)
 }
 
-export function tablesHandle(side: Side<stores.Catalog>): Tables {
+export function tablesHandle(side: Operand<stores.Catalog>): TablesHandle {
   const { store } = side
-  const handle: Tables = {
+  const handle: TablesHandle = {
     address: store.address,
     table: (name) => tableHandle({ ...side, store: store.table(name) }),
     tables: () => store.tables(),
@@ -37,6 +37,6 @@ export function tablesHandle(side: Side<stores.Catalog>): Tables {
 }
 
 /** A table of literal rows. A field that a row leaves out is NULL. */
-export function rows(literals: readonly LiteralRow[], options?: LiteralOptions): Table {
+export function rows(literals: readonly LiteralRow[], options?: LiteralOptions): TableHandle {
   return tableHandle({ store: literalTable(literals, options), literal: true })
 }

@@ -10,11 +10,11 @@ import { exactJson } from '../model/values.js'
 import { counted } from '../model/wording.js'
 import type { BarrierResult } from '../pipeline/barrier.js'
 import { withSnapshot } from '../stores/store.js'
-import type { Pair } from './pair.js'
+import type { TablePair } from './pair.js'
 import type { Observation, Wait } from './settle.js'
 
 /** A source table's changes, and the wait for them. */
-export interface Changes extends Pick<Pair, 'name' | 'label' | 'source' | 'wait'> {
+export interface Changes extends Pick<TablePair, 'name' | 'label' | 'source' | 'wait'> {
   /** With the changes of this table alone. */
   transactions: Transaction[]
 }

@@ -3,14 +3,14 @@ import { byDeadline } from '../clients/poll.js'
 import type { Comparison } from '../compare/compare-tables.js'
 import type { Finding } from '../model/results.js'
 import type { BarrierResult } from '../pipeline/barrier.js'
-import type { Pair } from './pair.js'
+import type { TablePair } from './pair.js'
 import { nameOf } from './pairing/counterparts.js'
 
 const tracedWithin = 15_000
 
 /** The findings with their journeys, where the pair is one source table and its copy. The verdict needs none. */
 export async function withJourneys(
-  { wait, options, target, isFromSource }: Pair,
+  { wait, options, target, isFromSource }: TablePair,
   { findings, sourceSchema, metrics, caveats }: Comparison,
   { position }: BarrierResult,
 ): Promise<Finding[]> {

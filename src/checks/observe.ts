@@ -8,7 +8,7 @@ import type { BarrierResult } from '../pipeline/barrier.js'
 import { isAboutSchema } from '../report/redact.js'
 import { withCaveats } from './caveats.js'
 import { withJourneys } from './journeys.js'
-import type { Pair } from './pair.js'
+import type { TablePair } from './pair.js'
 import type { Route } from './route.js'
 import type { Observation } from './settle.js'
 
@@ -24,7 +24,11 @@ export interface Question extends ComparisonRequest {
 }
 
 /** Compares the pair once. Past the barrier, it also holds the pipeline to carrying the table. */
-export async function observe(pair: Pair, question: Question, caughtUp?: BarrierResult): Promise<Observed> {
+export async function observe(
+  pair: TablePair,
+  question: Question,
+  caughtUp?: BarrierResult,
+): Promise<Observed> {
   const { aspect, keys } = question
   const comparison = await (question.compare?.() ??
     compareTables(pair.source, pair.target, pair.options, { aspect, keys, progress: pair.progress }))

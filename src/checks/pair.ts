@@ -1,10 +1,10 @@
-import type { ComparisonOptions, Progress } from '../model/comparison.js'
+import type { ComparisonOptions, ProgressListener } from '../model/comparison.js'
 import type { CheckResult } from '../model/results.js'
 import type { Table } from '../stores/store.js'
 import type { Wait } from './settle.js'
 
 /** Two tables that should agree, and what stands between them. */
-export interface Pair {
+export interface TablePair {
   /** The source table's, for the name of a check. */
   name: string
   /** `source → target`, for a result. */
@@ -15,11 +15,11 @@ export interface Pair {
   wait: Wait
   /** `source` is a table of the pipeline's source. */
   isFromSource?: boolean
-  progress?: Progress
+  progress?: ProgressListener
 }
 
-export type TableCheck = (pair: Pair) => Promise<CheckResult>
+export type TableCheck = (pair: TablePair) => Promise<CheckResult>
 
-export function namesOf(kind: string, { name, label }: Pick<Pair, 'name' | 'label'>) {
+export function namesOf(kind: string, { name, label }: Pick<TablePair, 'name' | 'label'>) {
   return { check: `${kind}_validation_${name}`, pair: label }
 }

@@ -6,7 +6,7 @@ import type { Column, TableSchema } from '../model/schema.js'
 import type { Value } from '../model/values.js'
 import type { Marking } from '../stores/duckdb/live-rows.js'
 import { type Aggregate, aggregate } from '../stores/sql/aggregates.js'
-import type { Session } from '../stores/sql/session.js'
+import type { SqlSession } from '../stores/sql/session.js'
 import type { Table } from '../stores/store.js'
 import { withSession } from '../stores/with-session.js'
 import { inTurn } from './turns.js'
@@ -19,7 +19,7 @@ export interface Probe extends Marking {
   column(name: string): Column
   /** Over the live rows. All that is asked before the event loop's next turn shares one scan. */
   aggregate(wanted: Aggregate[]): Promise<Value[]>
-  query<T>(use: (session: Session) => Promise<T>): Promise<T>
+  query<T>(use: (session: SqlSession) => Promise<T>): Promise<T>
 }
 
 export type Verdict = Pick<CheckResult, 'status' | 'message' | 'metrics'> &

@@ -5,14 +5,14 @@ import { exactJson } from '../model/values.js'
 import { counted } from '../model/wording.js'
 import { settleLive } from './live/live.js'
 import { describeDifferences, differingKeys, observe } from './observe.js'
-import { namesOf, type Pair } from './pair.js'
+import { namesOf, type TablePair } from './pair.js'
 import { settle } from './settle.js'
 
 /**
  * Each changed key is in the target as it is in the source now, so a later change to it is no false alarm.
  * A truncate, or a change to a table without a key, has an empty key, which stands for every row.
  */
-export function propagated(pair: Pair, changes: Change[], committedAt: number): Promise<CheckResult> {
+export function propagated(pair: TablePair, changes: Change[], committedAt: number): Promise<CheckResult> {
   const touched = changes.flatMap(({ key, oldKey }) => (oldKey ? [key, oldKey] : [key]))
   const keys = [...new Map(touched.map((key) => [exactJson(key), key])).values()]
   const describe = (comparison: Comparison) =>

@@ -9,10 +9,10 @@ import { type Table, withSnapshot } from '../stores/store.js'
 import { withCaveats } from './caveats.js'
 import { orAbsent, sampled } from './history.js'
 import { describeDifferences } from './observe.js'
-import { namesOf, type Pair } from './pair.js'
+import { namesOf, type TablePair } from './pair.js'
 import { type Observation, settle } from './settle.js'
 
-export interface Replayed extends Omit<Pair, 'source'> {
+export interface Replayed extends Omit<TablePair, 'source'> {
   log: ChangeLog
   /** The source table whose types say what is equal. Default: the target's do. */
   typedAs?: Table

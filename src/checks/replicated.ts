@@ -4,7 +4,7 @@ import type { Row } from '../model/values.js'
 import { counted } from '../model/wording.js'
 import { settleLive } from './live/live.js'
 import { describeDifferences, observe } from './observe.js'
-import { namesOf, type Pair, type TableCheck } from './pair.js'
+import { namesOf, type TableCheck, type TablePair } from './pair.js'
 import { settle } from './settle.js'
 
 function describe(comparison: Comparison): string {
@@ -21,7 +21,7 @@ export const replicated: TableCheck = (pair) =>
     : replicatedIn(pair)
 
 /** The same, for the rows with these keys. */
-export function replicatedIn(pair: Pair, keys?: Row[]): Promise<CheckResult> {
+export function replicatedIn(pair: TablePair, keys?: Row[]): Promise<CheckResult> {
   return settle(namesOf('data_integrity', pair), pair.wait, (caughtUp) =>
     observe(pair, { aspect: 'rows', keys, describe }, caughtUp),
   )

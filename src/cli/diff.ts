@@ -9,7 +9,7 @@ import { names, wholeNumber } from './arguments.js'
 import { jsonOption, presenter } from './output.js'
 import { configOption, loadProject, type ProjectFlags, projectOption } from './project.js'
 
-interface Flags
+interface DiffFlags
   extends ProjectFlags,
     Pick<
       ComparisonOptions,
@@ -65,7 +65,7 @@ export function addDiff(program: Command): void {
     .addOption(projectOption)
     .addOption(jsonOption)
     .addHelpText('after', addresses)
-    .action(async (source: string, target: string, flags: Flags) => {
+    .action(async (source: string, target: string, flags: DiffFlags) => {
       ;(await import('../clients/duckdb/workspace.js')).prepareWorkspace()
       const { options } = await loadProject(flags, ['tables', 'schemas', 'reports'])
       hideQuotedValues(options.reports?.redact)
@@ -94,7 +94,7 @@ export function addDiff(program: Command): void {
     })
 }
 
-async function comparisonOf(flags: Flags): Promise<ComparisonOptions> {
+async function comparisonOf(flags: DiffFlags): Promise<ComparisonOptions> {
   const { key, ignoreColumns, where, ignoreCase, live, timeout, connections, master, sparkConf } = flags
   const engine = flags.exact ? 'join' : flags.engine
   const [, column, value] = /^([^=]+)=(.*)$/s.exec(flags.deleted || '') ?? []

@@ -3,7 +3,7 @@ import { wholeNumber } from './arguments.js'
 import { jsonOption, presenter } from './output.js'
 import { loadProject, type ProjectFlags, stackOptions } from './project.js'
 
-interface Flags extends ProjectFlags {
+interface FuzzFlags extends ProjectFlags {
   table?: string
   sequences: number
   timeout?: number
@@ -20,7 +20,7 @@ export function addFuzz(program: Command): void {
     .option('--sequences <count>', 'CDC_SEED replays them', wholeNumber(1), 100)
     .option('--timeout <ms>', 'how long each check waits for the pipeline', wholeNumber(1))
     .addOption(jsonOption)
-    .action(async (flags: Flags) => {
+    .action(async (flags: FuzzFlags) => {
       const loaded = await loadProject(flags)
       const { fuzzSchema } = await import('../config/conformance.js')
       const { validate } = await import('../config/validate.js')

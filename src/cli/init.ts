@@ -4,7 +4,7 @@ import type { Command } from 'commander'
 import { CdcError, messageOf } from '../model/errors.js'
 import { print } from '../report/output.js'
 
-interface Flags {
+interface InitFlags {
   output: string
   discover?: true
   source?: string
@@ -19,7 +19,7 @@ export function addInit(program: Command): void {
     .option('--discover', 'write it for --source and --target, without connecting to them')
     .option('--source <address>')
     .option('--target <address>')
-    .action(async ({ output, discover, source, target }: Flags) => {
+    .action(async ({ output, discover, source, target }: InitFlags) => {
       if (discover ? !source || !target : source || target) {
         throw new CdcError('--discover, --source and --target go together. Give all three, or none.')
       }

@@ -3,7 +3,7 @@ import { resultsJson } from '../report/json.js'
 import { note, print, printError } from '../report/output.js'
 import type { RunResult } from '../report/run.js'
 import { exitCodeOf } from '../report/summary.js'
-import { type Outcome, outcomeText, resultLines } from '../report/terminal.js'
+import { outcomeText, resultLines, type ShownRun } from '../report/terminal.js'
 
 export const jsonOption = new Option('--json', 'print the results as one JSON array')
 
@@ -11,7 +11,7 @@ export interface Presenter {
   /** Prints a line for a result that has just come. Under --json it goes to standard error. */
   ended(result: RunResult): void
   /** Prints the rest, and sets the exit code. */
-  finish(outcome: Outcome, layout?: (results: RunResult[]) => string): void
+  finish(outcome: ShownRun, layout?: (results: RunResult[]) => string): void
 }
 
 export function presenter(json = false): Presenter {

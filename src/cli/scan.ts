@@ -1,5 +1,5 @@
 import type { Command } from 'commander'
-import type { ScanRequest } from '../monitor/starter.js'
+import type { ScanFlags } from '../monitor/starter.js'
 import { wholeNumber } from './arguments.js'
 import { type MonitorFlags, monitorOnce, prometheusOption, reportOption } from './monitoring.js'
 import { jsonOption } from './output.js'
@@ -23,7 +23,7 @@ export function addScan(program: Command): void {
     .addOption(reportOption)
     .addOption(prometheusOption)
     .addOption(jsonOption)
-    .action(async (flags: ScanRequest & MonitorFlags) => {
+    .action(async (flags: ScanFlags & MonitorFlags) => {
       const { parseMonitor } = await import('../config/monitor-load.js')
       const { scanOptions } = await import('../monitor/starter.js')
       await monitorOnce(

@@ -4,7 +4,7 @@ import { names, wholeNumber } from './arguments.js'
 import { jsonOption, presenter } from './output.js'
 import { loadProject, type ProjectFlags, stackOptions } from './project.js'
 
-interface Flags extends ProjectFlags {
+interface ValidateFlags extends ProjectFlags {
   table?: string[]
   inserts: number
   updates: number
@@ -27,7 +27,7 @@ export function addValidate(program: Command): void {
     .option('--scenarios', 'then try each known way to lose data')
     .option('--timeout <ms>', 'how long each check waits for the pipeline', wholeNumber(1))
     .addOption(jsonOption)
-    .action(async (flags: Flags) => {
+    .action(async (flags: ValidateFlags) => {
       const { table: tables, inserts, updates, deletes, timeout } = flags
       if (inserts + updates + deletes === 0)
         throw new CdcError('Give one of --inserts, --updates and --deletes above 0.')

@@ -12,7 +12,7 @@ export interface Partition {
   partition: number
 }
 
-export interface Fetched {
+export interface FetchResult {
   /** Without aborted records, or the markers that end transactions. */
   messages: KafkaMessage[]
   /** Where to fetch from next. */
@@ -22,7 +22,7 @@ export interface Fetched {
 }
 
 /** KafkaJS's view of one fetch. `messages` lacks aborted and control records. */
-type Batch = new (
+type RecordBatch = new (
   topic: string,
   offset: string,
   fetched: unknown,
@@ -57,8 +57,8 @@ export async function fetchFrom(
   { topic, partition }: Partition,
   offset: bigint,
   maxBytes: number,
-): Promise<Fetched> {
-  const Batch: Batch = createRequire(import.meta.url)('kafkajs/src/consumer/batch.js')
+): Promise<FetchResult> {
+  const RecordBatch: RecordBatch = createRequire(import.meta.url)('kafkajs/src/consumer/batch.js')
   const cluster = await connection.cluster()
   await connection.answer(cluster.refreshMetadataIfNecessary())
   const fetchOffset = String(offset)
@@ -72,7 +72,7 @@ export async function fetchFrom(
     }),
   )
   const [fetched] = responses[0].partitions
-  const { messages, messagesWithinOffset } = new Batch(topic, fetchOffset, fetched)
+  const { messages, messagesWithinOffset } = new RecordBatch(topic, fetchOffset, fetched)
   // Compaction can leave a batch with no records.
   const next = BigInt(messagesWithinOffset.at(-1)?.offset ?? offset) + 1n
   return { messages, next, stable: BigInt(fetched.lastStableOffset) }

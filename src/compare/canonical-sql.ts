@@ -3,12 +3,12 @@ import { canonical, isNear } from '../values/canonical.js'
 import { decimalText } from '../values/decimals.js'
 import { defaultEncoding } from '../values/encodings.js'
 import { numberKinds } from '../values/quantities.js'
-import type { Engine } from './engine.js'
-import { type Field, heldValue, type Pair } from './fields.js'
+import type { DiffEngine } from './engine.js'
+import { type Field, type FieldPair, heldValue } from './fields.js'
 import { quickSql } from './quick.js'
 
 /** SQL for the field's `canonical` text. SQL itself spells the usual values, and leaves the rest to that function. */
-export function canonicalSql(engine: Engine, field: Field): string {
+export function canonicalSql(engine: DiffEngine, field: Field): string {
   const usual = usualSql(field)
   if (usual?.complete) return usual.sql
   const any = engine.call((cell = null) => canonical(heldValue(cell, field), field.reading), field.sql)
@@ -16,7 +16,7 @@ export function canonicalSql(engine: Engine, field: Field): string {
 }
 
 /** SQL for each side, of one type, that is equal exactly when the values are. */
-export function comparableSql(engine: Engine, pair: Pair): [source: string, target: string] {
+export function comparableSql(engine: DiffEngine, pair: FieldPair): [source: string, target: string] {
   const { source, target } = pair
   const { type, encoding, precision } = source.reading
   const alike = source.held.kind === type.kind && target.held.kind === type.kind
@@ -30,7 +30,7 @@ export function comparableSql(engine: Engine, pair: Pair): [source: string, targ
 }
 
 /** A condition, never NULL, over a row of each side. Its cheapest tests come first. */
-export function sameSql(engine: Engine, pair: Pair): string {
+export function sameSql(engine: DiffEngine, pair: FieldPair): string {
   const { source, target, tolerance } = pair
   const { type, encoding } = source.reading
   const tests: string[] = []

@@ -1,5 +1,5 @@
 import { withWorkspace } from '../clients/duckdb/workspace.js'
-import type { DiffOptions, Progress } from '../model/comparison.js'
+import type { DiffOptions, ProgressListener } from '../model/comparison.js'
 import { CdcError, TableNotFoundError } from '../model/errors.js'
 import type { CheckResult, DiffMetrics, Finding } from '../model/results.js'
 import type { TableSchema } from '../model/schema.js'
@@ -8,7 +8,7 @@ import { liveCondition } from '../stores/duckdb/live-rows.js'
 import { literalSnapshot, untypedColumn } from '../stores/literal/literal-table.js'
 import { type Snapshot, type Table, withSnapshot } from '../stores/store.js'
 import { byChecksums } from './checksums/checksums.js'
-import { createEngine, type Engine } from './engine.js'
+import { createEngine, type DiffEngine } from './engine.js'
 import { type Difference, findingsPerKind, joinDiff } from './join.js'
 import { findUnmasked, withoutValuesOf } from './masking.js'
 import { type Snapshots, schemaFinding } from './pairs.js'
@@ -31,7 +31,7 @@ export interface ComparisonRequest {
   keys?: Row[]
   /** The most findings of each kind. Default: 20. */
   limit?: number
-  progress?: Progress
+  progress?: ProgressListener
 }
 
 interface Outcome extends Difference {
@@ -129,7 +129,7 @@ async function compareSnapshots(
 }
 
 async function compareRows(
-  engine: Engine,
+  engine: DiffEngine,
   request: SelectionRequest,
   limit = findingsPerKind,
 ): Promise<Outcome> {
@@ -157,7 +157,7 @@ async function compareRows(
 
 /** Undefined when the join is to have every row. */
 async function remainderOf(
-  engine: Engine,
+  engine: DiffEngine,
   request: SelectionRequest,
   limit: number,
 ): Promise<Remainder | undefined> {
@@ -171,7 +171,7 @@ async function remainderOf(
 const isUnwritten = ({ version }: Snapshot) => version === 'empty' || version === 'literal'
 
 async function withLeaks(
-  engine: Engine,
+  engine: DiffEngine,
   selection: Selection,
   { plan, masked, target }: { plan: Plan; masked: PlannedColumn[]; target: Snapshot },
   differences: Finding[],
@@ -240,7 +240,7 @@ function columnsFor(
   return columns
 }
 
-async function countDiff(engine: Engine, selection: Selection): Promise<Difference> {
+async function countDiff(engine: DiffEngine, selection: Selection): Promise<Difference> {
   const { source, target } = await countRows(engine, selection)
   return { metrics: { ...noRows, source_rows: source, target_rows: target }, findings: [] }
 }

@@ -6,7 +6,7 @@ import { diskFull } from '../clients/scratch.js'
 import type { Row, Value } from '../model/values.js'
 
 /** The workspace, as a comparison uses it. */
-export interface Engine {
+export interface DiffEngine {
   readonly workspace: Workspace
   all(sql: string): Promise<Row[]>
   /** Runs the queries now, one at a time, and returns the name of all their rows. */
@@ -18,7 +18,7 @@ export interface Engine {
 const leastMemory = 384 * 2 ** 20
 const memoryPerCore = 128 * 2 ** 20
 
-export async function createEngine(workspace: Workspace): Promise<Engine> {
+export async function createEngine(workspace: Workspace): Promise<DiffEngine> {
   const { ANY, DuckDBScalarFunction, VARCHAR } = duckdb()
   let memory = Math.max(leastMemory, memoryPerCore * availableParallelism())
   const limit = () => workspace.connection.run(`SET memory_limit = '${memory}B'`)

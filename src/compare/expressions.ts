@@ -3,7 +3,7 @@ import type { ColumnType } from '../model/schema.js'
 import { quoteName, quoteText } from '../model/sql.js'
 import { fromPostgresText } from '../stores/postgres/text.js'
 import { canonicalSql } from './canonical-sql.js'
-import type { Engine } from './engine.js'
+import type { DiffEngine } from './engine.js'
 import type { Field } from './fields.js'
 import { findColumn, namesOf } from './plan.js'
 
@@ -17,7 +17,7 @@ export interface Expression {
 }
 
 export async function parseExpression(
-  engine: Engine,
+  engine: DiffEngine,
   option: string,
   text: string,
   columns: { name: string }[],
@@ -64,7 +64,7 @@ export async function evaluating<T>(
  * `unfit` is true of a row with a value that such a type cannot hold, which is NULL there.
  */
 export async function withNamedColumns(
-  engine: Engine,
+  engine: DiffEngine,
   relation: string,
   fields: Map<string, Field>,
 ): Promise<{ relation: string; unfit: string }> {
@@ -83,7 +83,12 @@ export async function withNamedColumns(
 
 const widestDecimal = 38
 
-async function typedSql(engine: Engine, relation: string, text: string, type: ColumnType): Promise<string> {
+async function typedSql(
+  engine: DiffEngine,
+  relation: string,
+  text: string,
+  type: ColumnType,
+): Promise<string> {
   if (type.kind === 'binary') return `try(unhex(${text}[3:]))`
   if (type.kind === 'array') {
     const items = (cell: unknown) =>

@@ -3,7 +3,7 @@ import type { Value } from '../model/values.js'
 import { fromPostgresText } from '../stores/postgres/text.js'
 import { decoded } from '../values/canonical.js'
 import type { Decimal } from '../values/decimals.js'
-import type { Reading } from '../values/reading.js'
+import type { ValueRules } from '../values/reading.js'
 
 /** A column of a relation in the workspace. */
 export interface Stored {
@@ -16,11 +16,11 @@ export interface Stored {
 }
 
 export interface Field extends Stored {
-  reading: Reading
+  reading: ValueRules
 }
 
 /** A column that is compared, by its name in the source. */
-export interface Pair {
+export interface FieldPair {
   name: string
   source: Field
   target: Field

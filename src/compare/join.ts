@@ -1,7 +1,7 @@
 import type { DiffMetrics, Finding } from '../model/results.js'
 import type { Row } from '../model/values.js'
-import type { Engine } from './engine.js'
-import type { Pair } from './fields.js'
+import type { DiffEngine } from './engine.js'
+import type { FieldPair } from './fields.js'
 import { abridged, type Cells, hasSpellings, metLongValue, plainCells } from './long-values.js'
 import { isUnparsable, narrowed } from './parsed.js'
 import type { Rows, Selection } from './selection.js'
@@ -23,16 +23,16 @@ interface Keyed extends Rows {
 
 interface Join {
   keyed: Keyed
-  key: Pair[]
+  key: FieldPair[]
   /** The other columns, each with the condition for its being equal. */
-  values: (Pair & { same: string })[]
+  values: (FieldPair & { same: string })[]
   cells: Cells
   hasKey: boolean
 }
 
 /** The exact diff. Without a key, whole rows are counted against each other. */
 export async function joinDiff(
-  engine: Engine,
+  engine: DiffEngine,
   selection: Selection,
   { names, isUnique }: { names: string[]; isUnique: boolean },
   limit = findingsPerKind,
@@ -64,7 +64,11 @@ export async function joinDiff(
  * Reads each side once, and keeps only the rows that differ. The source must have no key twice.
  * Undefined when the target proves to have one.
  */
-async function inOnePass(engine: Engine, join: Join, selection: Selection): Promise<Difference | undefined> {
+async function inOnePass(
+  engine: DiffEngine,
+  join: Join,
+  selection: Selection,
+): Promise<Difference | undefined> {
   const { keyed, values } = join
   const { names } = keyed
   const marked = (part: Rows, side: keyof Rows) => `(SELECT *, true AS in_${side} FROM ${part[side]})`
@@ -99,7 +103,7 @@ async function inOnePass(engine: Engine, join: Join, selection: Selection): Prom
 }
 
 /** Counts each key's rows on both sides first, and then joins those that are there once. */
-async function byCensus(engine: Engine, join: Join): Promise<Difference> {
+async function byCensus(engine: DiffEngine, join: Join): Promise<Difference> {
   const { keyed, values, hasKey } = join
   const census = await engine.keep(censusSql(keyed, hasKey))
   const [counts = {}] = await engine.all(`SELECT * EXCLUDE (samples) FROM ${census}`)
@@ -123,7 +127,7 @@ function metricsOf(row: Row): DiffMetrics {
 }
 
 async function withFindings(
-  engine: Engine,
+  engine: DiffEngine,
   join: Join,
   metrics: DiffMetrics,
   samples: string,
@@ -134,7 +138,7 @@ async function withFindings(
   return { metrics, findings: rows.map((row) => toFinding(row, join)) }
 }
 
-function withKey(cells: Cells, selection: Selection, key: Pair[]): Omit<Keyed, 'limit'> {
+function withKey(cells: Cells, selection: Selection, key: FieldPair[]): Omit<Keyed, 'limit'> {
   const comparable = key.map(cells.comparable)
   const side = (relation: string, index: 0 | 1) =>
     `(SELECT ${comparable.map((sql, at) => `${sql[index]} AS k${at}`).join(', ')}, * FROM ${relation})`
@@ -211,7 +215,7 @@ function samplesSql({ keyed, key, values }: Join, samples: string): string {
 function toFinding(row: Row, { key, values, cells, hasKey }: Join): Finding {
   const kind = row.kind as 'missing' | 'extra' | 'changed' | 'duplicate'
   const count = { source: Number(row.sources), target: Number(row.targets) }
-  const cell = (pair: Pair, at: number) => ({
+  const cell = (pair: FieldPair, at: number) => ({
     name: pair.name,
     source: cells.show(row[`s${at}`], pair, 'source'),
     target: cells.show(row[`t${at}`], pair, 'target'),

@@ -3,8 +3,8 @@
 import type { ColumnType } from '../model/schema.js'
 import type { Value } from '../model/values.js'
 import { canonicalSql, comparableSql, sameSql } from './canonical-sql.js'
-import type { Engine } from './engine.js'
-import { type Field, type Pair, shownValue } from './fields.js'
+import type { DiffEngine } from './engine.js'
+import { type Field, type FieldPair, shownValue } from './fields.js'
 import type { Rows, Selection } from './selection.js'
 
 /** In bytes. */
@@ -23,11 +23,11 @@ function sizeSql(field: Field): string | undefined {
   return isText(field) && mayBeLong(field.held) ? `strlen(${field.sql}::VARCHAR)` : undefined
 }
 
-const hasLongSide = ({ source, target, tolerance }: Pair) =>
+const hasLongSide = ({ source, target, tolerance }: FieldPair) =>
   !tolerance && (sizeSql(source) ?? sizeSql(target)) !== undefined
 
 /** The field's value, or an error for `metLongValue`. Looking for such values beforehand would cost a scan. */
-export function unlessLong(pair: Pair, side: keyof Rows): string {
+export function unlessLong(pair: FieldPair, side: keyof Rows): string {
   const { sql } = pair[side]
   const size = hasLongSide(pair) && sizeSql(pair[side])
   return size ? `CASE WHEN ${size} > ${longValue} THEN error('${signal}') ELSE ${sql} END` : sql
@@ -40,12 +40,12 @@ export const isAbridged = (text: string) => /… \([\d,]+ bytes, SHA-256 [\da-f]
 
 /** How the join compares and shows the values of a selection. */
 export interface Cells {
-  comparable(pair: Pair): [source: string, target: string]
-  same(pair: Pair): string
-  show(cell: Value | undefined, pair: Pair, side: keyof Rows): Value
+  comparable(pair: FieldPair): [source: string, target: string]
+  same(pair: FieldPair): string
+  show(cell: Value | undefined, pair: FieldPair, side: keyof Rows): Value
 }
 
-export function plainCells(engine: Engine): Cells {
+export function plainCells(engine: DiffEngine): Cells {
   return {
     comparable: (pair) => comparableSql(engine, pair),
     same: (pair) => sameSql(engine, pair),
@@ -63,27 +63,27 @@ export interface Abridging {
 /** Whether `asSpelt` changes any digest. Other kinds of text are mostly their own canonical form. */
 export const hasSpellings = ({ pairs }: Selection) => pairs.some(isSpelt)
 
-function isSpelt(pair: Pair): boolean {
+function isSpelt(pair: FieldPair): boolean {
   const { type, encoding } = pair.source.reading
   return hasLongSide(pair) && isText(pair.source) && isText(pair.target) && !encoding && type.kind !== 'text'
 }
 
 /** Copies each side in turn, with a struct of the value, its size and its digest for each one that may be long. */
 export async function abridged(
-  engine: Engine,
+  engine: DiffEngine,
   selection: Selection,
   { whole, asSpelt }: Abridging,
 ): Promise<{ rows: Selection; cells: Cells }> {
-  const isPacked = (pair: Pair) => hasLongSide(pair) && !whole.includes(pair.name)
+  const isPacked = (pair: FieldPair) => hasLongSide(pair) && !whole.includes(pair.name)
 
-  function digestSql(pair: Pair, side: keyof Rows): string {
+  function digestSql(pair: FieldPair, side: keyof Rows): string {
     const field = pair[side]
     const { type, encoding } = field.reading
     if (asSpelt && isSpelt(pair)) return `sha256(${field.sql}::VARCHAR)`
     const areBytes = type.kind === 'binary' && !encoding && isBytes(pair.source) && isBytes(pair.target)
     return `sha256(${areBytes ? field.sql : canonicalSql(engine, field)})`
   }
-  function packedSql(pair: Pair, side: keyof Rows): string {
+  function packedSql(pair: FieldPair, side: keyof Rows): string {
     const field = pair[side]
     const size = sizeSql(field)
     const ifLong = (sql: string, otherwise = 'NULL') =>
@@ -100,7 +100,7 @@ export async function abridged(
     return engine.keep(`SELECT ${columns.join(', ')} FROM ${selection[side]}`)
   }
   const kept = { source: await keep('source'), target: await keep('target') }
-  const withSql = (pair: Pair, sql: (side: keyof Rows) => string): Pair => ({
+  const withSql = (pair: FieldPair, sql: (side: keyof Rows) => string): FieldPair => ({
     ...pair,
     source: { ...pair.source, sql: sql('source') },
     target: { ...pair.target, sql: sql('target') },
@@ -108,9 +108,9 @@ export async function abridged(
   const pairs = selection.pairs.map((pair, at) => withSql(pair, (side) => `${side}${at}`))
 
   const plain = plainCells(engine)
-  const unpacked = (pair: Pair) => withSql(pair, (side) => `${pair[side].sql}['value']`)
+  const unpacked = (pair: FieldPair) => withSql(pair, (side) => `${pair[side].sql}['value']`)
   // A short value may equal a long one, as with JSON that has spaces on one side.
-  const digest = (pair: Pair, side: keyof Rows) =>
+  const digest = (pair: FieldPair, side: keyof Rows) =>
     `coalesce(${pair[side].sql}['digest'], ${digestSql(unpacked(pair), side)})`
   const cells: Cells = {
     comparable: (pair) =>

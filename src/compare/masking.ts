@@ -4,8 +4,8 @@ import type { Column } from '../model/schema.js'
 import type { Row } from '../model/values.js'
 import { type Needles, needlesOf } from '../values/needles.js'
 import { canonicalSql } from './canonical-sql.js'
-import type { Engine } from './engine.js'
-import { type Pair, shownValue } from './fields.js'
+import type { DiffEngine } from './engine.js'
+import { type FieldPair, shownValue } from './fields.js'
 import { findingsPerKind } from './join.js'
 import type { PlannedColumn } from './plan.js'
 import type { Selection } from './selection.js'
@@ -15,7 +15,7 @@ type Masked = PlannedColumn & { source: Column }
 /** The target's columns, and those of them by which a finding names its row. */
 interface Searched {
   columns: Column[]
-  key: Pair[]
+  key: FieldPair[]
 }
 
 /** The target is read once for each batch of clear values, which bounds the memory. */
@@ -23,7 +23,7 @@ const batchValues = 250_000
 
 /** Looks for the column's clear values in every column and row of the target, deleted rows too. */
 export async function findUnmasked(
-  engine: Engine,
+  engine: DiffEngine,
   selection: Selection,
   masked: Masked,
   target: Searched,
@@ -56,7 +56,7 @@ export function withoutValuesOf(name: string, finding: Finding): Finding {
 }
 
 async function search(
-  engine: Engine,
+  engine: DiffEngine,
   { sides }: Selection,
   masked: Masked,
   { columns, key }: Searched,

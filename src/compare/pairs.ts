@@ -6,7 +6,7 @@ import type { Snapshot } from '../stores/store.js'
 import { type Decimal, parseDecimal } from '../values/decimals.js'
 import { codecs } from '../values/encodings.js'
 import { quantityKinds } from '../values/quantities.js'
-import type { Reading } from '../values/reading.js'
+import type { ValueRules } from '../values/reading.js'
 import { canHold, declarationFor } from './can-hold.js'
 import type { PlannedColumn } from './plan.js'
 import { renamedForms } from './renames.js'
@@ -19,7 +19,7 @@ export function readingsOf(
   source: Column,
   target: Column,
   options: ColumnOptions,
-): { source: Reading; target: Reading; tolerance?: Decimal } {
+): { source: ValueRules; target: ValueRules; tolerance?: Decimal } {
   const { encoding, precision } = options
   const reversed =
     isReversed(snapshots, source, target, options) || (source.untyped && yields(source, target, options))

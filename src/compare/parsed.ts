@@ -1,4 +1,4 @@
-import type { Field, Pair } from './fields.js'
+import type { Field, FieldPair } from './fields.js'
 import { unlessLong } from './long-values.js'
 import { decimalHolding } from './quick.js'
 import type { Rows, Selection } from './selection.js'
@@ -20,7 +20,7 @@ function parsedSql({ sql, held, fromServer }: Field): string | undefined {
  */
 export function narrowed(
   selection: Selection,
-  key: Pair[],
+  key: FieldPair[],
   { parse, whole }: { parse: boolean; whole: string[] },
 ): Selection {
   const columns = { source: [] as string[], target: [] as string[] }

@@ -1,6 +1,6 @@
 import type { ColumnType } from '../model/schema.js'
 import { defaultEncoding } from '../values/encodings.js'
-import type { Field, Pair } from './fields.js'
+import type { Field, FieldPair } from './fields.js'
 
 /** The years 1 to 9999, in days since 1970. Debezium's stand-ins for the infinities lie outside them. */
 export const usualDays = { first: -719_162n, last: 2_932_896n }
@@ -51,7 +51,7 @@ export function decimalHolding(...types: ColumnType[]): string | undefined {
 }
 
 /** SQL for each side that is cheaper than canonical text and, unless either is NULL, equal when that is. */
-export function quickSql({ source, target }: Pair): [source: string, target: string] | undefined {
+export function quickSql({ source, target }: FieldPair): [source: string, target: string] | undefined {
   const [ours, theirs] = [ticksSql(source), ticksSql(target)]
   if (ours && theirs) return [ours, theirs]
   const { type, encoding, precision } = source.reading

@@ -1,17 +1,17 @@
-import type { DiffOptions, Progress } from '../model/comparison.js'
+import type { DiffOptions, ProgressListener } from '../model/comparison.js'
 import { CdcError } from '../model/errors.js'
 import { quoteName } from '../model/sql.js'
 import type { Row } from '../model/values.js'
 import { literalTable, untypedColumn } from '../stores/literal/literal-table.js'
 import { roundings } from '../values/decimals.js'
 import { canonicalSql } from './canonical-sql.js'
-import type { Engine } from './engine.js'
+import type { DiffEngine } from './engine.js'
 import { type Expression, evaluating, parseExpression, withNamedColumns } from './expressions.js'
-import type { Field, Pair, Stored } from './fields.js'
+import type { Field, FieldPair, Stored } from './fields.js'
 import { type Copied, isCopied, isSpeltAlike, keysHint, partsHint, typedHint } from './hints.js'
 import { readingsOf, type Snapshots } from './pairs.js'
 import { type Caveats, isCompared, type Plan, type PlannedColumn } from './plan.js'
-import { readingFor, type Side, scanSide } from './sides.js'
+import { type LoadedSide, readingFor, scanSide } from './sides.js'
 import { applyExpression, applyFunction, type Transformed } from './transforms.js'
 
 /** A relation for each side. */
@@ -21,8 +21,8 @@ export type Rows = Record<'source' | 'target', string>
 export interface Selection extends Rows {
   /** The same rows, with all those of one key in the same part. */
   parts: Rows[]
-  pairs: Pair[]
-  sides: Record<'source' | 'target', Side>
+  pairs: FieldPair[]
+  sides: Record<'source' | 'target', LoadedSide>
   /** How many rows each has, where that is known without counting. */
   counts: { source?: number; target?: number }
   filtered?: Caveats['filtered']
@@ -37,15 +37,15 @@ export interface SelectionRequest {
   /** Their clear values will be looked for in all of the target. */
   masked: PlannedColumn[]
   keys?: Row[]
-  progress?: Progress
+  progress?: ProgressListener
 }
 
-interface Context extends SelectionRequest {
-  engine: Engine
+interface SelectionContext extends SelectionRequest {
+  engine: DiffEngine
   sides: Selection['sides']
 }
 
-export async function select(engine: Engine, request: SelectionRequest): Promise<Selection> {
+export async function select(engine: DiffEngine, request: SelectionRequest): Promise<Selection> {
   const { snapshots, plan, options, compared, masked, keys } = request
   const sourceColumns = snapshots.source.schema.columns
   const parse = (option: string, text: string) => parseExpression(engine, option, text, sourceColumns)
@@ -102,7 +102,7 @@ export async function select(engine: Engine, request: SelectionRequest): Promise
   if (where) rows = await meeting(context, rows, where, filtered)
   const leftOut = where && (await countFiltered(engine, unfiltered, rows))
 
-  const pairs: Pair[] = []
+  const pairs: FieldPair[] = []
   for (const column of compared) {
     const transformed = await transform(context, rows.source, column, expressions.get(column.name))
     rows.source = transformed?.relation ?? rows.source
@@ -112,14 +112,14 @@ export async function select(engine: Engine, request: SelectionRequest): Promise
   return { ...rows, parts: partsOf(sides) ?? [rows], pairs, sides, counts, filtered: leftOut }
 }
 
-export async function countRows(engine: Engine, rows: Rows): Promise<Record<keyof Rows, number>> {
+export async function countRows(engine: DiffEngine, rows: Rows): Promise<Record<keyof Rows, number>> {
   const [row] = await engine.all(
     `SELECT (SELECT count(*) FROM ${rows.source}) AS source, (SELECT count(*) FROM ${rows.target}) AS target`,
   )
   return { source: Number(row?.source), target: Number(row?.target) }
 }
 
-async function countFiltered(engine: Engine, before: Rows, after: Rows): Promise<Caveats['filtered']> {
+async function countFiltered(engine: DiffEngine, before: Rows, after: Rows): Promise<Caveats['filtered']> {
   const [all, kept] = [await countRows(engine, before), await countRows(engine, after)]
   const isAll = kept.source + kept.target === 0
   return { source: all.source - kept.source, target: all.target - kept.target, isAll }
@@ -130,7 +130,7 @@ function partsOf({ source, target }: Selection['sides']): Rows[] | undefined {
   return source.parts.map((part, at) => ({ source: part, target: target.parts[at] as string }))
 }
 
-function pairOf({ snapshots, sides }: Context, column: PlannedColumn, expected?: Stored): Pair {
+function pairOf({ snapshots, sides }: SelectionContext, column: PlannedColumn, expected?: Stored): FieldPair {
   const { name, options, target = untypedColumn(name) } = column
   const source = expected || !column.source ? untypedColumn(name, expected?.held) : column.source
   const readings = readingsOf(snapshots, source, target, options)
@@ -152,7 +152,7 @@ function keyedColumns(plan: Plan, keys: Row[]): Copied[] {
   })
 }
 
-async function withKeys(context: Context, rows: Rows, keyed: Copied[], keys: Row[]): Promise<Rows> {
+async function withKeys(context: SelectionContext, rows: Rows, keyed: Copied[], keys: Row[]): Promise<Rows> {
   const { engine } = context
   if (keys.length === 0)
     return { source: `(FROM ${rows.source} LIMIT 0)`, target: `(FROM ${rows.target} LIMIT 0)` }
@@ -180,7 +180,7 @@ async function withKeys(context: Context, rows: Rows, keyed: Copied[], keys: Row
 }
 
 async function meeting(
-  context: Context,
+  context: SelectionContext,
   rows: Rows,
   where: Expression,
   filtered: PlannedColumn[],
@@ -211,12 +211,15 @@ async function meeting(
   }
 }
 
-function sourceField({ sides }: Context, { name, source = untypedColumn(name) }: PlannedColumn): Field {
+function sourceField(
+  { sides }: SelectionContext,
+  { name, source = untypedColumn(name) }: PlannedColumn,
+): Field {
   return { ...sides.source.stored(source), reading: { type: source.type, keepsOffset: true } }
 }
 
 async function transform(
-  context: Context,
+  context: SelectionContext,
   relation: string,
   { name, options }: PlannedColumn,
   expression?: Expression,
@@ -233,7 +236,7 @@ async function transform(
 }
 
 /** A pipeline drops digits in one way, so the way that explains the most values holds for the whole column. */
-async function withRounding(engine: Engine, rows: Rows, pair: Pair): Promise<Pair> {
+async function withRounding(engine: DiffEngine, rows: Rows, pair: FieldPair): Promise<FieldPair> {
   if (pair.source.reading.precision === undefined) return pair
   let best = { pair, unmatched: Infinity }
   for (const rounding of roundings) {

@@ -1,13 +1,13 @@
-import type { DiffOptions, Progress } from '../model/comparison.js'
+import type { DiffOptions, ProgressListener } from '../model/comparison.js'
 import type { Column, TableSchema } from '../model/schema.js'
 import { quoteName } from '../model/sql.js'
-import { type Dialect, liveCondition, type Marking } from '../stores/duckdb/live-rows.js'
-import type { Reading, ScanRequest, Snapshot } from '../stores/store.js'
-import type { Engine } from './engine.js'
+import { liveCondition, type MarkerDialect, type Marking } from '../stores/duckdb/live-rows.js'
+import type { ReadOptions, ScanRequest, Snapshot } from '../stores/store.js'
+import type { DiffEngine } from './engine.js'
 import type { Stored } from './fields.js'
 
 /** A table in the workspace. Its columns have names of our own, which clash with neither the other side's nor the user's. */
-export interface Side {
+export interface LoadedSide {
   /** Every scanned row, those marked deleted too. */
   all: string
   live: string
@@ -25,7 +25,11 @@ export interface SideRequest extends Omit<ScanRequest, 'columns'> {
   ignoreCase?: boolean
 }
 
-export async function scanSide(engine: Engine, snapshot: Snapshot, request: SideRequest): Promise<Side> {
+export async function scanSide(
+  engine: DiffEngine,
+  snapshot: Snapshot,
+  request: SideRequest,
+): Promise<LoadedSide> {
   const live = liveRowsOf(snapshot.schema, request)
   const wanted = new Set([...request.columns.map((column) => column.name), ...live.columns])
   // Even a count needs a column to scan.
@@ -62,12 +66,12 @@ export async function scanSide(engine: Engine, snapshot: Snapshot, request: Side
 const defaultConnections = 2
 
 export function readingFor(
-  { options, progress }: { options: DiffOptions; progress?: Progress },
+  { options, progress }: { options: DiffOptions; progress?: ProgressListener },
   step: string,
-): Reading {
+): ReadOptions {
   return { connections: options.connections ?? defaultConnections, onRows: progress?.(step) }
 }
 
-export function liveRowsOf(schema: TableSchema, { deleted, ignoreCase }: Marking, dialect?: Dialect) {
+export function liveRowsOf(schema: TableSchema, { deleted, ignoreCase }: Marking, dialect?: MarkerDialect) {
   return liveCondition(schema, deleted, { ignoreCase, dialect })
 }

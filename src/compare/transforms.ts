@@ -7,7 +7,7 @@ import { quoteName } from '../model/sql.js'
 import type { Row } from '../model/values.js'
 import { appendTexts, createTextTable } from '../stores/literal/literal-table.js'
 import { checkLiteral, literalText, widenType } from '../stores/literal/literals.js'
-import type { Engine } from './engine.js'
+import type { DiffEngine } from './engine.js'
 import { type Expression, evaluating, withNamedColumns } from './expressions.js'
 import { type Field, heldValue, type Stored } from './fields.js'
 
@@ -22,7 +22,7 @@ export interface Transformed {
 const expectedName = (name: string) => quoteName(`expected:${Buffer.from(name).toString('hex')}`)
 
 export async function applyExpression(
-  engine: Engine,
+  engine: DiffEngine,
   relation: string,
   { name, expression }: { name: string; expression: Expression },
   fields: Map<string, Field>,
@@ -44,7 +44,7 @@ export async function applyExpression(
 const batchRows = 10_000
 
 export async function applyFunction(
-  engine: Engine,
+  engine: DiffEngine,
   relation: string,
   { name, transform }: { name: string; transform: TransformFunction },
   fields: Map<string, Field>,

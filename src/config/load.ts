@@ -4,7 +4,7 @@ import { CdcError, messageOf } from '../model/errors.js'
 import { findConfig, scripts, yamls } from './find.js'
 import { type CdcOptions, comparisonSchema, optionsSchema } from './options.js'
 import { readTextFile } from './text-file.js'
-import { isPlainObject, type Source, validate, withEnvironment } from './validate.js'
+import { type GivenOptions, isPlainObject, validate, withEnvironment } from './validate.js'
 
 /** Their values are handed on as text. */
 const spelled = ['connector', 'writer', 'services', 'versions']
@@ -47,7 +47,7 @@ export function parseComparison(value: unknown = {}, origin = "The matcher's opt
   return validate(comparisonSchema, { value, where: () => origin })
 }
 
-async function readConfig(file: string): Promise<Source> {
+async function readConfig(file: string): Promise<GivenOptions> {
   const extension = extname(file).toLowerCase()
   if (scripts.includes(extension)) return { value: await runScript(file), where: () => file }
   if (!yamls.includes(extension)) {

@@ -4,7 +4,14 @@ import { type CheckName, type CheckRules, neededOptions } from './monitor-checks
 import { anchorKey, type MonitorOptions, monitorSchema, type PairOptions } from './monitor-options.js'
 import { isGlob, mergeChecks } from './monitor-rules.js'
 import { nearest } from './nearest.js'
-import { isPlainObject, type Mistake, refusal, type Source, validate, withEnvironment } from './validate.js'
+import {
+  type GivenOptions,
+  isPlainObject,
+  type Mistake,
+  refusal,
+  validate,
+  withEnvironment,
+} from './validate.js'
 import { readYamlFile } from './yaml-file.js'
 
 export interface MonitoredPair extends PairOptions {
@@ -25,7 +32,7 @@ export async function loadMonitor(file: string, given: Partial<MonitorOptions> =
   return parseMonitor(withEnvironment({ value: { ...stored, ...given }, where }), dirname(resolve(file)))
 }
 
-export function parseMonitor(source: Source, root: string): Monitor {
+export function parseMonitor(source: GivenOptions, root: string): Monitor {
   const options = validate(monitorSchema, source)
   const written = (source.value as MonitorOptions).pairs
   const pairs = options.pairs.map((pair, at) => ({

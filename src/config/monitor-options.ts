@@ -112,9 +112,9 @@ export const monitorSchema = z.strictObject({
 })
 
 export type MonitorOptions = z.infer<typeof monitorSchema>
-export type Connection = z.infer<typeof connection>
+export type ConnectionOptions = z.infer<typeof connection>
 export type PairOptions = z.infer<typeof pair>
-export type Declared = Pick<PairOptions, keyof typeof declared>
+export type DeclaredDifferences = Pick<PairOptions, keyof typeof declared>
 
 /** Top-level keys that only hold YAML anchors. */
 export const anchorKey = /^(x-|[_.])/

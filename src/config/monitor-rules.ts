@@ -1,8 +1,8 @@
 // What a pair's rules mean for one table.
 import type { CheckName, CheckRules, Checks } from './monitor-checks.js'
-import type { Declared, PairOptions } from './monitor-options.js'
+import type { DeclaredDifferences, PairOptions } from './monitor-options.js'
 
-export interface TableRules extends Declared {
+export interface MonitorRules extends DeclaredDifferences {
   checks: Checks
   targetTable: string
 }
@@ -33,16 +33,16 @@ export function isChosen({ tables }: PairOptions, name: string): boolean {
 }
 
 /** A pair's own options, or an override. */
-export type Rule = Declared & Pick<PairOptions, 'checks' | 'defaults' | 'target_table'>
+export type PairRule = DeclaredDifferences & Pick<PairOptions, 'checks' | 'defaults' | 'target_table'>
 
-export function rulesOn(pair: PairOptions, table: string): Rule[] {
+export function rulesOn(pair: PairOptions, table: string): PairRule[] {
   const overrides = pair.overrides?.filter(({ match }) => [match].flat().some((glob) => matches(table, glob)))
   return [pair, ...(overrides ?? [])]
 }
 
-export function rulesFor(pair: PairOptions, table: string): TableRules {
+export function rulesFor(pair: PairOptions, table: string): MonitorRules {
   const rules = rulesOn(pair, table)
-  const last = <Name extends keyof Declared | 'target_table'>(name: Name) =>
+  const last = <Name extends keyof DeclaredDifferences | 'target_table'>(name: Name) =>
     rules.findLast((rule) => rule[name] !== undefined)?.[name] as PairOptions[Name]
   return {
     checks: mergeChecks(rules.map(({ checks, defaults }) => checks ?? defaults ?? {})),

@@ -5,7 +5,7 @@ import { nearest } from './nearest.js'
 export type OptionPath = PropertyKey[]
 
 /** Options as a user gave them. */
-export interface Source {
+export interface GivenOptions {
   value: unknown
   /** The file and line, or the call, that holds an option. */
   where(path: OptionPath): string
@@ -21,7 +21,7 @@ export interface Mistake {
 type Issue = z.core.$ZodIssue
 
 /** Checks `source` against `schema`. The error has a line for each mistake, and shows no value. */
-export function validate<T>(schema: z.ZodType<T>, source: Source): T {
+export function validate<T>(schema: z.ZodType<T>, source: GivenOptions): T {
   const parsed = schema.safeParse(source.value, { reportInput: true, error: wording })
   if (parsed.success) return parsed.data
   const mistakes = parsed.error.issues.flatMap((issue) => mistakesOf(issue, []))
@@ -29,7 +29,7 @@ export function validate<T>(schema: z.ZodType<T>, source: Source): T {
 }
 
 /** Replaces each `env:NAME` with the variable's value. */
-export function withEnvironment(source: Source): Source {
+export function withEnvironment(source: GivenOptions): GivenOptions {
   const mistakes: Mistake[] = []
   function resolve(value: unknown, path: OptionPath): unknown {
     if (Array.isArray(value)) return value.map((item, index) => resolve(item, [...path, index]))
@@ -58,7 +58,7 @@ export function isPlainObject(value: unknown): value is Record<string, unknown> 
   return z.core.util.isPlainObject(value)
 }
 
-export function refusal(source: Source, mistakes: Mistake[]): CdcError {
+export function refusal(source: GivenOptions, mistakes: Mistake[]): CdcError {
   const lines = mistakes.map(({ path, problem }) => {
     return [source.where(path), z.core.toDotPath(path), problem].filter(Boolean).join(': ')
   })

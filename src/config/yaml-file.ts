@@ -13,7 +13,7 @@ import {
 } from 'yaml'
 import { CdcError, messageOf } from '../model/errors.js'
 import { readTextFile } from './text-file.js'
-import type { OptionPath, Source } from './validate.js'
+import type { GivenOptions, OptionPath } from './validate.js'
 
 const quoteIt = 'put the value in quotes'
 
@@ -32,7 +32,7 @@ export async function readYamlFile(
   path: string,
   what: string,
   spelled: string[] | 'all' = [],
-): Promise<Source> {
+): Promise<GivenOptions> {
   const lineCounter = new LineCounter()
   const text = await readTextFile(path, what)
   const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true, stringKeys: true })

@@ -4,7 +4,7 @@ import { mergeOptions, pairOf, tablesOf } from '../checks/pairing/pairs.js'
 import { replicated } from '../checks/replicated.js'
 import type { TableOptions } from '../config/options.js'
 import { optionsFor } from '../config/tables.js'
-import type { ComparisonOptions, Progress } from '../model/comparison.js'
+import type { ComparisonOptions, ProgressListener } from '../model/comparison.js'
 import { CdcError } from '../model/errors.js'
 import type { CheckResult } from '../model/results.js'
 import { qualified } from '../model/table-id.js'
@@ -23,7 +23,7 @@ export interface DiffRequest {
   schemas?: string[]
   /** Told of each table's result as it ends. */
   ended?(result: CheckResult): void
-  progress?(table: string): Progress
+  progress?(table: string): ProgressListener
 }
 
 /** Compares once, or polls until equal if there is a `timeout`. */

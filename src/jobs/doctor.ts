@@ -18,9 +18,9 @@ import { requireInstallers, toolsFor } from '../stack/processes/packages.js'
 import { engineFor, runtimeChoice } from '../stack/runtimes.js'
 import { createSession } from '../stack/session.js'
 
-type Verdict = Pick<CheckResult, 'check' | 'status' | 'message'>
+type Diagnosis = Pick<CheckResult, 'check' | 'status' | 'message'>
 
-const about = (pair: string, verdict: Verdict): CheckResult => ({
+const about = (pair: string, verdict: Diagnosis): CheckResult => ({
   ...verdict,
   pair,
   metrics: {},
@@ -29,7 +29,7 @@ const about = (pair: string, verdict: Verdict): CheckResult => ({
 })
 
 function orFine(check: string, pair: string, advice: Advice[]): CheckResult[] {
-  const verdicts: Verdict[] =
+  const verdicts: Diagnosis[] =
     advice.length > 0 ? advice : [{ check, status: 'ok', message: 'Nothing here is known to lose data.' }]
   return verdicts.map((verdict) => about(pair, verdict))
 }
@@ -60,7 +60,7 @@ export async function doctor(loaded: LoadedOptions): Promise<CheckResult[]> {
 async function readiness(
   options: CdcOptions,
   { versions, postgres, parts, writers }: StackPlan,
-): Promise<Verdict> {
+): Promise<Diagnosis> {
   const check = 'machine'
   try {
     if (await engineFor(runtimeChoice(options), () => {}))

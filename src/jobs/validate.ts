@@ -1,4 +1,4 @@
-import { namesOf, type Pair } from '../checks/pair.js'
+import { namesOf, type TablePair } from '../checks/pair.js'
 import { leftOutResults } from '../checks/pairing/coverage.js'
 import { pairOf, type Terms, tablesOf } from '../checks/pairing/pairs.js'
 import { propagationIn } from '../checks/pairing/propagation.js'
@@ -73,7 +73,7 @@ export async function* validate(harness: Harness, request: ValidateRequest): Asy
   yield* phase('after the changes', final)
 }
 
-function resultOf(pair: Pair, kind: string, status: 'skipped' | 'fail', message: string): CheckResult {
+function resultOf(pair: TablePair, kind: string, status: 'skipped' | 'fail', message: string): CheckResult {
   return { ...namesOf(kind, pair), status, message, metrics: {}, findings: [], evidence: 'polled' }
 }
 
@@ -92,7 +92,7 @@ async function* phase(
 /** Makes the table's changes. Its results are about those that could not be made. */
 async function change(
   { source: db, optionsOf }: Harness,
-  pair: Pair,
+  pair: TablePair,
   { changes, seed }: ValidateRequest,
 ): Promise<{ transactions: Transaction[]; results: CheckResult[] }> {
   const table = pair.source as PostgresTable

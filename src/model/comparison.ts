@@ -21,7 +21,7 @@ export type Encoding = (typeof encodings)[number]
 export const engines = ['auto', 'join', 'checksum', 'spark'] as const
 
 /** Told when a step of a comparison begins. It returns what is told of the step's rows, a lot at a time. */
-export type Progress = (step: string) => (rows: number) => void
+export type ProgressListener = (step: string) => (rows: number) => void
 
 export interface ColumnOptions {
   /** The column's name in the target. */

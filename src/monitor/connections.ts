@@ -1,6 +1,6 @@
 import { resolve } from 'node:path'
 import { located, schemeOf } from '../clients/address.js'
-import type { Connection } from '../config/monitor-options.js'
+import type { ConnectionOptions } from '../config/monitor-options.js'
 import { CdcError } from '../model/errors.js'
 import { parseBigqueryUrl } from '../stores/bigquery/url.js'
 import { parseMysqlUrl } from '../stores/mysql/url.js'
@@ -13,13 +13,13 @@ import type { Catalog } from '../stores/store.js'
 const usualTimeouts = { connect: 60, query: 900 }
 const tlsFiles = ['sslrootcert', 'sslcert', 'sslkey'] as const
 
-export function timeoutOf(connection: Connection, to: keyof typeof usualTimeouts): number {
+export function timeoutOf(connection: ConnectionOptions, to: keyof typeof usualTimeouts): number {
   return 1000 * (connection.timeout_s ?? usualTimeouts[to])
 }
 
 /** The tables of `schema` or, without one, of the connection's own. Relative paths start from `root`. */
 export function openConnection(
-  connection: Connection,
+  connection: ConnectionOptions,
   schema: string | undefined,
   root: string,
 ): Promise<Catalog> {
@@ -86,7 +86,7 @@ function tlsPaths(
 }
 
 /** An address as a configuration would hold it. It connects to nothing. */
-export function connectionOf(address: string): { connection: Connection; schema: string } {
+export function connectionOf(address: string): { connection: ConnectionOptions; schema: string } {
   const scheme = schemeOf(address) ?? 'file'
   if (['s3', 's3a', 'file'].includes(scheme)) {
     return {
@@ -123,7 +123,7 @@ export function connectionOf(address: string): { connection: Connection; schema:
     ...tlsPaths(others, '.'),
     ...(parameters.length > 0 && { parameters: Object.fromEntries(parameters) }),
   }
-  return { connection: connection as Connection, schema }
+  return { connection: connection as ConnectionOptions, schema }
 }
 
 function postgresKeywords(address: string): { schema: string; keywords: Keywords } {

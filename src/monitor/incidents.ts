@@ -3,7 +3,7 @@ import type { Alert } from '../report/slack.js'
 import type { Incident, State } from './state.js'
 
 /** The results of each configured pair, by its name. */
-export type Outcome = Map<string, CheckResult[]>
+export type ResultsByPair = Map<string, CheckResult[]>
 
 const isProblem = ({ status }: CheckResult) => status !== 'ok' && status !== 'skipped'
 const idOf = ({ pair, check }: Pick<CheckResult, 'pair' | 'check'>) => JSON.stringify([pair, check])
@@ -13,7 +13,7 @@ const silentChecks = ['table_presence', 'column_presence', 'connection']
 /** What is news since the state was saved, and the state once that has been told. */
 export function newsOf(
   state: State,
-  outcome: Outcome,
+  outcome: ResultsByPair,
   startedAt: Date,
 ): { alert: Alert; after: Pick<State, 'pairs' | 'incidents'> } {
   const now = startedAt.toISOString()

@@ -9,7 +9,7 @@ import { prometheusText } from '../report/prometheus.js'
 import { redactResult, redactsAnything } from '../report/redact.js'
 import { type RunReport, writeReports } from '../report/run.js'
 import { slackText } from '../report/slack.js'
-import { newsOf, type Outcome } from './incidents.js'
+import { newsOf, type ResultsByPair } from './incidents.js'
 import { unmatchedRedactions } from './names.js'
 import { checkPair } from './pair.js'
 import { changeState, emptyState, memoryOf, readState, type State } from './state.js'
@@ -56,7 +56,7 @@ export async function runMonitor(
   )
   report.problems.push(...slips.map((message) => ({ message })))
   const redact = slips.length > 0 || reports?.redact
-  const outcome: Outcome = new Map(
+  const outcome: ResultsByPair = new Map(
     checked.map(([name, results]) => [name, results.map((result) => redactResult(result, redact))]),
   )
   Object.assign(report, { results: [...outcome.values()].flat(), finishedAt: new Date() })

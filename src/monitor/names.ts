@@ -3,7 +3,7 @@ import type { Probe, Verdict } from '../checks/probe.js'
 import { skipped } from '../checks/probe.js'
 import { findColumn } from '../compare/plan.js'
 import type { PairOptions } from '../config/monitor-options.js'
-import { isChosen, matches, type Rule, rulesFor, rulesOn } from '../config/monitor-rules.js'
+import { isChosen, matches, type PairRule, rulesFor, rulesOn } from '../config/monitor-rules.js'
 import { suggestion } from '../config/nearest.js'
 import type { ColumnOptions } from '../model/comparison.js'
 import type { CheckResult } from '../model/results.js'
@@ -13,7 +13,7 @@ import { namesColumn } from '../report/redact.js'
 export type Columns = Record<'source' | 'target', Column[]>
 
 /** A table that the pair checks. */
-export interface Covered {
+export interface CoveredTable {
   name: string
   /** Rejects if either side cannot be read. */
   open(): Promise<Record<'source' | 'target', Probe>>
@@ -38,7 +38,7 @@ export function appliesTo(
 /** By the name of the check that reports it. `listed` is every table of the source's schema. */
 export async function judgeNames(
   pair: PairOptions,
-  covered: Covered[],
+  covered: CoveredTable[],
   listed?: string[],
 ): Promise<[check: string, Verdict][]> {
   const unmatched = {
@@ -103,7 +103,7 @@ function unmatchedPatterns({ tables, overrides }: PairOptions, listed: string[])
     }))
 }
 
-async function unmatchedColumns(pair: PairOptions, covered: Covered[]): Promise<Unmatched[]> {
+async function unmatchedColumns(pair: PairOptions, covered: CoveredTable[]): Promise<Unmatched[]> {
   const rules = [pair, ...(pair.overrides ?? [])]
   const found = rules.map(async (rule) => {
     const own = covered.filter(({ name }) => rulesOn(pair, name).includes(rule))
@@ -135,13 +135,13 @@ async function unmatchedColumns(pair: PairOptions, covered: Covered[]): Promise<
   return (await Promise.all(found)).flat()
 }
 
-async function columnsOf(pair: PairOptions, { name, open }: Covered) {
+async function columnsOf(pair: PairOptions, { name, open }: CoveredTable) {
   const { source, target } = await open()
   const ignoreCase = rulesFor(pair, name).ignore_case
   return { source: source.schema.columns, target: target.schema.columns, ignoreCase }
 }
 
-function ignoredIn({ ignore_columns = [], checks, defaults }: Rule): string[] {
+function ignoredIn({ ignore_columns = [], checks, defaults }: PairRule): string[] {
   const ofChecks = Object.values(checks ?? defaults ?? {}).flatMap((options) =>
     options && typeof options === 'object' && 'ignore_columns' in options
       ? (options.ignore_columns ?? [])

@@ -6,7 +6,7 @@ import { during } from '../clients/activity.js'
 import { findColumn } from '../compare/plan.js'
 import type { CheckName, CheckOptions } from '../config/monitor-checks.js'
 import { lackingOption, type Monitor, type MonitoredPair } from '../config/monitor-load.js'
-import { isChosen, mergeChecks, rulesFor, type TableRules } from '../config/monitor-rules.js'
+import { isChosen, type MonitorRules, mergeChecks, rulesFor } from '../config/monitor-rules.js'
 import { CdcError, TableNotFoundError } from '../model/errors.js'
 import { parseTableName } from '../model/table-id.js'
 import type { RunResult } from '../report/run.js'
@@ -14,7 +14,7 @@ import { soleTable } from '../stores/open.js'
 import type { Catalog, Table } from '../stores/store.js'
 import { slotHealth } from './checks/slot-health.js'
 import { openConnection, timeoutOf } from './connections.js'
-import { appliesTo, type Covered, judgeNames } from './names.js'
+import { appliesTo, type CoveredTable, judgeNames } from './names.js'
 import type { Memory } from './state.js'
 import { runTableCheck, type Setting } from './table-checks.js'
 
@@ -33,11 +33,11 @@ interface End {
   timeoutMs: number
 }
 
-interface Context extends PairRun, Record<SideName, End> {
+interface PairContext extends PairRun, Record<SideName, End> {
   pair: MonitoredPair
 }
 
-interface MonitoredTable extends Covered {
+interface MonitoredTable extends CoveredTable {
   check(): Promise<RunResult[]>
 }
 
@@ -63,7 +63,7 @@ export async function checkPair(pair: MonitoredPair, run: PairRun): Promise<RunR
   }
 }
 
-async function checkTables(context: Context): Promise<RunResult[]> {
+async function checkTables(context: PairContext): Promise<RunResult[]> {
   const { name, source, target } = context.pair
   const [ours, theirs] = [
     context.source.catalog.table(source.table ?? ''),
@@ -73,7 +73,7 @@ async function checkTables(context: Context): Promise<RunResult[]> {
   return [...(await table.check()), ...(await nameResults(context.pair, [table]))]
 }
 
-async function checkSchemas(context: Context): Promise<RunResult[]> {
+async function checkSchemas(context: PairContext): Promise<RunResult[]> {
   const { pair, source, target } = context
   const { slot_health } = mergeChecks([pair.defaults ?? {}])
   const [ours, theirs] = await Promise.all([tablesIn(source.catalog), tablesIn(target.catalog)])
@@ -116,7 +116,11 @@ async function checkSchemas(context: Context): Promise<RunResult[]> {
   return [...results, empty, names, slots].flat()
 }
 
-async function nameResults(pair: MonitoredPair, tables: Covered[], listed?: string[]): Promise<RunResult[]> {
+async function nameResults(
+  pair: MonitoredPair,
+  tables: CoveredTable[],
+  listed?: string[],
+): Promise<RunResult[]> {
   const verdicts = await judgeNames(pair, tables, listed)
   return Promise.all(verdicts.map(([check, verdict]) => resultOf(check, pair.name, async () => verdict)))
 }
@@ -127,10 +131,10 @@ async function tablesIn(catalog: Catalog): Promise<Table[]> {
 }
 
 function monitored(
-  context: Context,
+  context: PairContext,
   label: string,
   tables: Record<SideName, Table>,
-  rules: TableRules,
+  rules: MonitorRules,
 ): MonitoredTable {
   const { monitor, memory, updateContracts, pair } = context
   const probe = async (side: SideName, table: Table): Promise<Probe> => {
@@ -182,7 +186,7 @@ function sibling(catalog: Catalog, own: string | undefined, name: string): Table
   return schema === undefined ? table : catalog.table({ schema, name: table.name })
 }
 
-function declare(source: Probe, target: Probe, rules: TableRules, pair: MonitoredPair): Probes {
+function declare(source: Probe, target: Probe, rules: MonitorRules, pair: MonitoredPair): Probes {
   const own = { source: source.schema.columns, target: target.schema.columns }
   // The rules of a schema serve many tables, so they may name columns that this one lacks.
   const columns = Object.entries(rules.columns ?? {}).filter(

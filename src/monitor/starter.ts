@@ -13,14 +13,14 @@ const usualChecks: Checks = {
   sampled_checksum: { key: 'auto', sample_size: 100 },
 }
 
-export interface ScanRequest {
+export interface ScanFlags {
   source: string
   target: string
   tables?: string[]
   recheck?: number
 }
 
-export function scanOptions({ tables = ['*'], recheck, ...addresses }: ScanRequest): MonitorOptions {
+export function scanOptions({ tables = ['*'], recheck, ...addresses }: ScanFlags): MonitorOptions {
   const [source, target] = [connectionOf(addresses.source), connectionOf(addresses.target)]
   const sampled_checksum = {
     ...usualChecks.sampled_checksum,
@@ -42,7 +42,7 @@ export function scanOptions({ tables = ['*'], recheck, ...addresses }: ScanReque
 }
 
 /** The text of a configuration for these addresses, and the variables that it reads in place of secrets. */
-export function discovered(request: ScanRequest, header: string): { text: string; variables: string[] } {
+export function discovered(request: ScanFlags, header: string): { text: string; variables: string[] } {
   const options = scanOptions(request)
   const variables: string[] = []
   const variable = (name: string) => `env:${variables[variables.push(`CDCANARY_${name}`) - 1]}`

@@ -5,14 +5,14 @@ export interface Markup {
   readonly markup: string
 }
 
-type Part = Markup | string | number | false | undefined | Part[]
+type Interpolated = Markup | string | number | false | undefined | Interpolated[]
 
 /** A template tag that escapes every string put into it. False and undefined leave nothing. */
-export function markup(template: TemplateStringsArray, ...parts: Part[]): Markup {
+export function markup(template: TemplateStringsArray, ...parts: Interpolated[]): Markup {
   return { markup: String.raw({ raw: template }, ...parts.map(render)) }
 }
 
-function render(part: Part): string {
+function render(part: Interpolated): string {
   if (part === false || part === undefined) return ''
   if (Array.isArray(part)) return part.map(render).join('')
   if (typeof part === 'object') return part.markup

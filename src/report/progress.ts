@@ -1,7 +1,7 @@
 // The one display of what a process is busy with or waiting for.
 import { clearInterval, setInterval } from 'node:timers'
 import { type Activity, activities, during } from '../clients/activity.js'
-import type { Progress } from '../model/comparison.js'
+import type { ProgressListener } from '../model/comparison.js'
 import { oneLine, showNumber } from '../model/wording.js'
 import { isTerminal, note, outgoing, showLiveLine } from './output.js'
 
@@ -55,7 +55,9 @@ export function progressLine(running: Activity[], now: number): string {
 }
 
 /** Lists comparisons as one activity, which tells of the step that last began or read rows. */
-export function whileComparing<T>(work: (progress: (table: string) => Progress) => Promise<T>): Promise<T> {
+export function whileComparing<T>(
+  work: (progress: (table: string) => ProgressListener) => Promise<T>,
+): Promise<T> {
   let describe = () => 'opening the source and the target'
   const progress = (table: string) => (step: string) => {
     const started = Date.now()

@@ -6,7 +6,7 @@ import { formatFold, formatHeading, formatLine } from './result-text.js'
 import type { RunReport, RunResult } from './run.js'
 import { hasPassed, replayCommand, summarize } from './summary.js'
 
-export type Outcome = Pick<RunReport, 'results' | 'problems'> &
+export type ShownRun = Pick<RunReport, 'results' | 'problems'> &
   Partial<Pick<RunReport, 'command' | 'seed' | 'args'>>
 
 /** Formats each result as it comes. A fault that was said before is only referred to. */
@@ -22,7 +22,7 @@ export function resultLines(): (result: RunResult) => string {
 }
 
 /** A line for each result unless `hadLines`, then each fault once, and the verdict. */
-export function outcomeText(outcome: Outcome, hadLines: boolean): string {
+export function outcomeText(outcome: ShownRun, hadLines: boolean): string {
   const { results } = withLogsOnce(outcome)
   const folds = foldResults(results.filter((result) => !hasPassed(result)))
   const hasRows = ([{ findings }]: Fold) => findings.length > 0

@@ -12,7 +12,7 @@ import { CdcError } from '../model/errors.js'
 import { packagesOf } from './extensions.js'
 import { streamerVersions } from './maven.js'
 import type { PipelineKind } from './pipelines/kind.js'
-import type { Part, PlannedWriter, StackPlan } from './plan.js'
+import type { OwnService, PlannedWriter, StackPlan } from './plan.js'
 import { isCoordinate } from './service.js'
 import { expand } from './services/endpoints.js'
 import { defaultDatabase } from './services/postgres.js'
@@ -92,7 +92,7 @@ export async function makePlan(
   })
 
   // A Spark job in a container keeps its checkpoint in MinIO.
-  const stores: Part[] = isDatabase
+  const stores: OwnService[] = isDatabase
     ? ['target', ...(writers.some(({ spark }) => spark) ? ['minio' as const] : [])]
     : ['minio']
   const names = [

@@ -18,13 +18,13 @@ export interface PlannedPostgres {
 }
 
 /** A service of ours that not every pipeline needs. `target` is a second Postgres. */
-export type Part = 'kafka' | 'connect' | 'minio' | 'target'
+export type OwnService = 'kafka' | 'connect' | 'minio' | 'target'
 
 /** What to run: the options with their defaults, and absolute paths. Plain data, as the supervisor is sent it. */
 export interface StackPlan {
   /** The project's folder. */
   root: string
-  parts: Part[]
+  parts: OwnService[]
   versions: Versions
   images: NonNullable<CdcOptions['images']>
   postgres: PlannedPostgres

@@ -1,6 +1,6 @@
 import type { CdcOptions } from '../config/options.js'
 import { CdcError, messageOf } from '../model/errors.js'
-import type { Engine } from './containers/engine.js'
+import type { ContainerEngine } from './containers/engine.js'
 import type { StackPlan } from './plan.js'
 import { createProcessRuntime } from './processes/runtime.js'
 import type { Runtime, RuntimeContext, Site } from './service.js'
@@ -30,7 +30,7 @@ export async function createRuntime(
 export async function engineFor(
   choice: RuntimeChoice,
   progress: RuntimeContext['progress'],
-): Promise<Engine | undefined> {
+): Promise<ContainerEngine | undefined> {
   if (choice === 'processes') return undefined
   try {
     return await reachEngine()
@@ -44,7 +44,7 @@ export async function engineFor(
   }
 }
 
-async function reachEngine(): Promise<Engine> {
+async function reachEngine(): Promise<ContainerEngine> {
   return (await import('./containers/engine.js')).reachEngine()
 }
 

@@ -89,7 +89,7 @@ export interface Running {
   resume(): Promise<void>
 }
 
-export interface Outcome {
+export interface ExecResult {
   succeeded: boolean
   /** What it wrote to its standard error. */
   output: string
@@ -113,7 +113,7 @@ export interface Runtime {
    */
   launch(service: Service, log: string): Promise<Running>
   /** Runs one of a running service's own programs beside it, with `input` on its standard input. */
-  exec(service: Service, command: string[], input: string): Promise<Outcome>
+  exec(service: Service, command: string[], input: string): Promise<ExecResult>
   /** Forgets a stopped service's data. */
   wipe(service: string): Promise<void>
   close(): Promise<void>

@@ -1,5 +1,5 @@
 // How a row's hash is built up, which Postgres and the lake's side must do alike.
-import type { Form } from './server.js'
+import type { HashForm } from './server.js'
 
 /** One call of a hash function, on `other`. Its seed is the hash so far, XOR `word`. */
 export interface Link<T> {
@@ -8,7 +8,7 @@ export interface Link<T> {
 }
 
 /** A word rides with a float or a text where there is one, as the calls are most of the cost. */
-export function linksOf<T extends { form: Form }>(terms: T[]): Link<T>[] {
+export function linksOf<T extends { form: HashForm }>(terms: T[]): Link<T>[] {
   const words = terms.filter(({ form }) => form === 'word')
   const others = terms.filter(({ form }) => form !== 'word')
   const length = Math.max(words.length, others.length)

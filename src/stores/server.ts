@@ -1,20 +1,20 @@
 import type { Workspace } from '../clients/duckdb/workspace.js'
 import type { Row } from '../model/values.js'
-import type { Reading, ScanRequest } from './store.js'
+import type { ReadOptions, ScanRequest } from './store.js'
 
 /**
  * How a column enters a row's hash. `word`: as a 64-bit integer, such as days or microseconds since 1970.
  * `float`: as a double. `text`: as Postgres writes it. `trimmed`: so, without a decimal's last zeros.
  */
-export type Form = 'word' | 'float' | 'text' | 'trimmed'
+export type HashForm = 'word' | 'float' | 'text' | 'trimmed'
 
 export interface Term {
   column: string
-  form: Form
+  form: HashForm
 }
 
 /** How rows are hashed and shared out among buckets. Both sides of a comparison follow one recipe. */
-export interface Recipe {
+export interface HashRecipe {
   seed: bigint
   key: Term[]
   values: Term[]
@@ -34,13 +34,13 @@ export interface Checksums {
    * Returns a relation of `bucket`, `rows` and `total`, in which a bucket may come in several parts.
    * The workspace's connection stays free meanwhile.
    */
-  sums(workspace: Workspace, recipe: Recipe, reading: Reading): Promise<string>
+  sums(workspace: Workspace, recipe: HashRecipe, reading: ReadOptions): Promise<string>
   /** As `Snapshot.scan`, of these buckets' rows alone. */
-  scan(workspace: Workspace, request: ScanRequest, recipe: Recipe, buckets: bigint[]): Promise<string>
+  scan(workspace: Workspace, request: ScanRequest, recipe: HashRecipe, buckets: bigint[]): Promise<string>
   /** Any rows, as many as asked for. */
-  sample(recipe: Recipe, rows: number): Promise<HashedRow[]>
+  sample(recipe: HashRecipe, rows: number): Promise<HashedRow[]>
   /** How many of these rows the table has. */
-  count(recipe: Recipe, rows: HashedRow[]): Promise<number>
+  count(recipe: HashRecipe, rows: HashedRow[]): Promise<number>
   /** The highest value of an integer column less the lowest. */
   span(column: string): Promise<bigint>
 }

@@ -42,14 +42,14 @@ export interface Table {
 }
 
 /** How a database is to be read. */
-export interface Reading {
+export interface ReadOptions {
   /** The most to use at once. Default: 1. */
   connections?: number
   /** Told of each further lot of rows. */
   onRows?(rows: number): void
 }
 
-export interface ScanRequest extends Reading {
+export interface ScanRequest extends ReadOptions {
   columns: string[]
   /** A hint: only rows with these keys are wanted. A store may return more. */
   keys?: Row[]

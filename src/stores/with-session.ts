@@ -1,7 +1,7 @@
 import { withDuckdbSession } from './duckdb/session.js'
 import type { PostgresTable } from './postgres/catalog.js'
 import { withPostgresSession } from './postgres/session.js'
-import type { Session, SessionOptions } from './sql/session.js'
+import type { SessionOptions, SqlSession } from './sql/session.js'
 import type { TextTable } from './sql/text-table.js'
 import type { Table } from './store.js'
 
@@ -16,7 +16,7 @@ export function isInDatabase(table: Table): boolean {
 export function withSession<T>(
   table: Table,
   options: SessionOptions,
-  use: (session: Session) => Promise<T>,
+  use: (session: SqlSession) => Promise<T>,
 ): Promise<T> {
   if (isTextTable(table)) return table.withSession(options, use)
   return isPostgresTable(table) ? withPostgresSession(table, options, use) : withDuckdbSession(table, use)

@@ -5,7 +5,7 @@ import { areWithin, type Decimal } from './decimals.js'
 import { decode, textIn, toBytes } from './encodings.js'
 import { canonicalJson, fieldsIn, parseJson } from './json.js'
 import { quantityKinds, readQuantity } from './quantities.js'
-import type { Reading } from './reading.js'
+import type { ValueRules } from './reading.js'
 import { shapeNames, spellGeometry, spellShape } from './shapes.js'
 import { spellSparse } from './vectors.js'
 
@@ -20,14 +20,14 @@ export const sentAsText = ['range', 'struct', 'other']
  * One text for each value, however a store holds it: two values are equal when these are.
  * What cannot be read as the type keeps a text of its own, and so never passes for NULL or another value.
  */
-export function canonical(value: Value, reading: Reading): string | null {
+export function canonical(value: Value, reading: ValueRules): string | null {
   if (value === null) return null
   const plain = reading.type.kind === 'array' ? value : withoutEncoding(value, reading)
   return (plain === undefined || plain === null ? undefined : spell(plain, reading)) ?? `?${exactJson(value)}`
 }
 
 /** For people: the value as it is held, less any encoding. */
-export function decoded(value: Value, reading: Reading): Value {
+export function decoded(value: Value, reading: ValueRules): Value {
   if (value === null) return null
   if (isNamed(reading.type, 'geometry', 'geography')) return spellGeometry(value) ?? value
   if (reading.type.kind !== 'array') return withoutEncoding(value, reading) ?? value
@@ -38,7 +38,7 @@ export function decoded(value: Value, reading: Reading): Value {
 export function isNear(
   source: Value,
   target: Value,
-  readings: [Reading, Reading],
+  readings: [ValueRules, ValueRules],
   tolerance: Decimal,
 ): boolean {
   const [ours, theirs] = readings
@@ -51,18 +51,18 @@ export function isNear(
       isNear(item, b[at] ?? null, [itemReading(item, ours), itemReading(item, theirs)], tolerance),
     )
   }
-  const amount = (value: Present, reading: Reading) =>
+  const amount = (value: Present, reading: ValueRules) =>
     readQuantity(String(withoutEncoding(value, reading)), reading)?.amount
   const [a, b] = [amount(source, ours), amount(target, theirs)]
   return a !== undefined && b !== undefined && areWithin(a, b, tolerance)
 }
 
-function withoutEncoding(value: Present, { type, encoding, encoded }: Reading): Value | undefined {
+function withoutEncoding(value: Present, { type, encoding, encoded }: ValueRules): Value | undefined {
   const plain = decode(value, type, encoded ? encoding : undefined)
   return plain instanceof Uint8Array && sentAsText.includes(type.kind) ? (textIn(plain) ?? plain) : plain
 }
 
-function spell(value: Present, reading: Reading): string | undefined {
+function spell(value: Present, reading: ValueRules): string | undefined {
   const { type } = reading
   if (type.kind === 'integer' && type.flag && typeof value === 'boolean') return String(Number(value))
   if (quantityKinds.includes(type.kind)) {
@@ -105,7 +105,7 @@ function spell(value: Present, reading: Reading): string | undefined {
 const uuid = /^(?:\\x)?([\da-f]{8})-?([\da-f]{4})-?([\da-f]{4})-?([\da-f]{4})-?([\da-f]{12})$/
 
 /** An array of one type may have any number of dimensions in Postgres. */
-function itemReading(item: Value, reading: Reading): Reading {
+function itemReading(item: Value, reading: ValueRules): ValueRules {
   if (reading.type.kind !== 'array') return reading
   const { element } = reading.type
   const isList = ['array', 'json'].includes(element.kind) || isNamed(element, 'vector', 'halfvec')
@@ -144,8 +144,8 @@ function arrayText(items: Value[], delimiter = ','): string {
 }
 
 /** As Postgres would write an array of the items' canonical texts. */
-function spellArray(value: Present, reading: Reading): string | undefined {
-  const spellItems = (items: Value[], outer: Reading): Value[] =>
+function spellArray(value: Present, reading: ValueRules): string | undefined {
+  const spellItems = (items: Value[], outer: ValueRules): Value[] =>
     items.map((item) => {
       const inner = itemReading(item, outer)
       return Array.isArray(item) && inner.type.kind === 'array'
@@ -158,7 +158,7 @@ function spellArray(value: Present, reading: Reading): string | undefined {
 
 const range = /^([[(])"?([^",]*)"?, ?"?([^",]*)"?([\])])$/
 
-function spellRange(held: string, element: Reading): string {
+function spellRange(held: string, element: ValueRules): string {
   const [, open, lower, upper, close] = range.exec(held) ?? []
   if (!open || !quantityKinds.includes(element.type.kind)) return held
   return `${open}${lower && canonical(lower, element)},${upper && canonical(upper, element)}${close}`

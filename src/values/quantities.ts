@@ -3,7 +3,7 @@ import { nanosPerDay, nanosPerSecond, parseMoment, parseTime } from '../model/mo
 import { type Decimal, parseDecimal, round, shortDecimalText } from './decimals.js'
 import { approximateMicros, parseInterval } from './intervals.js'
 import { isoDate, isoOffset, isoTime, isoTimestamp } from './iso-8601.js'
-import type { Reading } from './reading.js'
+import type { ValueRules } from './reading.js'
 
 /** A number or a time. The amount of a time is in seconds; NaN and the infinities have none. */
 export interface Quantity {
@@ -14,7 +14,7 @@ export interface Quantity {
 export const numberKinds = ['integer', 'decimal', 'float', 'money']
 export const quantityKinds = [...numberKinds, 'date', 'time', 'timestamp', 'interval']
 
-export function readQuantity(text: string, reading: Reading): Quantity | undefined {
+export function readQuantity(text: string, reading: ValueRules): Quantity | undefined {
   switch (reading.type.kind) {
     case 'date':
     case 'timestamp':
@@ -28,7 +28,7 @@ export function readQuantity(text: string, reading: Reading): Quantity | undefin
   }
 }
 
-function kept(amount: Decimal, { precision, rounding = 'floor' }: Reading): Decimal {
+function kept(amount: Decimal, { precision, rounding = 'floor' }: ValueRules): Decimal {
   return precision === undefined ? amount : round(amount, precision, rounding)
 }
 
@@ -38,7 +38,7 @@ const specialNumbers: [RegExp, string][] = [
   [/^(-inf(inity)?|negative_infinity)$/i, '-Infinity'],
 ]
 
-function readNumber(text: string, reading: Reading): Quantity | undefined {
+function readNumber(text: string, reading: ValueRules): Quantity | undefined {
   const { type, encoding } = reading
   const exact = parseDecimal(type.kind === 'money' ? text.replace(/[$,]/g, '') : text)
   if (!exact) {
@@ -58,7 +58,7 @@ function nearestFloat(exact: Decimal, bits: 32 | 64): Decimal | undefined {
 
 const postgresEpoch = 946_684_800n * nanosPerSecond
 
-function readMoment(text: string, reading: Reading): Quantity | undefined {
+function readMoment(text: string, reading: ValueRules): Quantity | undefined {
   if (/^[+-]?infinity$/i.test(text)) return { text: text.startsWith('-') ? '-infinity' : 'infinity' }
   const exact = parseMoment(text)
   if (exact === undefined) return undefined
@@ -72,7 +72,7 @@ function readMoment(text: string, reading: Reading): Quantity | undefined {
   }
 }
 
-function readTime(text: string, reading: Reading): Quantity | undefined {
+function readTime(text: string, reading: ValueRules): Quantity | undefined {
   const time = parseTime(text)
   if (!time) return undefined
   const { units } = kept({ units: time.nanos, scale: 9 }, reading)
@@ -83,7 +83,7 @@ function readTime(text: string, reading: Reading): Quantity | undefined {
   }
 }
 
-function readInterval(text: string, reading: Reading): Quantity | undefined {
+function readInterval(text: string, reading: ValueRules): Quantity | undefined {
   const exact = parseInterval(text)
   if (!exact) return undefined
   const interval = { ...exact, micros: kept({ units: exact.micros, scale: 6 }, reading).units }

@@ -3,7 +3,7 @@ import type { ColumnType } from '../model/schema.js'
 import type { Rounding } from './decimals.js'
 
 /** What decides whether two values of a column are equal. */
-export interface Reading {
+export interface ValueRules {
   type: ColumnType
   encoding?: Encoding
   /** This side's values are in that encoding. The other side's are plain. */

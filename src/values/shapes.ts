@@ -31,7 +31,7 @@ function bytesOf(value: Value | undefined): Uint8Array | undefined {
 type Fields = Record<string, Value>
 type Numbers = (Value | undefined)[]
 
-interface Shape {
+interface GeometricShape {
   /** Its numbers in the order of Postgres's text, from Debezium's struct. */
   numbers(fields: Fields): Numbers | undefined
   /** A path says so in its brackets. */
@@ -44,7 +44,7 @@ function coordinates(fields: Fields, type: string): number[] | undefined {
   return type === 'POLYGON' && geometry.parts.length > 1 ? undefined : (geometry.parts.flat(2) as number[])
 }
 
-const shapes: Record<string, Shape> = {
+const shapes: Record<string, GeometricShape> = {
   point: { numbers: ({ x, y }) => [x, y] },
   line: { numbers: ({ a, b, c }) => [a, b, c] },
   lseg: { numbers: (fields) => coordinates(fields, 'LINESTRING') },

@@ -8,7 +8,7 @@ function element(value: Value | undefined): string | undefined {
   return readQuantity(String(value), { type: { kind: 'float', bits: 32 } })?.text
 }
 
-type Entry = [index: Value | undefined, element: Value | undefined]
+type VectorElement = [index: Value | undefined, element: Value | undefined]
 
 /** One text for a `sparsevec`, from Postgres's text, Debezium's `{ dimensions, vector }` or a list of all elements. */
 export function spellSparse(value: Value): string | undefined {
@@ -19,7 +19,7 @@ export function spellSparse(value: Value): string | undefined {
   return `{${others.map(({ index, text }) => `${index}:${text}`)}}/${dimensions}`
 }
 
-function sparseParts(value: Value): { dimensions?: Value; entries?: Entry[] } {
+function sparseParts(value: Value): { dimensions?: Value; entries?: VectorElement[] } {
   const [, pairs, size] = (typeof value === 'string' && /^\{([^{}]*)\}\/(\d+)$/.exec(value)) || []
   if (size) {
     const entries = pairs ? pairs.split(',').map((pair) => pairOf(pair.split(':'))) : []
@@ -34,7 +34,7 @@ function sparseParts(value: Value): { dimensions?: Value; entries?: Entry[] } {
 }
 
 /** A map whose keys are not text becomes pairs in the JSON converter, and `{ key, value }` records in Avro. */
-function pairOf(entry: Value): Entry {
+function pairOf(entry: Value): VectorElement {
   if (Array.isArray(entry)) return entry.length === 2 ? [entry[0], entry[1]] : [undefined, undefined]
   const { key, value } = fieldsIn(entry) ?? {}
   return [key, value]

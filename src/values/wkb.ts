@@ -1,14 +1,14 @@
 // Well-known binary, with Z, M and an SRID either as PostGIS flags them or as ISO numbers them.
 
 /** A geometry's parts: coordinates, lists of those, or other geometries. */
-type Part = number | Part[] | Geometry
+type GeometryPart = number | GeometryPart[] | Geometry
 
 export interface Geometry {
   type: string
   /** '', 'Z', 'M' or 'ZM'. */
   axes: string
   srid: number
-  parts: Part[]
+  parts: GeometryPart[]
 }
 
 const types = [
@@ -49,7 +49,7 @@ export function readWkb(bytes: Uint8Array): Geometry | undefined {
     if (!type || order > 1 || iso > 3) throw new RangeError()
     const axes = (header & flags.z || iso & 1 ? 'Z' : '') + (header & flags.m || iso & 2 ? 'M' : '')
     const srid = header & flags.srid ? whole() : 0
-    const lists = (depth: number): Part[] =>
+    const lists = (depth: number): GeometryPart[] =>
       depth === 0
         ? times(2 + axes.length, () => view.getFloat64(take(8), order === 1))
         : times(whole(), () => lists(depth - 1))
@@ -74,7 +74,7 @@ export function ewkt(geometry: Geometry): string {
 const named = (geometry: Geometry) => [geometry.type, geometry.axes, body(geometry)].filter(Boolean).join(' ')
 
 function body({ type, parts }: Geometry): string {
-  const spell = (part: Part): string => {
+  const spell = (part: GeometryPart): string => {
     if (typeof part === 'number') return String(part)
     if (Array.isArray(part)) return typeof part[0] === 'number' ? part.join(' ') : `(${part.map(spell)})`
     const isImplied = type !== 'GEOMETRYCOLLECTION' && part.type in nesting && part.type !== 'CIRCULARSTRING'

@@ -4,7 +4,7 @@ import type { z } from 'zod'
 import { type DataTerms, observed, testData } from '../api/data-tests.js'
 import { tableSide } from '../api/logs.js'
 import { sideOf } from '../api/sides.js'
-import type { Table, Tables } from '../api/tables.js'
+import type { TableHandle, TablesHandle } from '../api/tables.js'
 import { type Accepted, acceptedValues } from '../checks/data/accepted-values.js'
 import { contract } from '../checks/data/contract.js'
 import { notNull } from '../checks/data/not-null.js'
@@ -32,17 +32,20 @@ declare module 'vitest' {
     /** The column holds only these values, or NULL. */
     toHaveAcceptedValues(column: string, values: Accepted[], options?: Options<'dataSchema'>): Promise<void>
     /** Every value of `columns` is in the parent's columns `to`, which are its key by default. */
-    toReference(parent: Table, options: Options<'referenceSchema'>): Promise<void>
+    toReference(parent: TableHandle, options: Options<'referenceSchema'>): Promise<void>
     /** The table's latest time is at most `maxAgeMinutes` from the clock's. */
     toBeFresh(options: Options<'freshSchema'>): Promise<void>
     /** The number of live rows is this, or within these bounds. */
     toHaveRowCount(count: Options<'boundsSchema'>, options?: Options<'volumeSchema'>): Promise<void>
     /** Each column is NULL as often in the target, to within `maxDiffPp` percentage points. Default: 0. */
-    toHaveSameNullRatesAs(target: Table | Tables, options?: Options<'nullRateSchema'>): Promise<void>
+    toHaveSameNullRatesAs(
+      target: TableHandle | TablesHandle,
+      options?: Options<'nullRateSchema'>,
+    ): Promise<void>
     /** The schema is the one in `file`, a path from the test's own, but for additions. */
     toMatchContract(file: string, options?: Options<'contractSchema'>): Promise<void>
     /** The table holds the rows of an earlier version, each as many times. */
-    toHaveSameRowsAs(before: Table, options?: Options<'regressionSchema'>): Promise<void>
+    toHaveSameRowsAs(before: TableHandle, options?: Options<'regressionSchema'>): Promise<void>
   }
 }
 

@@ -1,7 +1,7 @@
 import { test as base, type TestAPI } from 'vitest'
 import { type Database, databaseHandle } from '../api/database.js'
 import { type PipelineHandle, pipelineHandle } from '../api/pipeline.js'
-import { type Tables, tablesHandle } from '../api/tables.js'
+import { type TablesHandle, tablesHandle } from '../api/tables.js'
 import { remote } from '../clients/rpc.js'
 import { CdcError } from '../model/errors.js'
 import type { Harness, Stages } from '../pipeline/harness.js'
@@ -13,9 +13,9 @@ export interface CdcFixtures {
   /** The pipeline's source. */
   db: Database
   /** The pipeline's target. */
-  lake: Tables
+  lake: TablesHandle
   /** The same object as `lake`. */
-  target: Tables
+  target: TablesHandle
   pipeline: PipelineHandle
 }
 

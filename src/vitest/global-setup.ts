@@ -9,7 +9,7 @@ import { note } from '../report/output.js'
 import { showProgress } from '../report/progress.js'
 import { presentable } from './call-site.js'
 import { createHost, type Host } from './host.js'
-import type { Link } from './link.js'
+import type { HostLink } from './link.js'
 import { stateOf } from './plugin-state.js'
 
 /** Runs for each project that has the plugin and a test to run. The first boots, and the others share. */
@@ -47,7 +47,7 @@ function startHost(vitest: Vitest, request: OptionsRequest): Host {
   return host
 }
 
-async function begin(vitest: Vitest, host: Host): Promise<Link> {
+async function begin(vitest: Vitest, host: Host): Promise<HostLink> {
   try {
     const link = await host.begin()
     for (const project of stateOf(vitest).requests.keys()) project.provide('vitest-cdc', link)

@@ -2,7 +2,7 @@ import type {} from 'vitest'
 import { checkLogged, checkReplayed, checkVersioned } from '../api/history.js'
 import { type Log, logSideOf, tableSide } from '../api/logs.js'
 import { changesOf, sideOf } from '../api/sides.js'
-import type { Table, Tables } from '../api/tables.js'
+import type { TableHandle, TablesHandle } from '../api/tables.js'
 import {
   type LogOptions,
   logSchema,
@@ -19,9 +19,9 @@ declare module 'vitest' {
     /** Every state and delete is in the log, in order for each key. Redelivery passes, unless `exactlyOnce`. */
     toBeLoggedIn(log: Log, options?: LogOptions): Promise<void>
     /** Each changed key has every version, in periods that meet, and one active row unless it is deleted. */
-    toBeVersionedIn(history: Table, options?: VersionOptions): Promise<void>
+    toBeVersionedIn(history: TableHandle, options?: VersionOptions): Promise<void>
     /** Merging the log gives the table. An empty log is an error. */
-    toReplayTo(table: Table | Tables, options?: Omit<ComparisonOptions, 'live'>): Promise<void>
+    toReplayTo(table: TableHandle | TablesHandle, options?: Omit<ComparisonOptions, 'live'>): Promise<void>
   }
 }
 

@@ -7,7 +7,7 @@ import { CdcError, messageOf } from '../model/errors.js'
 import type { RunReport, RunResult } from '../report/run.js'
 import { createSession, type OpenPipeline } from '../stack/session.js'
 import { runSeed } from '../workload/seed.js'
-import { type HostMethods, type Link, mapTransforms } from './link.js'
+import { type HostLink, type HostMethods, mapTransforms } from './link.js'
 import { createStackLock } from './stack-lock.js'
 
 /** What is known of the run under way. */
@@ -23,7 +23,7 @@ export interface Host {
   readonly request: OptionsRequest
   run(): Run
   /** Starts a run from a clean state. */
-  begin(): Promise<Link>
+  begin(): Promise<HostLink>
   logFolder(): string | undefined
   close(): Promise<void>
 }

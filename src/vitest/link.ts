@@ -7,7 +7,7 @@ import type { EndsOptions } from '../pipeline/pipeline.js'
 import type { RunResult } from '../report/run.js'
 import type { StackLock } from './stack-lock.js'
 
-export interface Link extends Traits {
+export interface HostLink extends Traits {
   socket: string
   seed: number
   conformance?: CdcOptions['conformance']
@@ -16,7 +16,7 @@ export interface Link extends Traits {
 
 declare module 'vitest' {
   interface ProvidedContext {
-    'vitest-cdc': Link
+    'vitest-cdc': HostLink
   }
 }
 

@@ -1,14 +1,14 @@
 import type { TestProject, Vitest } from 'vitest/node'
 import type { OptionsRequest } from '../config/load.js'
 import type { Host } from './host.js'
-import type { Link } from './link.js'
+import type { HostLink } from './link.js'
 
 /** What the plugin, its global setup and its reporter share. */
 export interface PluginState {
   /** What each project that has the plugin gave it. */
   requests: Map<TestProject, OptionsRequest>
   host?: Host
-  link?: Promise<Link>
+  link?: Promise<HostLink>
 }
 
 const key = Symbol.for('vitest-cdc.state')

@@ -4,7 +4,7 @@ import { randomUUID } from 'node:crypto'
 import { inject, type RunnerTestCase, TestRunner } from 'vitest'
 import type { Author } from '../api/database.js'
 import { deriveSeed, runSeed } from '../workload/seed.js'
-import type { Link } from './link.js'
+import type { HostLink } from './link.js'
 
 /** One attempt at a test or, without a `test`, a file's hooks. */
 export interface Scope extends Author {
@@ -23,7 +23,7 @@ let ofFile = createScope('')
 let ownSeed: number | undefined
 
 /** Undefined without the plugin. */
-export function link(): Link | undefined {
+export function link(): HostLink | undefined {
   return inject('vitest-cdc')
 }
 

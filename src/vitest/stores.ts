@@ -1,7 +1,7 @@
 // The fixtures' objects, for a pipeline that runs elsewhere.
 
 import { type Database, databaseHandle } from '../api/database.js'
-import { type Tables, tablesHandle } from '../api/tables.js'
+import { type TablesHandle, tablesHandle } from '../api/tables.js'
 import type { S3Settings } from '../clients/object-store.js'
 import { openBigquery } from '../stores/bigquery/catalog.js'
 import * as lakes from '../stores/lake/lake.js'
@@ -16,16 +16,16 @@ export function postgres(url: string, { writable = false }: { writable?: boolean
 }
 
 /** `url` is `mysql://user:password@host:port/database`. It is only read, and needs the package mysql2. */
-export function mysql(url: string): Tables {
+export function mysql(url: string): TablesHandle {
   return tablesHandle({ store: openMysql(url) })
 }
 
 /** `url` is `bigquery://project/dataset`. It is only read, and needs the package @google-cloud/bigquery. */
-export function bigquery(url: string): Tables {
+export function bigquery(url: string): TablesHandle {
   return tablesHandle({ store: openBigquery(url) })
 }
 
 /** `address` is `s3://bucket/prefix` or a folder. What `s3` leaves out comes from the standard AWS variables. */
-export function openLake(address: string, s3?: S3Settings): Tables {
+export function openLake(address: string, s3?: S3Settings): TablesHandle {
   return tablesHandle({ store: lakes.openLake(address, s3) })
 }

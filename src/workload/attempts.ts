@@ -1,7 +1,7 @@
 import { messageOf } from '../model/errors.js'
-import { Obstacle, type Op } from './obstacle.js'
+import { ChangeRefused, type Op } from './obstacle.js'
 import { deriveSeed } from './seed.js'
-import type { Session } from './session.js'
+import type { WriteSession } from './session.js'
 import type { TableRules } from './table-rules.js'
 
 /** What the refusals so far say about the next attempt. */
@@ -51,7 +51,7 @@ const refusesEveryRow = ({ code, routine = '' }: Refusal) =>
  * does. An attempt that gives text has changed nothing, for that reason, and is undone too.
  */
 export async function untilAccepted<T extends object>(
-  session: Session,
+  session: WriteSession,
   table: TableRules,
   op: Op,
   attempt: (lessons: Lessons) => Promise<T | string>,
@@ -61,13 +61,13 @@ export async function untilAccepted<T extends object>(
   const { taken } = memory
   const lessons: Lessons = { stubborn: [], crowded: [], blamed: [], taken, searches: mostSearches }
   const every = table.columns.filter(({ generated }) => !generated).map(({ name }) => name)
-  const failures: { failure: Refusal | Obstacle | string; columns: string[] }[] = []
+  const failures: { failure: Refusal | ChangeRefused | string; columns: string[] }[] = []
   for (let spent = 0; spent < mostAttempts; spent++) {
     await client.query('SAVEPOINT attempt')
     const failure = await attempt(lessons).then(
       (result) => (typeof result === 'string' ? result : { result }),
       (error) => {
-        if (error instanceof Obstacle || isRefusal(error)) return error
+        if (error instanceof ChangeRefused || isRefusal(error)) return error
         throw error
       },
     )
@@ -81,8 +81,8 @@ export async function untilAccepted<T extends object>(
 
     const refusal = isRefusal(failure) ? failure : undefined
     if (refusal && refusesEveryRow(refusal))
-      throw new Obstacle(op, table.name, messageOf(refusal), undefined, refusal)
-    if (failure instanceof Obstacle) {
+      throw new ChangeRefused(op, table.name, messageOf(refusal), undefined, refusal)
+    if (failure instanceof ChangeRefused) {
       if (failure.table === table.name && failure.op === op && !failure.ofParent) throw failure
       spent += costOfParent
     }
@@ -112,16 +112,16 @@ export async function untilAccepted<T extends object>(
 function obstacleFrom(
   table: TableRules,
   op: Op,
-  failures: { failure: Refusal | Obstacle | string; columns: string[] }[],
-): Obstacle {
+  failures: { failure: Refusal | ChangeRefused | string; columns: string[] }[],
+): ChangeRefused {
   const kinds = failures.map(({ failure }) =>
     isRefusal(failure) ? `${failure.code} ${failure.constraint}` : messageOf(failure),
   )
   const counts = kinds.map((kind) => kinds.filter((other) => other === kind).length)
   const { failure = '', columns = [] } = failures[counts.indexOf(Math.max(...counts))] ?? {}
-  if (failure instanceof Obstacle) return failure
-  if (typeof failure === 'string') return new Obstacle(op, table.name, failure)
+  if (failure instanceof ChangeRefused) return failure
+  if (typeof failure === 'string') return new ChangeRefused(op, table.name, failure)
   const lead = isConflict(failure) ? 'no unused value was found in' : 'Postgres refused'
   const reason = `${lead} ${failures.length} attempts (${messageOf(failure)})`
-  return new Obstacle(op, table.name, reason, op === 'delete' ? undefined : { give: columns }, failure)
+  return new ChangeRefused(op, table.name, reason, op === 'delete' ? undefined : { give: columns }, failure)
 }

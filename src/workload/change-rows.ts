@@ -3,9 +3,9 @@ import { quoteName } from '../model/sql.js'
 import type { TextRow } from '../stores/postgres/connections.js'
 import { type Lessons, untilAccepted } from './attempts.js'
 import { completeRow } from './complete-row.js'
-import { Obstacle } from './obstacle.js'
+import { ChangeRefused } from './obstacle.js'
 import { isSequenced } from './row-values.js'
-import type { Session } from './session.js'
+import type { WriteSession } from './session.js'
 import { assignments, parameters } from './statements.js'
 import { place, placeOf, sampleRows, writeRow } from './stored-rows.js'
 import type { ForeignKey, TableRules } from './table-rules.js'
@@ -14,7 +14,7 @@ const atPlace = (row: TextRow, bind: (value: string | null) => string) =>
   `tableoid = ${bind(row.tableoid ?? null)} AND ctid = ${bind(row.ctid ?? null)}`
 
 /** Updates and deletes a table's rows, about `count` times, each row once before any comes again. */
-export function rowChanger(session: Session, table: TableRules, count: number) {
+export function rowChanger(session: WriteSession, table: TableRules, count: number) {
   const updated = new Set<string>()
   let toUpdate: TextRow[] = []
   let toDelete: TextRow[] = []
@@ -26,7 +26,7 @@ export function rowChanger(session: Session, table: TableRules, count: number) {
     if (toUpdate.length === 0) toUpdate = await sample(`${place}, *`)
     const row = toUpdate.pop()
     if (row) return row
-    throw new Obstacle('update', table.name, 'it has no rows', 'more inserts')
+    throw new ChangeRefused('update', table.name, 'it has no rows', 'more inserts')
   }
 
   async function nextToDelete({ stubborn }: Lessons): Promise<TextRow> {
@@ -44,7 +44,7 @@ export function rowChanger(session: Session, table: TableRules, count: number) {
     const row = toDelete.pop()
     if (row) return row
     const reason = blocking.length > 0 ? 'no row is left that nothing refers to' : 'no row is left'
-    throw new Obstacle('delete', table.name, reason, 'more inserts')
+    throw new ChangeRefused('delete', table.name, reason, 'more inserts')
   }
 
   return {
@@ -54,7 +54,7 @@ export function rowChanger(session: Session, table: TableRules, count: number) {
         const old = await nextToUpdate()
         const pool = updatable(session, table, lessons)
         if (pool.length === 0)
-          throw new Obstacle('update', table.name, 'it has no column that can be written')
+          throw new ChangeRefused('update', table.name, 'it has no column that can be written')
         const names = someOf(session, table, pool)
         const fixed = await given(names)
         const kept = table.columns.filter(({ name }) => !names.includes(name))
@@ -108,7 +108,7 @@ export function rowChanger(session: Session, table: TableRules, count: number) {
 }
 
 /** The columns that identify nothing. Where the table has none, or none of them will change, its key too. */
-function updatable({ faker }: Session, table: TableRules, { crowded }: Lessons): Column[] {
+function updatable({ faker }: WriteSession, table: TableRules, { crowded }: Lessons): Column[] {
   const writable = table.columns.filter(({ generated }) => !generated)
   const identifying = [...table.key, ...table.children.flatMap(({ parentColumns }) => parentColumns)]
   const free = writable.filter((column) => !identifying.includes(column.name) && !isSequenced(column))
@@ -116,7 +116,7 @@ function updatable({ faker }: Session, table: TableRules, { crowded }: Lessons):
   return free.length > 0 && !isStuck ? free : writable
 }
 
-function someOf({ faker }: Session, table: TableRules, pool: Column[]): string[] {
+function someOf({ faker }: WriteSession, table: TableRules, pool: Column[]): string[] {
   const chosen = faker.helpers.arrayElements(pool, { min: 1, max: 3 }).map(({ name }) => name)
   // The columns of a foreign key change together.
   const linked = table.parents.flatMap(({ columns }) =>

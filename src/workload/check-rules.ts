@@ -15,14 +15,14 @@ export interface Condition {
 export type Rule = Condition | { all: Rule[] } | { any: Rule[] }
 
 /** A token, or what stands between a pair of brackets. */
-type Part = string | Part[]
+type RulePart = string | RulePart[]
 
 /**
  * Reads an expression as Postgres prints it, with every operation in brackets. What it does not
  * understand asks nothing: the database judges each row anyway. `subject` is a domain's column.
  */
 export function readCheck(expression: string, subject?: string): Rule {
-  const read = (sql: string): Part[] =>
+  const read = (sql: string): RulePart[] =>
     partsOf(sql)
       .filter((part) => !part.startsWith('::'))
       .map((part) => {
@@ -48,7 +48,7 @@ const mirrored: Record<string, Condition['op']> = {
   ...{ '=': '=', '<>': '<>', '<': '>', '<=': '>=', '>': '<', '>=': '<=' },
 }
 
-function toRule(wrapped: Part[]): Rule {
+function toRule(wrapped: RulePart[]): Rule {
   const parts = unwrap(wrapped)
   if (parts.includes('OR')) return { any: splitAt(parts, 'OR').map(toRule) }
   if (parts.includes('AND')) return { all: splitAt(parts, 'AND').map(toRule) }
@@ -70,7 +70,11 @@ function toRule(wrapped: Part[]): Rule {
 
 const lengths = ['length', 'char_length', 'character_length', 'octet_length', 'cardinality', 'array_length']
 
-function comparison(left: Part[], op: Condition['op'] | undefined, right: Part[]): Condition | undefined {
+function comparison(
+  left: RulePart[],
+  op: Condition['op'] | undefined,
+  right: RulePart[],
+): Condition | undefined {
   const measured = argumentOf(left, lengths)
   const column = columnOf(measured ?? left)
   if (!column || !op) return undefined
@@ -90,7 +94,7 @@ function comparison(left: Part[], op: Condition['op'] | undefined, right: Part[]
 }
 
 /** The first argument of a call to one of these functions, or all of them. */
-function argumentOf(wrapped: Part[], functions: string[], all = false): Part[] | undefined {
+function argumentOf(wrapped: RulePart[], functions: string[], all = false): RulePart[] | undefined {
   const [callee, list, ...rest] = unwrap(wrapped)
   if (typeof callee !== 'string' || !functions.includes(callee) || !Array.isArray(list) || rest.length > 0) {
     return undefined
@@ -98,23 +102,23 @@ function argumentOf(wrapped: Part[], functions: string[], all = false): Part[] |
   return all ? list : splitAt(list, ',')[0]
 }
 
-function columnOf(wrapped: Part[]): string | undefined {
+function columnOf(wrapped: RulePart[]): string | undefined {
   // Generated text has no space at either end, so trimming changes nothing.
   const trimmed = argumentOf(wrapped, ['btrim', 'TRIM'])?.filter((part) => part !== 'BOTH' && part !== 'FROM')
   return nameOf(onlyToken(trimmed ?? wrapped) ?? '')
 }
 
-function isNow(wrapped: Part[]): boolean {
+function isNow(wrapped: RulePart[]): boolean {
   const parts = unwrap(wrapped)
   return parts.length <= 2 && /^(?:now|CURRENT_DATE|CURRENT_TIMESTAMP|LOCALTIMESTAMP)$/.test(String(parts[0]))
 }
 
-function onlyToken(wrapped: Part[]): string | undefined {
+function onlyToken(wrapped: RulePart[]): string | undefined {
   const [token, ...rest] = unwrap(wrapped)
   return typeof token === 'string' && rest.length === 0 ? token : undefined
 }
 
-function unwrap(parts: Part[]): Part[] {
+function unwrap(parts: RulePart[]): RulePart[] {
   const [first] = parts
   return parts.length === 1 && Array.isArray(first) ? unwrap(first) : parts
 }

@@ -3,7 +3,7 @@ import type { TextRow } from '../stores/postgres/connections.js'
 import { type Draft, findParent, linkParents, parentColumn } from './parents.js'
 import { fixValues, generateRow } from './row-values.js'
 import { judge, meetChecks } from './search.js'
-import type { Session } from './session.js'
+import type { WriteSession } from './session.js'
 import type { ForeignKey } from './table-rules.js'
 import { varier } from './variations.js'
 
@@ -12,7 +12,7 @@ import { varier } from './variations.js'
  * value, it also changes any of `open` until the checks are met. `old` is the row that is being updated.
  */
 export async function completeRow(
-  session: Session,
+  session: WriteSession,
   draft: Draft,
   open: Column[],
   old?: TextRow,
@@ -58,7 +58,7 @@ export async function completeRow(
  * Otherwise it is found or made to fit those that the checks are about.
  */
 async function relink(
-  session: Session,
+  session: WriteSession,
   draft: Draft,
   key: ForeignKey,
   invented: string[],

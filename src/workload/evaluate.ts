@@ -1,19 +1,19 @@
 import { quoteName, quoteText } from '../model/sql.js'
 import type { TextRow } from '../stores/postgres/connections.js'
 import { namesIn } from './expression.js'
-import type { Session } from './session.js'
+import type { WriteSession } from './session.js'
 import type { Check, TableRules } from './table-rules.js'
 
-export type Expression = Pick<Check, 'sql' | 'subject' | 'columns'>
+export type CheckExpression = Pick<Check, 'sql' | 'subject' | 'columns'>
 
 /**
  * Has Postgres compute each expression for each row, in one round trip and without writing. An answer is
  * undefined where that raised an error, which in a plain query would take all the others along.
  */
 export async function evaluate(
-  { client }: Session,
+  { client }: WriteSession,
   table: TableRules,
-  expressions: Expression[],
+  expressions: CheckExpression[],
   rows: TextRow[],
 ): Promise<(string | null | undefined)[][]> {
   const names = [...new Set(expressions.flatMap(({ columns }) => columns))]
@@ -39,7 +39,7 @@ export async function evaluate(
   return answers.map((ofRow) => ofRow.map((answer) => (answer === false ? undefined : answer)))
 }
 
-function selectSql(table: TableRules, { sql, subject, columns }: Expression, names: string[]): string {
+function selectSql(table: TableRules, { sql, subject, columns }: CheckExpression, names: string[]): string {
   const typed = (name: string, value: string) => `(${value})::${table.baseTypes[name]} AS ${quoteName(name)}`
   const given = columns.map((name) => typed(name, `cdc_row ->> ${names.indexOf(name)}`))
   const used = subject ? [subject] : namesIn(sql)

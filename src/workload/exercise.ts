@@ -3,9 +3,9 @@ import { quoteName } from '../model/sql.js'
 import type { PostgresCatalog, PostgresClient, PostgresTable } from '../stores/postgres/catalog.js'
 import { nameWithin } from './change-set.js'
 import { assertGenerators, changeMaker, type MutateOptions } from './mutate.js'
-import { Obstacle, type Op } from './obstacle.js'
+import { ChangeRefused, type Op } from './obstacle.js'
 import type { Ownership } from './ownership.js'
-import { openSession, type Session, seededFaker } from './session.js'
+import { openSession, seededFaker, type WriteSession } from './session.js'
 import type { TableRules } from './table-rules.js'
 import { NotLoggedError, writeRecorded } from './transactions.js'
 
@@ -33,7 +33,7 @@ export async function exercise(
   const faker = await seededFaker(context.seed)
   const asked = ops.filter((op) => options[`${op}s`])
   let refused: Op[] = []
-  let obstacles: Obstacle[] = []
+  let obstacles: ChangeRefused[] = []
   const work = async (client: PostgresClient) => {
     const session = openSession(client, faker)
     const rules = await session.rules(table.sqlName)
@@ -48,7 +48,7 @@ export async function exercise(
   const { transactions } = await writeRecorded(db, table, [work], context).catch((error) => {
     if (!(error instanceof NotLoggedError)) throw error
     obstacles = asked.map(
-      (op) => new Obstacle(op, table.name, 'it is a view, or an unlogged or foreign table'),
+      (op) => new ChangeRefused(op, table.name, 'it is a view, or an unlogged or foreign table'),
     )
     return { transactions: [] }
   })
@@ -59,14 +59,14 @@ export async function exercise(
 
 /** Returns what stood in the way of each kind of change of which none was made. */
 async function makeChanges(
-  session: Session,
+  session: WriteSession,
   table: PostgresTable,
   options: ExerciseOptions,
   kinds: Op[],
-): Promise<Obstacle[]> {
+): Promise<ChangeRefused[]> {
   const make = await changeMaker(session, table, options)
   const { ownRows } = await session.rules(table.sqlName)
-  const obstacles: Obstacle[] = []
+  const obstacles: ChangeRefused[] = []
   for (const [before, op] of kinds.entries()) {
     let count = options[`${op}s`] ?? 0
     if (op === 'delete' && obstacles.length < before) {
@@ -74,13 +74,13 @@ async function makeChanges(
       const { length } = await session.client.queryText(`SELECT 1 FROM ${ownRows} LIMIT ${count + 1}`)
       count = Math.min(count, length - 1)
       const reason = 'it has only one row, which is kept so that the other changes can be checked'
-      if (count === 0) obstacles.push(new Obstacle(op, table.name, reason))
+      if (count === 0) obstacles.push(new ChangeRefused(op, table.name, reason))
     }
     for (let index = 0; index < count; index++) {
       try {
         await make({ op, index })
       } catch (error) {
-        if (!(error instanceof Obstacle)) throw error
+        if (!(error instanceof ChangeRefused)) throw error
         if (index === 0) obstacles.push(error)
         break
       }
@@ -112,7 +112,7 @@ async function withoutIdentity(
   return refused
 }
 
-function advice(table: string, { op, remedy }: Obstacle): string {
+function advice(table: string, { op, remedy }: ChangeRefused): string {
   const option = `tables.${table}.generate`
   const goWithout = `set ${option}.${op}s to 0`
   if (remedy === undefined) return `To leave them out, ${goWithout}.`

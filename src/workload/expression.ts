@@ -70,14 +70,14 @@ export function unmetSql(sql: string): string {
   return parts.includes('AND') ? `(${each('AND').join(' + ')})` : `((${sql}) IS FALSE)::int`
 }
 
-export interface Comparison {
+export interface CheckComparison {
   left: string
   operator: string
   right: string
 }
 
 /** Those that stand in it, at any depth. */
-export function comparisonsIn(sql: string): Comparison[] {
+export function comparisonsIn(sql: string): CheckComparison[] {
   const parts = partsOf(sql)
   const within = parts.flatMap((part) => comparisonsIn(inside(part) ?? ''))
   const at = parts.findIndex((part) => ['=', '<=', '>=', '<', '>'].includes(part))

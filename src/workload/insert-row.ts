@@ -1,9 +1,9 @@
 import type { TextRow } from '../stores/postgres/connections.js'
 import { untilAccepted } from './attempts.js'
 import { completeRow } from './complete-row.js'
-import { Obstacle } from './obstacle.js'
+import { ChangeRefused } from './obstacle.js'
 import type { Draft } from './parents.js'
-import type { Session } from './session.js'
+import type { WriteSession } from './session.js'
 import { insertSql, parameters } from './statements.js'
 import { sampleRows, writeRow } from './stored-rows.js'
 import type { TableRules } from './table-rules.js'
@@ -13,7 +13,7 @@ import type { TableRules } from './table-rules.js'
  * to choose; `waiting` lists the rows that wait for this one.
  */
 export async function insertRow(
-  session: Session,
+  session: WriteSession,
   table: TableRules,
   given: () => Promise<TextRow>,
   waiting: Draft[] = [],
@@ -27,7 +27,7 @@ export async function insertRow(
       // Of a type that we cannot make, another row's value will do.
       const [example] = await sampleRows(session, table, { select: '*', limit: 1 })
       const reason = `no value of type ${column.nativeType} can be made for ${column.name}`
-      if (!example) throw new Obstacle('insert', table.name, reason, { give: [column.name] })
+      if (!example) throw new ChangeRefused('insert', table.name, reason, { give: [column.name] })
       row[column.name] = example[column.name] ?? null
     }
     const { values, bind } = parameters()

@@ -11,7 +11,7 @@ import { rowChanger } from './change-rows.js'
 import { insertRow } from './insert-row.js'
 import type { Op } from './obstacle.js'
 import type { Ownership } from './ownership.js'
-import { openSession, type Session, seededFaker } from './session.js'
+import { openSession, seededFaker, type WriteSession } from './session.js'
 import { type TransactionWork, writeRecorded } from './transactions.js'
 
 type Generated = Value | Date | undefined
@@ -45,7 +45,7 @@ const optionsSchema = z.strictObject({
   seed: z.int().min(0).optional(),
 })
 
-interface Step {
+interface PlannedChange {
   op: Op
   index: number
 }
@@ -64,7 +64,8 @@ export async function mutate(
     transactions,
     seed = context.seed,
   } = checked('mutate', optionsSchema, options)
-  const repeat = (op: Step['op'], length: number) => Array.from({ length }, (_, index) => ({ op, index }))
+  const repeat = (op: PlannedChange['op'], length: number) =>
+    Array.from({ length }, (_, index) => ({ op, index }))
   const steps = [...repeat('insert', inserts), ...repeat('update', updates), ...repeat('delete', deletes)]
   if (steps.length < transactions) {
     throw new CdcError(
@@ -104,10 +105,10 @@ export async function assertGenerators(
 
 /** Gives the function that makes one change, in the session's transaction. */
 export async function changeMaker(
-  session: Session,
+  session: WriteSession,
   { sqlName }: PostgresTable,
   { columns = {}, updates = 0, deletes = 0 }: MutateOptions,
-): Promise<(step: Step) => Promise<unknown>> {
+): Promise<(step: PlannedChange) => Promise<unknown>> {
   // A deferred constraint would refuse the whole transaction, too late to try another row.
   await session.client.query('SET CONSTRAINTS ALL IMMEDIATE')
   const table = await session.rules(sqlName)

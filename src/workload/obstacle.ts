@@ -8,7 +8,7 @@ const verbs = { insert: 'insert into', update: 'update', delete: 'delete from' }
 export type Remedy = { give: string[] } | { fill: string } | 'more inserts'
 
 /** A table admits no further change of some kind. The transaction can go on. */
-export class Obstacle extends CdcError {
+export class ChangeRefused extends CdcError {
   constructor(
     readonly op: Op,
     readonly table: string,

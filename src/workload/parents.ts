@@ -2,9 +2,9 @@ import { quoteName } from '../model/sql.js'
 import type { TextRow } from '../stores/postgres/connections.js'
 import type { Lessons } from './attempts.js'
 
-import { Obstacle, type Op } from './obstacle.js'
+import { ChangeRefused, type Op } from './obstacle.js'
 import { fixValues, nullShare } from './row-values.js'
-import type { Session } from './session.js'
+import type { WriteSession } from './session.js'
 import { sampleRows } from './stored-rows.js'
 import type { ForeignKey, TableRules } from './table-rules.js'
 
@@ -24,7 +24,7 @@ export const parentColumn = (key: ForeignKey, name: string) =>
   String(key.parentColumns[key.columns.indexOf(name)])
 
 /** Fills in the columns of the foreign keys, keeping what the row already has. */
-export async function linkParents(session: Session, draft: Draft): Promise<void> {
+export async function linkParents(session: WriteSession, draft: Draft): Promise<void> {
   const { table, row } = draft
   for (const key of table.parents) {
     const open = table.columns.filter(({ name }) => key.columns.includes(name) && !(name in row))
@@ -42,7 +42,7 @@ export async function linkParents(session: Session, draft: Draft): Promise<void>
 
 /** A row of the key's parent table that agrees with what the draft has of the key. It is inserted if need be. */
 export async function findParent(
-  session: Session,
+  session: WriteSession,
   draft: Draft,
   key: ForeignKey,
   isOptional = false,
@@ -72,20 +72,20 @@ export async function findParent(
     session.parents.delete(query)
     return made
   } catch (error) {
-    if (error instanceof Obstacle && (existing || isOptional)) return existing
+    if (error instanceof ChangeRefused && (existing || isOptional)) return existing
     throw error
   }
 }
 
 async function newParent(
-  session: Session,
+  session: WriteSession,
   draft: Draft,
   key: ForeignKey,
   parent: TableRules,
   equal: TextRow,
 ): Promise<TextRow> {
   const { op, table } = draft
-  const blocked = (reason: string) => new Obstacle(op, table.name, reason, { fill: parent.name })
+  const blocked = (reason: string) => new ChangeRefused(op, table.name, reason, { fill: parent.name })
   const path = [...draft.waiting, draft]
   const awaited = path.findLast((one) => one.op === 'insert' && one.table.sqlName === key.parent)
   if (awaited) {
@@ -104,12 +104,12 @@ async function newParent(
     if (isAny && memory.full) throw memory.full
     return await insert(path).catch((error) => {
       // Entered from the other side, a circle may close on this key.
-      if (error instanceof Obstacle && error.ofParent && key.deferrable && draft.waiting.length === 0)
+      if (error instanceof ChangeRefused && error.ofParent && key.deferrable && draft.waiting.length === 0)
         return insert([])
       throw error
     })
   } catch (error) {
-    if (!(error instanceof Obstacle)) throw error
+    if (!(error instanceof ChangeRefused)) throw error
     if (isAny && !error.ofParent) memory.full = error
     throw blocked(`it needs a row of ${parent.name}, where ${error.reason}`)
   }

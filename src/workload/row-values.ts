@@ -4,7 +4,7 @@ import { quoteText } from '../model/sql.js'
 import type { TextRow } from '../stores/postgres/connections.js'
 import type { Lessons } from './attempts.js'
 import { type Condition, conditionsOf } from './check-rules.js'
-import type { Session } from './session.js'
+import type { WriteSession } from './session.js'
 import type { TableRules } from './table-rules.js'
 import { generateValue } from './values.js'
 
@@ -72,7 +72,7 @@ function columnValue(
 
 /** Gives these columns of the row a value now, where it would have left them to their defaults. */
 export async function fixValues(
-  { client, faker }: Session,
+  { client, faker }: WriteSession,
   { table, row, lessons }: { table: TableRules; row: TextRow; lessons: Lessons },
   names: string[],
 ): Promise<void> {

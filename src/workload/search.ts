@@ -2,10 +2,10 @@ import type { Column } from '../model/schema.js'
 import { quoteName } from '../model/sql.js'
 import type { TextRow } from '../stores/postgres/connections.js'
 import type { Lessons } from './attempts.js'
-import { type Expression, evaluate } from './evaluate.js'
+import { type CheckExpression, evaluate } from './evaluate.js'
 import { comparisonsIn, namesIn, unmetSql } from './expression.js'
 import { scaleOf } from './ordered-values.js'
-import type { Session } from './session.js'
+import type { WriteSession } from './session.js'
 import type { Check, TableRules } from './table-rules.js'
 import { varier } from './variations.js'
 
@@ -27,7 +27,7 @@ const sum = (counts: number[]) => counts.reduce((total, count) => total + count,
 
 /** For each row, how many conditions of each check it leaves unmet. */
 export async function judge(
-  session: Session,
+  session: WriteSession,
   table: TableRules,
   checks: Check[],
   rows: TextRow[],
@@ -45,7 +45,7 @@ export async function judge(
  * A row that meets the table's checks, or the nearest that was found. Each round varies the columns of one
  * unmet check in many ways, has Postgres judge them all, and goes on from the best.
  */
-export async function meetChecks(session: Session, table: TableRules, search: Search): Promise<TextRow> {
+export async function meetChecks(session: WriteSession, table: TableRules, search: Search): Promise<TextRow> {
   const { faker } = session
   const { open, old, lessons } = search
   const openIn = (check: Check) => open.filter(({ name }) => check.columns.includes(name))
@@ -90,7 +90,7 @@ export async function meetChecks(session: Session, table: TableRules, search: Se
 
 /** Some of the rows again, each with one column that Postgres computed so that a comparison in the check holds. */
 async function solveComparisons(
-  session: Session,
+  session: WriteSession,
   table: TableRules,
   check: Check,
   columns: Column[],
@@ -113,7 +113,7 @@ function formulasFor(
   table: TableRules,
   check: Check,
   { name, type }: Column,
-): (Expression & { name: string })[] {
+): (CheckExpression & { name: string })[] {
   const own = check.subject ? 'VALUE' : quoteName(name)
   const mentions = (sql: string) => (check.subject ? /\bVALUE\b/.test(sql) : namesIn(sql).includes(name))
   const step = type.kind === 'timestamp' || type.kind === 'time' ? `interval '1 minute'` : '1'

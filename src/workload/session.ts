@@ -3,17 +3,17 @@ import type { Faker } from '@faker-js/faker'
 import type { PostgresClient } from '../stores/postgres/catalog.js'
 import type { TextRow } from '../stores/postgres/connections.js'
 import { insertRow } from './insert-row.js'
-import type { Obstacle } from './obstacle.js'
+import type { ChangeRefused } from './obstacle.js'
 import type { Draft } from './parents.js'
 import type { Patterns } from './patterns.js'
 import { readTableRules, type TableRules } from './table-rules.js'
 
 /** The transaction in which changes are being generated. */
-export interface Session {
+export interface WriteSession {
   client: PostgresClient
   faker: Faker
   rules(sqlName: string): Promise<TableRules>
-  memory(table: TableRules): Memory
+  memory(table: TableRules): TableMemory
   /** Inserts a row with these values, as the parent of the last of `waiting`. */
   insertParent(table: TableRules, values: TextRow, waiting: Draft[]): Promise<TextRow>
   /** Rows of parent tables, by the query that found them. */
@@ -21,7 +21,7 @@ export interface Session {
 }
 
 /** What one change to a table has taught for the next. */
-export interface Memory {
+export interface TableMemory {
   /** Postgres has refused a value, so each row is judged before it is written. */
   strict: boolean
   /** Columns whose usual values keep being in use: a sequence is behind the rows, or every parent has its child. */
@@ -30,7 +30,7 @@ export interface Memory {
   examples?: TextRow[]
   patterns?: Patterns
   /** Why no row could be inserted as another's parent. */
-  full?: Obstacle
+  full?: ChangeRefused
 }
 
 export async function seededFaker(seed: number): Promise<Faker> {
@@ -43,10 +43,10 @@ export async function seededFaker(seed: number): Promise<Faker> {
   return faker
 }
 
-export function openSession(client: PostgresClient, faker: Faker): Session {
+export function openSession(client: PostgresClient, faker: Faker): WriteSession {
   const known = new Map<string, TableRules>()
-  const memories = new Map<string, Memory>()
-  const session: Session = {
+  const memories = new Map<string, TableMemory>()
+  const session: WriteSession = {
     client,
     faker,
     parents: new Map(),

@@ -1,10 +1,10 @@
 import { quoteName } from '../model/sql.js'
 import type { TextRow } from '../stores/postgres/connections.js'
-import type { Session } from './session.js'
+import type { WriteSession } from './session.js'
 import { matching, parameters } from './statements.js'
 import type { TableRules } from './table-rules.js'
 
-export interface SampleRequest {
+export interface StoredRowsRequest {
   select: string
   where?: string
   equal?: TextRow
@@ -14,9 +14,9 @@ export interface SampleRequest {
 
 /** Rows in an order that depends on the seed and their keys alone. The table's alias is `own`. */
 export async function sampleRows(
-  { client, faker }: Session,
+  { client, faker }: WriteSession,
   table: TableRules,
-  { select, where = 'true', equal = {}, lock, limit }: SampleRequest,
+  { select, where = 'true', equal = {}, lock, limit }: StoredRowsRequest,
 ): Promise<TextRow[]> {
   const { values, bind } = parameters()
   const identity = table.key.length > 0 ? table.key.map(quoteName).join(', ') : 'own.*'
@@ -33,7 +33,7 @@ export const placeOf = (row: TextRow) => `${row.tableoid} ${row.ctid}`
 
 /** Runs an INSERT or an UPDATE of one row. Gives that row and its place, unless a trigger or a rule discarded it. */
 export async function writeRow(
-  { client }: Session,
+  { client }: WriteSession,
   table: TableRules,
   sql: string,
   values: (string | null)[],

@@ -126,7 +126,7 @@ const factsQuery = `
   ) AS facts
   FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace WHERE c.oid = $1`
 
-interface Facts {
+interface CatalogFacts {
   schemaName: string
   name: string
   sqlName: string
@@ -144,7 +144,7 @@ interface Facts {
 
 export async function readTableRules(client: PostgresClient, table: string): Promise<TableRules> {
   const [row] = await client.queryText(factsQuery, [table])
-  const facts: Facts = JSON.parse(String(row?.facts))
+  const facts: CatalogFacts = JSON.parse(String(row?.facts))
   const { schemaName, name, sqlName, foreignKeys, rewritten } = facts
   const schema = await describeTable(client, { schemaName, name, address: sqlName })
   const computed = facts.computed ?? {}

@@ -5,7 +5,7 @@ import type { Lessons } from './attempts.js'
 import { guessValue, picker } from './guesses.js'
 import { patternsAmong } from './patterns.js'
 import { generateRow } from './row-values.js'
-import type { Session } from './session.js'
+import type { WriteSession } from './session.js'
 import { sampleRows } from './stored-rows.js'
 import type { TableRules } from './table-rules.js'
 
@@ -14,7 +14,7 @@ const mostExamples = 20
 /** Another row, which differs from `row` in some of `columns`. `constants` are those of the rules concerned. */
 export type Vary = (row: TextRow, columns: Column[], constants: string[]) => TextRow
 
-export async function varier(session: Session, table: TableRules, lessons: Lessons): Promise<Vary> {
+export async function varier(session: WriteSession, table: TableRules, lessons: Lessons): Promise<Vary> {
   const { faker } = session
   const pick = picker(faker)
   const memory = session.memory(table)

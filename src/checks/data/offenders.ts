@@ -4,14 +4,14 @@ import type { Finding, FindingKind } from '../../model/results.js'
 import type { Column } from '../../model/schema.js'
 import { counted } from '../../model/wording.js'
 import { liveSql } from '../../stores/sql/live.js'
-import { allRows, outputOf, type Session } from '../../stores/sql/session.js'
+import { allRows, outputOf, type SqlSession } from '../../stores/sql/session.js'
 import type { Probe } from '../probe.js'
 
 export interface Offence {
   kind: FindingKind
   columns: Column[]
   /** A condition on a group of live rows that agree in the columns, none of which is NULL. */
-  having(session: Session): string
+  having(session: SqlSession): string
 }
 
 /** How many values offend and in how many rows, and the most frequent of them. One scan, inside the database. */

@@ -6,17 +6,17 @@ import { counted, showDuration } from '../../model/wording.js'
 import type { BarrierResult } from '../../pipeline/barrier.js'
 import { type Table, withSnapshot } from '../../stores/store.js'
 import { observe, type Question } from '../observe.js'
-import type { Pair } from '../pair.js'
+import type { TablePair } from '../pair.js'
 import type { Route } from '../route.js'
 import { errorResult, limitsOf, notCaughtUp, type Settled, settleBy } from '../settle.js'
-import { isAboutRow, lookAt, type Patience, type Watched, watch } from './watch.js'
+import { type Allowance, isAboutRow, lookAt, type Watched, watch } from './watch.js'
 
 type Names = Pick<CheckResult, 'check' | 'pair'>
 
 const usualPatience = 30_000
 
 /** `settle`, for tables that are being written. It never throws. */
-export async function settleLive(names: Names, pair: Pair, question: Question): Promise<CheckResult> {
+export async function settleLive(names: Names, pair: TablePair, question: Question): Promise<CheckResult> {
   if (pair.wait.within !== undefined) {
     return errorResult(
       names,
@@ -29,7 +29,7 @@ export async function settleLive(names: Names, pair: Pair, question: Question): 
   })
 }
 
-async function byPolling(pair: Pair, question: Question): Promise<Settled> {
+async function byPolling(pair: TablePair, question: Question): Promise<Settled> {
   const { timeout: ms = usualPatience, latest = Number.POSITIVE_INFINITY, once } = pair.wait
   if (!once)
     await poll(() => exists(pair.target), Boolean, {
@@ -48,7 +48,7 @@ function exists(table: Table): Promise<boolean> {
   })
 }
 
-async function byBarrier(route: Route, pair: Pair, question: Question): Promise<Settled> {
+async function byBarrier(route: Route, pair: TablePair, question: Question): Promise<Settled> {
   const started = Date.now()
   const limits = limitsOf(pair.wait, route)
   const pass = () => route.stages.pass({ tables: route.tables, untilLog: route.untilLog, ...limits })
@@ -88,9 +88,9 @@ async function byBarrier(route: Route, pair: Pair, question: Question): Promise<
 }
 
 async function judge(
-  pair: Pair,
+  pair: TablePair,
   question: Question,
-  patience: Patience,
+  patience: Allowance,
   caughtUp?: BarrierResult,
 ): Promise<Settled> {
   let watched: Watched | undefined

@@ -5,11 +5,11 @@ import type { DiffMetrics, Finding } from '../../model/results.js'
 import type { TableSchema } from '../../model/schema.js'
 import type { Row } from '../../model/values.js'
 import { showNumber } from '../../model/wording.js'
-import type { Pair } from '../pair.js'
+import type { TablePair } from '../pair.js'
 import { inTurn } from '../turns.js'
 import { idOf, overdue, seenAgain, suspectOf, targetOf } from './suspects.js'
 
-export interface Patience {
+export interface Allowance {
   /** How long a change may take to arrive, in milliseconds. */
   ms: number
   /** In place of `ms`, a barrier's word: the time by which all that was written has arrived. */
@@ -35,17 +35,21 @@ const tooMany = `More than ${showNumber(mostSuspects)} rows differ, which is too
 export const isAboutRow = ({ kind }: Finding): boolean => rowKinds.some((one) => one === kind)
 
 /** One comparison, of these keys or of all, that reads the source before the target. */
-export type Look = (request: Pick<ComparisonRequest, 'keys' | 'limit'>) => Promise<Comparison>
+export type CompareOnce = (request: Pick<ComparisonRequest, 'keys' | 'limit'>) => Promise<Comparison>
 
 export function lookAt(
-  { source, target, options }: Pick<Pair, 'source' | 'target' | 'options'>,
+  { source, target, options }: Pick<TablePair, 'source' | 'target' | 'options'>,
   aspect: ComparisonRequest['aspect'],
-): Look {
+): CompareOnce {
   return (request) => inTurn(() => compareTables(source, target, options, { ...request, aspect }))
 }
 
 /** Compares tables that are being written: rows that differ are read again until they settle. It only reads. */
-export async function watch(look: Look, only: Row[] | undefined, patience: Patience): Promise<Watched> {
+export async function watch(
+  look: CompareOnce,
+  only: Row[] | undefined,
+  patience: Allowance,
+): Promise<Watched> {
   const first = await look({ limit: mostSuspects, keys: only })
   const started = Date.now()
   const rows = first.findings.filter(isAboutRow)

@@ -7,7 +7,7 @@ import type { Harness } from '../../pipeline/harness.js'
 import { soleTable } from '../../stores/open.js'
 import type { PostgresTable } from '../../stores/postgres/catalog.js'
 import { type Catalog, isCatalog, type ListedSchema, type Table } from '../../stores/store.js'
-import type { Pair, TableCheck } from '../pair.js'
+import type { TableCheck, TablePair } from '../pair.js'
 import { routeTo } from '../route.js'
 import type { Wait } from '../settle.js'
 import { nameOf, namesakeIn, schemasIn, tableNamed } from './counterparts.js'
@@ -15,7 +15,7 @@ import { type Coverage, coverageOf, leftOutResults } from './coverage.js'
 import { idOf, sourceTables } from './source-tables.js'
 
 /** One side of a comparison. */
-export interface Side<Store = Catalog | Table> {
+export interface Operand<Store = Catalog | Table> {
   store: Store
   /** It is, or is in, this harness's source. */
   sourceOf?: Harness
@@ -32,8 +32,8 @@ export interface Terms extends Pick<Wait, 'latest' | 'once'> {
 
 /** Runs `check` on a table, or on each table of a catalog. A last result names what was left out. */
 export async function checkEach(
-  source: Side,
-  target: Side,
+  source: Operand,
+  target: Operand,
   terms: Terms,
   check: TableCheck,
 ): Promise<CheckResult[]> {
@@ -51,7 +51,7 @@ export async function checkEach(
 type Choice = Pick<CdcOptions, 'schemas' | 'tables'> & Pick<ComparisonOptions, 'ignoreCase'>
 
 /** The tables of `source` that are compared with `target`. There is at least one. */
-export async function tablesOf(source: Side, target: Side, choice: Choice): Promise<Coverage<Table>> {
+export async function tablesOf(source: Operand, target: Operand, choice: Choice): Promise<Coverage<Table>> {
   const { store, sourceOf, targetOf } = source
   if (!isCatalog(store)) return { tables: [store], leftOut: [] }
   const sole = !targetOf && (await soleTable(store))
@@ -97,7 +97,7 @@ async function sharedTables(
   }
 }
 
-export async function pairOf(source: Side<Table>, target: Side, terms: Terms): Promise<Pair> {
+export async function pairOf(source: Operand<Table>, target: Operand, terms: Terms): Promise<TablePair> {
   const id = sourceId(source)
   const harness = source.sourceOf
   const configured = harness && id ? harness.optionsOf(id) : {}
@@ -127,16 +127,20 @@ export async function pairOf(source: Side<Table>, target: Side, terms: Terms): P
   }
 }
 
-export function sourceId({ store, sourceOf }: Side<Table>): TableId | undefined {
+export function sourceId({ store, sourceOf }: Operand<Table>): TableId | undefined {
   return sourceOf && idOf(store as PostgresTable)
 }
 
-function labelOf(side: Side<Table>): string {
+function labelOf(side: Operand<Table>): string {
   const id = sourceId(side)
   return id ? qualified(id) : side.store.address
 }
 
-async function counterpartIn(target: Side, source: Side<Table>, options: ComparisonOptions): Promise<Table> {
+async function counterpartIn(
+  target: Operand,
+  source: Operand<Table>,
+  options: ComparisonOptions,
+): Promise<Table> {
   if (!isCatalog(target.store)) return target.store
   const id = sourceId(source)
   if (target.targetOf && id) {

@@ -2,15 +2,15 @@ import type { ChangeSet, Transaction } from '../../model/changes.js'
 import { CdcError } from '../../model/errors.js'
 import type { CheckResult } from '../../model/results.js'
 import { type Catalog, isCatalog } from '../../stores/store.js'
-import type { Pair } from '../pair.js'
+import type { TablePair } from '../pair.js'
 import { propagated } from '../propagated.js'
-import { pairOf, type Side, type Terms } from './pairs.js'
+import { type Operand, pairOf, type Terms } from './pairs.js'
 
 /** One result for each table that the changes touched. */
 export async function checkPropagation(
   { transactions }: Pick<ChangeSet, 'transactions'>,
-  source: Side<Catalog>,
-  target: Side,
+  source: Operand<Catalog>,
+  target: Operand,
   terms: Terms,
 ): Promise<CheckResult[]> {
   const changes = transactions.flatMap((transaction) => transaction.changes)
@@ -22,13 +22,17 @@ export async function checkPropagation(
 }
 
 /** Checks the changes that the transactions made to the pair's source table, which they call `name`. */
-export function propagationIn(pair: Pair, name: string, transactions: Transaction[]): Promise<CheckResult> {
+export function propagationIn(
+  pair: TablePair,
+  name: string,
+  transactions: Transaction[],
+): Promise<CheckResult> {
   const ownOf = ({ changes }: Transaction) => changes.filter(({ table }) => table === name)
   const last = transactions.findLast((transaction) => ownOf(transaction).length > 0)
   return propagated(pair, transactions.flatMap(ownOf), last?.committedAt ?? Date.now())
 }
 
-function tablesToCheck(changed: string[], { store }: Side): string[] {
+function tablesToCheck(changed: string[], { store }: Operand): string[] {
   if (changed.length === 0) {
     throw new CdcError(
       'The change set is empty, so there is nothing to wait for. Check that the writes matched rows and were committed.',

@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto'
 import type { Column, ColumnType } from '../../model/schema.js'
 import { quoteName } from '../../model/sql.js'
-import type { Form, Recipe } from '../../stores/server.js'
+import type { HashForm, HashRecipe } from '../../stores/server.js'
 import type { Snapshot } from '../../stores/store.js'
-import type { Engine } from '../engine.js'
+import type { DiffEngine } from '../engine.js'
 import { readingsOf, type Snapshots } from '../pairs.js'
 import { hasUniqueKey, type PlannedColumn } from '../plan.js'
 import type { Remainder } from '../remainder.js'
@@ -19,13 +19,16 @@ const mostColumns = 400
 const sampleRows = 256
 const bucketBits = { rows: 7, most: 16 }
 
-type Covered = { name: string; target: Column; form: Form; sql: string }
+type Covered = { name: string; target: Column; form: HashForm; sql: string }
 
 /**
  * Has Postgres hash its rows and sum the hashes by bucket, does the same for the target, and leaves only the
  * buckets that differ to be fetched. Undefined where that cannot be done, or would not pay.
  */
-export async function byChecksums(engine: Engine, request: SelectionRequest): Promise<Remainder | undefined> {
+export async function byChecksums(
+  engine: DiffEngine,
+  request: SelectionRequest,
+): Promise<Remainder | undefined> {
   const { snapshots, plan, options, compared } = request
   const { source, target } = snapshots
   const forced = options.engine === 'checksum'
@@ -50,7 +53,7 @@ export async function byChecksums(engine: Engine, request: SelectionRequest): Pr
   const isNumbered =
     key.length === 1 && [plan.key[0]?.source, key[0]?.target].every((column) => isSigned(column?.type))
   const buckets = bucketsFor(rows, isNumbered ? await ours.span(key[0]?.name ?? '') : undefined)
-  const recipeBy = (nameOf: (term: Covered) => string): Recipe => {
+  const recipeBy = (nameOf: (term: Covered) => string): HashRecipe => {
     const terms = (list: Covered[]) => list.map((term) => ({ column: nameOf(term), form: term.form }))
     return { seed, buckets, key: terms(key), values: terms(values) }
   }
@@ -114,7 +117,7 @@ function isPlain(request: SelectionRequest): boolean {
 }
 
 function covered(
-  engine: Engine,
+  engine: DiffEngine,
   snapshots: Snapshots,
   column: PlannedColumn,
   isKey: boolean,
@@ -138,7 +141,7 @@ function covered(
 const isSigned = (type?: ColumnType) => type?.kind === 'integer' && !type.unsigned
 
 /** `span` is that of an integer key. Where such keys lie close, runs of them make buckets of even size. */
-function bucketsFor(rows: number, span: bigint | undefined): Recipe['buckets'] {
+function bucketsFor(rows: number, span: bigint | undefined): HashRecipe['buckets'] {
   const bitsOf = (count: number) => Math.ceil(Math.log2(Math.max(count, 1)))
   const bits = Math.min(Math.max(bitsOf(rows) - bucketBits.rows, 2), bucketBits.most)
   if (span === undefined || span > 16 * rows) return { bits }

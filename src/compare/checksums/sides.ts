@@ -3,21 +3,26 @@ import { quoteName } from '../../model/sql.js'
 import type { Row } from '../../model/values.js'
 import { rowHashSql } from '../../stores/duckdb/row-hash.js'
 import { linksOf } from '../../stores/hash-chain.js'
-import type { Checksums, Form, HashedRow, Recipe } from '../../stores/server.js'
-import type { Reading, ScanRequest, Snapshot } from '../../stores/store.js'
-import type { Engine } from '../engine.js'
+import type { Checksums, HashedRow, HashForm, HashRecipe } from '../../stores/server.js'
+import type { ReadOptions, ScanRequest, Snapshot } from '../../stores/store.js'
+import type { DiffEngine } from '../engine.js'
 
 /** One side's checksums, wherever they are worked out. */
 export interface Summed {
   /** Its `key` is by the source's names. */
   sample(rows: number): Promise<HashedRow[]>
-  sums(reading: Reading): Promise<string>
+  sums(reading: ReadOptions): Promise<string>
   /** `buckets` is a table with that one column. */
   scan(request: ScanRequest, buckets: string): Promise<string>
 }
 
 /** `keyNames` are the source's for the recipe's key. */
-export function onServer(engine: Engine, checksums: Checksums, recipe: Recipe, keyNames: string[]): Summed {
+export function onServer(
+  engine: DiffEngine,
+  checksums: Checksums,
+  recipe: HashRecipe,
+  keyNames: string[],
+): Summed {
   const renamed = (key: Row) =>
     Object.fromEntries(recipe.key.map(({ column }, at) => [keyNames[at], key[column]]))
   return {
@@ -34,15 +39,15 @@ export function onServer(engine: Engine, checksums: Checksums, recipe: Recipe, k
 export interface LakeTerm {
   name: string
   target: Column
-  form: Form
+  form: HashForm
   sql: string
 }
 
 export async function inLake(
-  engine: Engine,
+  engine: DiffEngine,
   snapshot: Snapshot,
   live: { columns: string[]; sql: string },
-  { seed, buckets, key, values }: Pick<Recipe, 'seed' | 'buckets'> & Record<'key' | 'values', LakeTerm[]>,
+  { seed, buckets, key, values }: Pick<HashRecipe, 'seed' | 'buckets'> & Record<'key' | 'values', LakeTerm[]>,
 ): Promise<Summed> {
   const { workspace } = engine
   const columns = [...new Set([...[...key, ...values].map(({ target }) => target.name), ...live.columns])]
@@ -53,7 +58,7 @@ export async function inLake(
       ? `${key[0]?.sql}::BIGINT >> ${buckets.shift}`
       : `${keyHash} & ${2 ** buckets.bits - 1}`
   // Where the key's hash is needed anyway, DuckDB works it out once for both.
-  const rowHash = (onRows?: Reading['onRows']) =>
+  const rowHash = (onRows?: ReadOptions['onRows']) =>
     'shift' in buckets
       ? rowHashSql(workspace, { seed }, [key, values].flatMap(linksOf), onRows)
       : rowHashSql(workspace, { seed, start: keyHash }, linksOf(values), onRows)

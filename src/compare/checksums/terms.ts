@@ -1,7 +1,7 @@
 import { type Column, type ColumnType, isPadded, leafType } from '../../model/schema.js'
-import type { Form } from '../../stores/server.js'
+import type { HashForm } from '../../stores/server.js'
 import { canonicalSql } from '../canonical-sql.js'
-import type { Engine } from '../engine.js'
+import type { DiffEngine } from '../engine.js'
 import type { Field } from '../fields.js'
 import { ticksSql } from '../quick.js'
 
@@ -13,14 +13,14 @@ import { ticksSql } from '../quick.js'
 
 const keyKinds = ['integer', 'text', 'uuid', 'date']
 
-function ownForm(type: ColumnType): Form {
+function ownForm(type: ColumnType): HashForm {
   if (type.kind === 'float') return 'float'
   const isWord = ['integer', 'boolean', 'date', 'timestamp'].includes(type.kind)
   return isWord || (type.kind === 'time' && !type.zoned) ? 'word' : 'text'
 }
 
 /** Where both sides are Postgres. Undefined when checksums do not cover the column. */
-export function serverForm({ type }: Column, { type: other }: Column, isKey: boolean): Form | undefined {
+export function serverForm({ type }: Column, { type: other }: Column, isKey: boolean): HashForm | undefined {
   if (type.kind !== other.kind || isPadded(type) !== isPadded(other)) return undefined
   if (ownForm(type) !== ownForm(other) || (isKey && !keyKinds.includes(type.kind))) return undefined
   const rescaled = type.kind === 'decimal' && other.kind === 'decimal' && type.scale !== other.scale
@@ -32,13 +32,13 @@ const unreadable = '-9223372036854775807'
 
 /** The lake's column in the form of the Postgres column that it is read as, if checksums cover it. */
 export function lakeTerm(
-  engine: Engine,
+  engine: DiffEngine,
   field: Field,
   isKey: boolean,
-): { form: Form; sql: string } | undefined {
+): { form: HashForm; sql: string } | undefined {
   const { sql, held } = field
   const { type } = field.reading
-  const canonical = (form: Form = 'text') => ({ form, sql: canonicalSql(engine, field) })
+  const canonical = (form: HashForm = 'text') => ({ form, sql: canonicalSql(engine, field) })
   if (isKey && !keyKinds.includes(type.kind)) return undefined
 
   const ticks = ticksSql(field)

@@ -7,7 +7,7 @@ import { type Entry, isDelete, type Track, type Tracks } from './tracks.js'
 export type Placed = Entry & Pick<LogEvent, 'place' | 'transaction' | 'lsn' | 'notAfter' | 'rank'>
 
 /** A finding about the key in hand. */
-export type Fault = Pick<Finding, 'kind' | 'columns' | 'count' | 'detail'>
+export type HistoryFault = Pick<Finding, 'kind' | 'columns' | 'count' | 'detail'>
 
 export interface Course<E extends Placed> extends Track<E>, Pick<Tracks<E>, 'differences'> {
   /** Where the entries are, such as "the log". */
@@ -34,7 +34,7 @@ export function identityOf(entry: Placed): unknown {
 }
 
 /** An entry for each of the steps that need one, in order, or else the first thing that is wrong. */
-export function follow<E extends Placed>(course: Course<E>, steps = course.steps): E[] | Fault {
+export function follow<E extends Placed>(course: Course<E>, steps = course.steps): E[] | HistoryFault {
   const inOrder = assign({ ...course, steps }, true)
   if (inOrder.length === steps.length) return inOrder
 
@@ -46,7 +46,7 @@ export function follow<E extends Placed>(course: Course<E>, steps = course.steps
   return { kind: 'order', detail: `${early} before the change that it followed (${inOrder[at - 1]?.place}).` }
 }
 
-function lossOf<E extends Placed>(course: Course<E>, lost: Step): Fault {
+function lossOf<E extends Placed>(course: Course<E>, lost: Step): HistoryFault {
   const { steps, entries, noun } = course
   const absence = `${nameOfStep(lost, steps)} is not in ${noun}.`
   const isUnclaimed = (entry: E) => !steps.some((step) => fits(course, step, entry))

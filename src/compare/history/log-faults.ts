@@ -3,7 +3,7 @@ import type { Finding } from '../../model/results.js'
 import { exactJson } from '../../model/values.js'
 import { isPlaceholder } from '../../stores/logs/debezium.js'
 import type { LogEvent } from '../../stores/logs/log.js'
-import { type Course, type Fault, fits, follow, identityOf, isAlike } from './follow.js'
+import { type Course, fits, follow, type HistoryFault, identityOf, isAlike } from './follow.js'
 import { withLeaksOf } from './leaks.js'
 import { nameOfStep, type Step } from './steps.js'
 import { type Changed, isDelete, tracksOf } from './tracks.js'
@@ -38,7 +38,7 @@ export async function logFaults(
   return withLeaksOf([...findings, ...lostTruncates(changed, events)], rows, options)
 }
 
-function faultOf(course: Course<Event>, exactlyOnce: boolean): Fault | undefined {
+function faultOf(course: Course<Event>, exactlyOnce: boolean): HistoryFault | undefined {
   const found = follow(course)
   if (!Array.isArray(found)) return found
   return (
@@ -50,7 +50,7 @@ function faultOf(course: Course<Event>, exactlyOnce: boolean): Fault | undefined
 }
 
 /** Two states of a key whose order a reader of the log cannot know. */
-function unordered({ steps }: Course<Event>, found: Event[]): Fault | undefined {
+function unordered({ steps }: Course<Event>, found: Event[]): HistoryFault | undefined {
   for (const [at, event] of found.entries()) {
     const before = found[at - 1] ?? event
     const isApart = event.partition !== before.partition
@@ -76,7 +76,7 @@ function spare({ entries }: Course<Event>, found: Event[]): Event[] {
   return entries.filter((event) => !claimed.has(event) && event.op !== 'read')
 }
 
-function invented(course: Course<Event>, found: Event[]): Fault | undefined {
+function invented(course: Course<Event>, found: Event[]): HistoryFault | undefined {
   const { steps } = course
   const ours = new Set<unknown>(steps.map(({ transaction }) => transaction))
   const delivered = new Set(found.map(identityOf))
@@ -90,7 +90,7 @@ function invented(course: Course<Event>, found: Event[]): Fault | undefined {
   return event && { kind: 'extra', detail }
 }
 
-function repeated(course: Course<Event>, found: Event[]): Fault | undefined {
+function repeated(course: Course<Event>, found: Event[]): HistoryFault | undefined {
   const { steps } = course
   const others = spare(course, found)
   for (const [at, step] of steps.entries()) {
@@ -109,7 +109,7 @@ function repeated(course: Course<Event>, found: Event[]): Fault | undefined {
 }
 
 /** A redelivery must run to its end, or a reader is left with an earlier state. */
-function staleEnd(course: Course<Event>): Fault | undefined {
+function staleEnd(course: Course<Event>): HistoryFault | undefined {
   const { steps, entries } = course
   const last = entries.at(-1)
   if (!last?.transaction || isAlike(course, steps.at(-1) as Step, last)) return undefined

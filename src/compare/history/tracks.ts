@@ -11,8 +11,8 @@ import type { LogEvent } from '../../stores/logs/log.js'
 import { toPostgresText } from '../../stores/postgres/text.js'
 import type { Snapshot } from '../../stores/store.js'
 import { canonical, decoded, isNear } from '../../values/canonical.js'
-import { createEngine, type Engine } from '../engine.js'
-import { heldValue, type Pair } from '../fields.js'
+import { createEngine, type DiffEngine } from '../engine.js'
+import { type FieldPair, heldValue } from '../fields.js'
 import {
   type Caveats,
   findColumn,
@@ -158,7 +158,7 @@ function snapshotOf(schema: TableSchema, steps: Step[], numbered = false): Snaps
 
 interface Expected {
   /** `field` is the column's name in an entry. */
-  pairs: (Pair & { field: string })[]
+  pairs: (FieldPair & { field: string })[]
   /** In the order of the pairs, after any transform. */
   byStep: Map<Step, Value[]>
 }
@@ -169,7 +169,7 @@ async function expectedValues(
     schema,
     target,
     options,
-  }: { engine: Engine; schema: TableSchema; target: Snapshot; options: DiffOptions },
+  }: { engine: DiffEngine; schema: TableSchema; target: Snapshot; options: DiffOptions },
   steps: Step[],
   choose: (plan: Plan) => PlannedColumn[],
 ): Promise<Expected> {

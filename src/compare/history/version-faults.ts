@@ -1,24 +1,24 @@
 import type { DiffOptions } from '../../model/comparison.js'
 import type { Finding } from '../../model/results.js'
 import { byPositions } from '../../stores/logs/positions.js'
-import type { Version, Versions } from '../../stores/logs/versions.js'
-import { type Course, type Fault, follow, isAlike, type Placed } from './follow.js'
+import type { RowVersions, Version } from '../../stores/logs/versions.js'
+import { type Course, follow, type HistoryFault, isAlike, type Placed } from './follow.js'
 import { withLeaksOf } from './leaks.js'
 import type { Step } from './steps.js'
 import { type Changed, type Entry, isDelete, type Tracks, tracksOf } from './tracks.js'
 
-type Stored = Version & Entry
+type StoredVersions = Version & Entry
 
 /** A version or, as `isGap`, the time after one when the key had no row. */
-type Period = Stored & Placed & { rank: number; isGap?: boolean }
+type Period = StoredVersions & Placed & { rank: number; isGap?: boolean }
 
 /** At most one finding for each changed key. Whether the right row is active is left to a comparison. */
 export async function versionFaults(
   changed: Changed,
-  { versions, marksDeletes }: Versions,
+  { versions, marksDeletes }: RowVersions,
   options: DiffOptions,
 ): Promise<Finding[]> {
-  const stored = versions.map((version): Stored => {
+  const stored = versions.map((version): StoredVersions => {
     return { ...version, op: version.deleted ? 'delete' : 'upsert', spellings: {} }
   })
   const { tracks, differences, repeats, rows } = await tracksOf(changed, stored, options)
@@ -43,7 +43,7 @@ export function isActive({ active, to, deleted }: Version): boolean {
 }
 
 /** Versions of one moment, which last no time, share a rank. */
-function inOrder(versions: Stored[]): Period[] {
+function inOrder(versions: StoredVersions[]): Period[] {
   const position = ({ from, to }: Version) => [from, to === undefined ? 1n : 0n, to]
   const sorted = versions.toSorted((a, b) => byPositions(position(a), position(b)))
   let rank = 0
@@ -65,10 +65,10 @@ function withGaps(periods: Period[]): Period[] {
   })
 }
 
-const periodFault = (detail: string): Fault => ({ kind: 'period', detail })
+const periodFault = (detail: string): HistoryFault => ({ kind: 'period', detail })
 
 /** What is wrong whatever the changes were. */
-function misfit(periods: Period[], marksDeletes: boolean): Fault | undefined {
+function misfit(periods: Period[], marksDeletes: boolean): HistoryFault | undefined {
   for (const [at, period] of periods.entries()) {
     const { from, to, deleted, active } = period
     const next = periods[at + 1]
@@ -90,7 +90,7 @@ function misfit(periods: Period[], marksDeletes: boolean): Fault | undefined {
   return undefined
 }
 
-function lost(course: Course<Period>, needed: Step[], isTruncated: boolean): Fault | undefined {
+function lost(course: Course<Period>, needed: Step[], isTruncated: boolean): HistoryFault | undefined {
   const { entries, steps } = course
   const found = follow(course, needed)
   if (!Array.isArray(found)) return found
@@ -115,7 +115,7 @@ function lost(course: Course<Period>, needed: Step[], isTruncated: boolean): Fau
 }
 
 /** An update that changes nothing needs no version, nor does a delete that its own transaction undoes. */
-function needingVersions(steps: Step[], repeats: Tracks<Stored>['repeats']): Step[] {
+function needingVersions(steps: Step[], repeats: Tracks<StoredVersions>['repeats']): Step[] {
   const lasting = steps.filter(
     (step, at) => !isDelete(step) || steps[at + 1]?.transaction !== step.transaction,
   )

@@ -1,7 +1,7 @@
 import type { ColumnType } from '../../model/schema.js'
 import { decimalText } from '../../values/decimals.js'
 import { defaultEncoding } from '../../values/encodings.js'
-import type { Field, Pair } from '../fields.js'
+import type { Field, FieldPair } from '../fields.js'
 import { ticksIn, usualDays } from '../quick.js'
 
 /*
@@ -10,7 +10,7 @@ import { ticksIn, usualDays } from '../quick.js'
  */
 
 /** Two values of a column are equal just when their forms are. An odd value's form is NULL. */
-export interface Form {
+export interface SparkForm {
   sql: string
   /** Rows can be paired by it, and it orders them as the join does. */
   isKey: boolean
@@ -24,12 +24,15 @@ const isWords = (type: ColumnType) => type.kind === 'text' || type.kind === 'enu
 const isText = ({ postgresText, held }: Field) => postgresText || held.kind === 'text' || held.kind === 'json'
 const fitsLong = (type: ColumnType) => type.kind === 'integer' && type.bits <= (type.unsigned ? 32 : 64)
 
-export function formsOf({ source, target }: Pick<Pair, 'source' | 'target'>): [Form, Form] | undefined {
+export function formsOf({
+  source,
+  target,
+}: Pick<FieldPair, 'source' | 'target'>): [SparkForm, SparkForm] | undefined {
   const [ours, theirs] = [formOf(source, target), formOf(target, source)]
   return ours && theirs && [ours, theirs]
 }
 
-function formOf(field: Field, other: Field): Form | undefined {
+function formOf(field: Field, other: Field): SparkForm | undefined {
   const { sql, held, postgresText, reading } = field
   const { type } = reading
   const key = (form: string) => ({ sql: form, isKey: true })
@@ -108,7 +111,7 @@ function ticksOf({ sql, held, postgresText, reading }: Field): string | undefine
   return postgresText || held.kind === 'text' ? when(matches(sql, pattern), usual(ticks)) : usual(ticks)
 }
 
-function listOf(field: Field, other: Field): Form | undefined {
+function listOf(field: Field, other: Field): SparkForm | undefined {
   const { sql, held, postgresText, reading } = field
   if (held.kind !== 'array' || other.held.kind !== 'array' || reading.type.kind !== 'array') return undefined
   const type = reading.type.element
@@ -144,7 +147,7 @@ function listOf(field: Field, other: Field): Form | undefined {
 }
 
 /** A condition over a row of each side. NULL where Spark cannot say. */
-export function sameSql(pair: Pair): string {
+export function sameSql(pair: FieldPair): string {
   const { source, target, tolerance } = pair
   const { type, encoding } = source.reading
   const cases = [

@@ -2,8 +2,8 @@ import { CdcError } from '../../model/errors.js'
 import type { Column } from '../../model/schema.js'
 import { quoteName, quoteText } from '../../model/sql.js'
 import type { Snapshot } from '../../stores/store.js'
-import type { Engine } from '../engine.js'
-import type { Field, Pair } from '../fields.js'
+import type { DiffEngine } from '../engine.js'
+import type { Field, FieldPair } from '../fields.js'
 import { readingsOf } from '../pairs.js'
 import type { Remainder } from '../remainder.js'
 import type { SelectionRequest } from '../selection.js'
@@ -22,11 +22,15 @@ const locally = "Leave out `engine: 'spark'`"
  * Has Spark pair the rows and count the differences. It sends back the first `limit` keys of each kind, and
  * the rows that it could not settle, for the join to make its findings of.
  */
-export async function onSpark(engine: Engine, request: SelectionRequest, limit: number): Promise<Remainder> {
+export async function onSpark(
+  engine: DiffEngine,
+  request: SelectionRequest,
+  limit: number,
+): Promise<Remainder> {
   const { snapshots, plan, compared } = request
   refuseDeclared(request)
   const [source, target] = [await sideOf(engine, request, 'source'), await sideOf(engine, request, 'target')]
-  const pairs = compared.flatMap(({ name, options, ...columns }): Pair[] => {
+  const pairs = compared.flatMap(({ name, options, ...columns }): FieldPair[] => {
     if (!columns.source || !columns.target) return []
     const { tolerance, ...readings } = readingsOf(snapshots, columns.source, columns.target, options)
     const ours = { ...source.stored(columns.source), reading: readings.source }
@@ -81,7 +85,7 @@ function refuseDeclared({ options, compared, masked }: SelectionRequest): void {
   if (declared.length > 0) throw new CdcError(`Spark cannot apply ${declared.join(', ')}. ${locally}.`)
 }
 
-function keyOf(pair: Pair, hasKey: boolean) {
+function keyOf(pair: FieldPair, hasKey: boolean) {
   const forms = formsOf(pair)
   if (forms?.every(({ isKey }) => isKey))
     return [pair.source, pair.target].map((field, at) => ({ column: field.sql, form: forms[at]?.sql }))
@@ -91,7 +95,11 @@ function keyOf(pair: Pair, hasKey: boolean) {
   )
 }
 
-async function sideOf(engine: Engine, { snapshots, options, compared }: SelectionRequest, side: SideName) {
+async function sideOf(
+  engine: DiffEngine,
+  { snapshots, options, compared }: SelectionRequest,
+  side: SideName,
+) {
   const snapshot = snapshots[side]
   const { schema } = snapshot
   if (!snapshot.remote)

@@ -3,7 +3,7 @@ import type { Column, ColumnType } from '../../model/schema.js'
 import { quoteName } from '../../model/sql.js'
 
 /** How a lake's value comes back from Spark, as JSON whose every leaf is exact text. */
-export interface Transit {
+export interface SparkTransit {
   /** What Spark must read it as, in the words of `family` in pipeline/compare/sides.py. */
   family: string
   /** Spark SQL for what is sent. */
@@ -13,7 +13,11 @@ export interface Transit {
   receive(sql: string): string
 }
 
-const leaf = (family: string, send: Transit['send'], receive: Transit['receive']): Transit => ({
+const leaf = (
+  family: string,
+  send: SparkTransit['send'],
+  receive: SparkTransit['receive'],
+): SparkTransit => ({
   family,
   send: (sql) => `CAST(${send(sql)} AS STRING)`,
   sent: 'VARCHAR',
@@ -26,12 +30,12 @@ export const asText = leaf('text', unchanged, unchanged)
 const counted = (largest: bigint, type: string, finite: (sql: string) => string) => (sql: string) =>
   `CASE ${sql} WHEN '${largest}' THEN 'infinity'::${type} WHEN '-${largest}' THEN '-infinity'::${type} ELSE ${finite(sql)} END`
 
-export function transitOf(column: Column): Transit {
+export function transitOf(column: Column): SparkTransit {
   const transit = nested(column.type, 0)
   return { ...transit, receive: (sql) => `CAST(${transit.receive(sql)} AS ${sqlType(column)})` }
 }
 
-function nested(type: ColumnType, depth: number): Transit {
+function nested(type: ColumnType, depth: number): SparkTransit {
   const item = `item${depth}`
   switch (type.kind) {
     case 'integer':

@@ -1,7 +1,7 @@
 import type { Value } from '../../model/values.js'
 
 /** `units` × 10^-`scale`. */
-export interface Decimal {
+export interface ExactNumber {
   units: bigint
   scale: number
 }
@@ -9,7 +9,7 @@ export interface Decimal {
 export const abs = (value: bigint) => (value < 0n ? -value : value)
 
 /** A finite number in any spelling, with the scale that it was spelled in. */
-export function decimalOf(value: Value): Decimal | undefined {
+export function decimalOf(value: Value): ExactNumber | undefined {
   if (typeof value === 'object') return undefined
   const [, whole, fraction = '', exponent = '0'] =
     /^(-?\d+)(?:\.(\d+))?(?:e([+-]?\d{1,3}))?$/i.exec(`${value}`) ?? []
@@ -19,12 +19,12 @@ export function decimalOf(value: Value): Decimal | undefined {
 }
 
 /** The number as a count of 10^-`scale`, cut towards zero. */
-export function unitsAt({ units, scale: from }: Decimal, scale: number): bigint {
+export function unitsAt({ units, scale: from }: ExactNumber, scale: number): bigint {
   return scale >= from ? units * 10n ** BigInt(scale - from) : units / 10n ** BigInt(from - scale)
 }
 
 /** The digits after the point, without trailing zeros. */
-export function neededScale({ units, scale }: Decimal): number {
+export function neededScale({ units, scale }: ExactNumber): number {
   return units === 0n ? 0 : Math.max(0, scale - (/0*$/.exec(`${units}`)?.[0].length ?? 0))
 }
 

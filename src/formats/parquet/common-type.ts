@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util'
 import type { ColumnType } from '../../model/schema.js'
 import { nullType } from './fields.js'
 
-type Field = { name: string; type: ColumnType }
+type FileField = { name: string; type: ColumnType }
 
 /** The type that holds the values of both exactly. Where there is none, one that cannot be scanned. */
 export function commonType(a: ColumnType, b: ColumnType): ColumnType {
@@ -40,8 +40,8 @@ function describe(type: ColumnType): string {
 }
 
 /** Every field of the schemas, matched by name in any letter case. */
-export function commonFields(schemas: Field[][]): Field[] {
-  const fields: Field[] = []
+export function commonFields(schemas: FileField[][]): FileField[] {
+  const fields: FileField[] = []
   for (const schema of schemas) {
     const earlier = [...fields]
     for (const { name, type } of schema) {

@@ -32,7 +32,7 @@ export interface SchemaRow {
   logical: (string | null)[]
 }
 
-type Shape = Omit<ParquetField, 'path' | 'parts'> & { parts: Shape[] }
+type FieldShape = Omit<ParquetField, 'path' | 'parts'> & { parts: FieldShape[] }
 type Node = SchemaRow & { children: Node[] }
 
 /** `types` are those that DuckDB reads the columns in. */
@@ -41,7 +41,7 @@ export function parquetFields(rows: SchemaRow[], types: DuckDBType[]): ParquetFi
   return types.map((type, index) => withPaths(fieldOf(children[index] as Node, type)))
 }
 
-function withPaths(field: Shape, parent = ''): ParquetField {
+function withPaths(field: FieldShape, parent = ''): ParquetField {
   const path = parent + quoteName(field.name.toLowerCase())
   return { ...field, path, parts: field.parts.map((part) => withPaths(part, `${path}.`)) }
 }
@@ -51,8 +51,8 @@ function takeNode(rows: SchemaRow[]): Node {
   return { ...row, children: Array.from({ length: row.count ?? 0 }, () => takeNode(rows)) }
 }
 
-function fieldOf(node: Node, read: DuckDBType, name = node.name): Shape {
-  const field = (type: ColumnType, ...parts: Shape[]) => ({
+function fieldOf(node: Node, read: DuckDBType, name = node.name): FieldShape {
+  const field = (type: ColumnType, ...parts: FieldShape[]) => ({
     name,
     id: node.id ?? undefined,
     type,
@@ -79,7 +79,7 @@ function fieldOf(node: Node, read: DuckDBType, name = node.name): Shape {
 }
 
 /** Older writers leave out one or both of the two groups around a list's element. */
-function elementOf(list: Node, read: DuckDBType): Shape {
+function elementOf(list: Node, read: DuckDBType): FieldShape {
   const repeated = list.repeated ? list : (list.children[0] as Node)
   const [only, ...others] = repeated.children
   const isWrapper = repeated !== list && others.length === 0 && !/^array$|_tuple$/.test(repeated.name)

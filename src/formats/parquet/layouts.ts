@@ -43,7 +43,7 @@ export async function fileLayouts<File extends LocalFile>(
   nameUnreadableFile(workspace, files)
   const groups = await groupsOf(workspace, files)
   // Under their own names, the file's columns could hide DuckDB's `filename` and `file_row_number`.
-  const renamed = ({ files, columns }: Group<File>, int96?: string) =>
+  const renamed = ({ files, columns }: FileGroup<File>, int96?: string) =>
     `${readParquet(files, int96)} files(${columns.map(({ sql }) => sql).join(', ')})`
   const forms = await int96Forms(
     workspace,
@@ -76,14 +76,14 @@ export function nameUnreadableFile(workspace: Workspace, files: LocalFile[]): vo
 }
 
 /** Files of one schema and one calendar. */
-interface Group<File> extends Omit<FileLayout<File>, 'relation'> {
+interface FileGroup<File> extends Omit<FileLayout<File>, 'relation'> {
   calendar: LegacyCalendar
 }
 
 async function groupsOf<File extends LocalFile>(
   { connection }: Workspace,
   files: File[],
-): Promise<Group<File>[]> {
+): Promise<FileGroup<File>[]> {
   const schemas = await connection.runAndReadAll(`
     SELECT nodes, spark, list(file_name ORDER BY file_name) FROM (
       SELECT file_name, to_json(list({
@@ -97,7 +97,7 @@ async function groupsOf<File extends LocalFile>(
     ) USING (file_name) GROUP BY nodes, spark ORDER BY 3`)
 
   const byPath = new Map(files.map((local) => [local.file, local]))
-  const groups: Group<File>[] = []
+  const groups: FileGroup<File>[] = []
   for (const [nodes, spark, paths] of schemas.getRowsJS() as [string, string | null, string[]][]) {
     const alike = paths.flatMap((path) => byPath.get(path) ?? [])
     const result = await connection.run(`FROM ${readParquet(alike.slice(0, 1))} LIMIT 0`)

@@ -8,21 +8,21 @@ import { type Lookup, lookupSql } from '../lookups.js'
 import { fileColumn, rowColumn } from './layouts.js'
 
 /** Rows in one schema. */
-export interface Part {
+export interface FilePart {
   relation: string
   /** The column's value as SQL, or undefined where these rows were written without it. */
   valueOf(column: Column): string | undefined
 }
 
 /** Matches columns by name, in any letter case, as Spark does. */
-export function partByName(source: { relation: string; columns: { name: string; sql: string }[] }): Part {
+export function partByName(source: { relation: string; columns: { name: string; sql: string }[] }): FilePart {
   const names = new Map(source.columns.map(({ name, sql }) => [name.toLowerCase(), sql]))
   return { relation: source.relation, valueOf: ({ name }) => names.get(name.toLowerCase()) }
 }
 
 /** A query for the rows of all the parts, in the columns' types, with `fileColumn` and `rowColumn`. */
-export function selectParts(parts: Part[], columns: Column[]): string {
-  const nothing: Part = {
+export function selectParts(parts: FilePart[], columns: Column[]): string {
+  const nothing: FilePart = {
     relation: `(SELECT '' AS ${fileColumn}, 0 AS ${rowColumn} WHERE false)`,
     valueOf: () => undefined,
   }
@@ -46,7 +46,11 @@ export function fileFacts(names: string[], rows: [file: string, ...(string | nul
 }
 
 /** Gives the named columns one value a file, as text, where the rows do not have them. */
-export function withFileValues(part: Part, names: string[], values: Map<string, (string | null)[]>): Part {
+export function withFileValues(
+  part: FilePart,
+  names: string[],
+  values: Map<string, (string | null)[]>,
+): FilePart {
   if (names.length === 0) return part
   const aliases = new Map(names.map((name, index) => [name, `vitest_cdc_value${index}`]))
   const facts = fileFacts(

@@ -2,7 +2,7 @@ import { type ParseError, parse } from 'jsonc-parser'
 import { asSettings, type Settings } from '../../config/options.js'
 import { isPlainObject } from '../../config/validate.js'
 import { transformsOf } from '../../pipeline/debezium/settings.js'
-import { isSample, type Survey } from './survey.js'
+import { isSample, type ProjectSurvey } from './survey.js'
 
 export interface FoundConnector {
   path: string
@@ -14,7 +14,7 @@ export interface FoundConnector {
 }
 
 /** The files that hold a Debezium source connector's JSON, the likeliest first. */
-export function findConnectors(project: Survey): FoundConnector[] {
+export function findConnectors(project: ProjectSurvey): FoundConnector[] {
   const doubts = ({ path, refusal, needsWriter }: FoundConnector) =>
     (refusal ? 4 : 0) + (isSample(path) ? 2 : 0) + (needsWriter ? 1 : 0)
   return project.files

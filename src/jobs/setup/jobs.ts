@@ -5,7 +5,7 @@ import { stringify } from 'yaml'
 export type CiService = 'circleci' | 'github'
 
 /** Where things are, from the top of the repository, which is where a CI service reads its jobs. */
-export interface Layout {
+export interface ProjectLayout {
   repository: string
   project: string
   /** The folder of the lockfile, which in a monorepo is above the project's. */
@@ -36,7 +36,7 @@ function upwards(folder: string, top?: string): string[] {
   return [folder, ...(folder === top || folder === dirname(folder) ? [] : upwards(dirname(folder), top))]
 }
 
-export function layoutOf(root: string): Layout {
+export function layoutOf(root: string): ProjectLayout {
   const repository = upwards(root).find((folder) => existsSync(join(folder, '.git'))) ?? root
   const managerIn = (folder: string) =>
     managers.find(({ locks }) => locks.some((lock) => existsSync(join(folder, lock))))
@@ -65,7 +65,7 @@ const whyProcesses =
 const yaml = (job: object) => whyProcesses + stringify(job, { lineWidth: 0, aliasDuplicateObjects: false })
 
 /** The steps that both services share. The stack is installed by the first, so its cache is saved after that. */
-function commands({ manager, packages, project }: Layout) {
+function commands({ manager, packages, project }: ProjectLayout) {
   return {
     micromamba: { name: 'Install micromamba', command: installMicromamba, folder: '.' },
     install: { name: 'Install the packages', command: manager.install, folder: packages },
@@ -78,11 +78,11 @@ function commands({ manager, packages, project }: Layout) {
   }
 }
 
-type Step = ReturnType<typeof commands>['test']
+type JobStep = ReturnType<typeof commands>['test']
 
-export function githubJob(layout: Layout): string {
+export function githubJob(layout: ProjectLayout): string {
   const { micromamba, install, test, validate } = commands(layout)
-  const run = ({ name, command, folder }: Step) => ({
+  const run = ({ name, command, folder }: JobStep) => ({
     name,
     run: command,
     ...(folder !== '.' && { 'working-directory': folder }),
@@ -126,9 +126,9 @@ export function githubJob(layout: Layout): string {
   })
 }
 
-export function circleciJob(layout: Layout): string {
+export function circleciJob(layout: ProjectLayout): string {
   const { micromamba, install, test, validate } = commands(layout)
-  const run = ({ name, command, folder }: Step) => ({
+  const run = ({ name, command, folder }: JobStep) => ({
     run: { name, command, ...(folder !== '.' && { working_directory: folder }) },
   })
   const key = `vitest-cdc-{{ arch }}-{{ checksum ${JSON.stringify(layout.versions)} }}`

@@ -3,10 +3,10 @@ import type { CdcOptions } from '../../config/options.js'
 import { qualified, relativeTo } from '../../model/table-id.js'
 import { inRunOrder, withoutDownSections } from '../../stack/init/migrations.js'
 import { databaseNamedBy, databaseOf, namesPostgres, statementsIn } from './dialects.js'
-import { isSample, type Survey } from './survey.js'
+import { isSample, type ProjectSurvey } from './survey.js'
 
 /** Something in the project that makes its tables. */
-export interface Schema {
+export interface FoundSchema {
   /** Such as "Prisma migrations". */
   kind: string
   path: string
@@ -21,7 +21,7 @@ export interface Schema {
   extensions?: ('postgis' | 'vector')[]
 }
 
-interface Script {
+interface FoundScript {
   path: string
   text: string
   tables: string[]
@@ -31,9 +31,9 @@ interface Script {
 }
 
 /** All that were found, the likeliest first. */
-export function findSchemas(project: Survey, isCaptured: (table: string) => boolean): Schema[] {
+export function findSchemas(project: ProjectSurvey, isCaptured: (table: string) => boolean): FoundSchema[] {
   const fromSql = sqlFolders(project).flatMap(([folder, scripts]) => schemasIn(project, folder, scripts))
-  const merits = ({ init, path, managed, tables }: Schema) => [
+  const merits = ({ init, path, managed, tables }: FoundSchema) => [
     Number(init !== undefined),
     Number(!isSample(path)),
     Number(tables.some(isCaptured)),
@@ -66,7 +66,7 @@ const hasOwnFolder = (path: string) => /^(up|down|migration)\.sql$/i.test(basena
 const isVersioned = (path: string) =>
   /^([vb]?\d|R__|(before|after)(Each)?Migrate)/i.test(basename(hasOwnFolder(path) ? dirname(path) : path))
 
-function sqlFolders(project: Survey): [string, Script[]][] {
+function sqlFolders(project: ProjectSurvey): [string, FoundScript[]][] {
   const folders = new Map<string, string[]>()
   for (const path of project.files.filter((name) => /\.sql$/i.test(name)))
     folders.set(folderOf(path), [...(folders.get(folderOf(path)) ?? []), path])
@@ -76,7 +76,7 @@ function sqlFolders(project: Survey): [string, Script[]][] {
   ])
 }
 
-function scriptAt(project: Survey, path: string): Script {
+function scriptAt(project: ProjectSurvey, path: string): FoundScript {
   const text = project.head(path)
   const statements = statementsIn(withoutDownSections(text))
   const tables = tablesIn(statements, created)
@@ -91,7 +91,7 @@ function folderOf(path: string): string {
   return top && !databaseNamedBy(rest) ? top : folder
 }
 
-function schemasIn(project: Survey, folder: string, scripts: Script[]): Schema[] {
+function schemasIn(project: ProjectSurvey, folder: string, scripts: FoundScript[]): FoundSchema[] {
   const defining = scripts.filter(({ tables }) => tables.length > 0)
   const versioned = scripts.filter(({ path }) => isVersioned(path))
   if (defining.length === 0) return []
@@ -131,15 +131,15 @@ function schemasIn(project: Survey, folder: string, scripts: Script[]): Schema[]
   })
 }
 
-const pathsOf = (scripts: Script[]) => scripts.map(({ path }) => path)
+const pathsOf = (scripts: FoundScript[]) => scripts.map(({ path }) => path)
 
 function schemaOf(
   kind: string,
   path: string,
-  scripts: Script[],
+  scripts: FoundScript[],
   init: string | string[],
   setting?: string,
-): Schema {
+): FoundSchema {
   const gone = new Set(scripts.flatMap((script) => script.removed))
   const tables = [...new Set(scripts.flatMap((script) => script.tables))].filter((table) => !gone.has(table))
   const found = { kind, path, managed: false, tables }
@@ -165,7 +165,7 @@ function schemaOf(
 
 const notPostgres = (database: string) => `Written for ${database}, and the source must be Postgres.`
 
-function toolOf(project: Survey, folder: string, scripts: Script[]): string {
+function toolOf(project: ProjectSurvey, folder: string, scripts: FoundScript[]): string {
   const named = (pattern: RegExp) => scripts.some(({ path }) => pattern.test(path))
   const marked = (pattern: RegExp) => scripts.some(({ text }) => pattern.test(text))
   const signs = {
@@ -192,8 +192,8 @@ const programs: [tool: string, file: RegExp, command: string][] = [
   ['Prisma', /^schema\.prisma$/, 'npx, prisma, db, push'],
 ]
 
-function fromCode(project: Survey, fromSql: Schema[]): Schema[] {
-  return project.files.flatMap((path): Schema[] => {
+function fromCode(project: ProjectSurvey, fromSql: FoundSchema[]): FoundSchema[] {
+  return project.files.flatMap((path): FoundSchema[] => {
     if (/(^|\/)db\/schema\.rb$/.test(path)) return [railsSchema(project, path)]
     const [tool, , command] = programs.find(([, file]) => file.test(basename(path))) ?? []
     if (!tool || fromSql.some(({ kind }) => kind.startsWith(tool))) return []
@@ -202,7 +202,7 @@ function fromCode(project: Survey, fromSql: Schema[]): Schema[] {
   })
 }
 
-function railsSchema(project: Survey, path: string): Schema {
+function railsSchema(project: ProjectSurvey, path: string): FoundSchema {
   const app = dirname(dirname(path))
   const text = project.head(path)
   const extensions = (['postgis', 'vector'] as const).filter((name) =>

@@ -7,9 +7,9 @@ import { parseTableName } from '../../model/table-id.js'
 import { filteredOut } from '../../pipeline/debezium/settings.js'
 import { type FoundConnector, findConnectors } from './connectors.js'
 import { type CiService, circleciJob, githubJob, layoutOf } from './jobs.js'
-import { findSchemas, type Schema } from './migrations.js'
+import { type FoundSchema, findSchemas } from './migrations.js'
 import { cdcConfig, firstTest, vitestConfig } from './starters.js'
-import { type Survey, survey } from './survey.js'
+import { type ProjectSurvey, survey } from './survey.js'
 
 /** What `setup` did, a line for each thing. Paths are relative to the project. */
 export interface SetupOutcome {
@@ -95,7 +95,7 @@ export function setUp(root: string, ci?: CiService): SetupOutcome {
   return outcome
 }
 
-function schemaLine({ kind, path, init, remark }: Schema, isUsed: boolean): string {
+function schemaLine({ kind, path, init, remark }: FoundSchema, isUsed: boolean): string {
   const use = isUsed ? 'It is the `init`.' : init ? 'Not used: `init` is another.' : 'Not used.'
   return [`${path}: ${kind}.`, use, (isUsed || !init) && remark].filter(Boolean).join(' ')
 }
@@ -106,19 +106,19 @@ function connectorLine({ path, refusal, needsWriter }: FoundConnector, isChosen:
   return `${path}: a Debezium connector. ${use}`.trim()
 }
 
-function installation(project: Survey): string[] {
+function installation(project: ProjectSurvey): string[] {
   const manifest = project.head('package.json')
   const missing = ['vitest', 'vitest-cdc'].filter((name) => !manifest.includes(`"${name}":`))
   return missing.length > 0 ? [`Install ${missing.join(' and ')} among the project's devDependencies.`] : []
 }
 
 /** Without a config Vitest has no globals, so its own tests import it. */
-function hasOtherRunner(project: Survey): boolean {
+function hasOtherRunner(project: ProjectSurvey): boolean {
   const tests = project.files.filter((path) => /\.(test|spec)\.[cm]?[jt]sx?$/.test(path))
   return tests.length > 0 && !tests.some((path) => /['"]vitest['"]/.test(project.head(path)))
 }
 
-function pluginInstructions(project: Survey, file: string): string {
+function pluginInstructions(project: ProjectSurvey, file: string): string {
   const text = project.head(file)
   const plugins = /\bplugins\s*:/.test(text)
     ? 'cdc(),   // in `plugins`'

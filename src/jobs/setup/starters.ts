@@ -1,17 +1,17 @@
 import { stringify } from 'yaml'
 import type { FoundConnector } from './connectors.js'
-import type { Schema } from './migrations.js'
+import type { FoundSchema } from './migrations.js'
 
 const yaml = (options: object) => stringify(options, { lineWidth: 0 })
 const commented = (text: string) => text.replace(/^(?=.)/gm, '# ')
 
-const optionsOf = ({ init, extensions = [] }: Schema) => ({
+const optionsOf = ({ init, extensions = [] }: FoundSchema) => ({
   init,
   ...(extensions.length > 0 && { postgres: { extensions } }),
 })
 
 /** What is not chosen stays in it as comments, ready to be swapped in. */
-export function cdcConfig([schema, ...others]: Schema[], connector?: FoundConnector): string {
+export function cdcConfig([schema, ...others]: FoundSchema[], connector?: FoundConnector): string {
   const init = schema
     ? [yaml(optionsOf(schema)), ...others.map((other) => commented(yaml(optionsOf(other))))]
     : [commented(yaml({ init: 'db/schema.sql' }))]

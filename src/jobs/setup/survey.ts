@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import { projectFiles } from '../../config/project-files.js'
 
 /** A project's files, by paths relative to its folder. */
-export interface Survey {
+export interface ProjectSurvey {
   files: string[]
   has(path: string): boolean
   /** The start of a file, as a dump may be gigabytes. Empty for one that cannot be read. */
@@ -14,7 +14,7 @@ export interface Survey {
 const depth = 10
 const headBytes = 2 ** 20
 
-export function survey(root: string): Survey {
+export function survey(root: string): ProjectSurvey {
   const files = projectFiles(root, depth)
   const known = new Set(files)
   const buffer = Buffer.alloc(headBytes)

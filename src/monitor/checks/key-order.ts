@@ -1,6 +1,6 @@
 // The order in which a walk meets a table's keys: that of their hashes.
 import type { Column } from '../../model/schema.js'
-import { allRows, type Session } from '../../stores/sql/session.js'
+import { allRows, type SqlSession } from '../../stores/sql/session.js'
 
 /** Hashes, and places in a walk, are below this. */
 export const turn = 2 ** 32
@@ -17,7 +17,7 @@ const [factor, inverse] = [1_640_531_527, 3_954_393_975]
 const mostSteps = 2 ** 25
 
 /** A counter's hash can be undone, so a walk looks its next keys up. Other keys cost a scan. */
-export async function keyOrder(session: Session, key: Column[], isIndexed: boolean): Promise<KeyOrder> {
+export async function keyOrder(session: SqlSession, key: Column[], isIndexed: boolean): Promise<KeyOrder> {
   const names = key.map(({ name }) => session.dialect.name(name))
   const anyKey = { hash: `(${session.dialect.hash(names)} & ${turn - 1})` }
   const [column] = key

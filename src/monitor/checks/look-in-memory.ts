@@ -2,7 +2,7 @@
 // to compare without it, by the same functions that define what is equal there.
 
 import type { Probes, Shared } from '../../checks/data/probes.js'
-import { countsOf, type Look } from '../../checks/live/watch.js'
+import { type CompareOnce, countsOf } from '../../checks/live/watch.js'
 import { longValue, mayBeLong } from '../../compare/long-values.js'
 import type { Finding } from '../../model/results.js'
 import type { Value } from '../../model/values.js'
@@ -13,7 +13,7 @@ import { isInDatabase } from '../../stores/with-session.js'
 import { canonical, isNear } from '../../values/canonical.js'
 import { parseDecimal } from '../../values/decimals.js'
 import { numberKinds } from '../../values/quantities.js'
-import type { Reading } from '../../values/reading.js'
+import type { ValueRules } from '../../values/reading.js'
 
 type SideName = 'source' | 'target'
 
@@ -27,7 +27,11 @@ export interface Wanted {
 }
 
 /** `otherwise`, unless both tables are in databases that can look the keys up, and hold plain copies of no great length. */
-export function lookInMemory(probes: Probes, { key, values, keys, from }: Wanted, otherwise: Look): Look {
+export function lookInMemory(
+  probes: Probes,
+  { key, values, keys, from }: Wanted,
+  otherwise: CompareOnce,
+): CompareOnce {
   const lists = (side: SideName): KeyList[] =>
     key.map((column, at) => ({
       column: column[side],
@@ -122,7 +126,7 @@ function toleranceOf(declared: Shared['options']['tolerance']) {
   return tolerance && tolerance.units >= 0n ? tolerance : undefined
 }
 
-function readingOf({ source, target }: Shared): Reading {
+function readingOf({ source, target }: Shared): ValueRules {
   return { type: source.type, keepsOffset: source.type.kind === 'time' && target.type.kind === 'time' }
 }
 

@@ -4,7 +4,7 @@ import type { Probe } from '../../checks/probe.js'
 import type { Column } from '../../model/schema.js'
 import { exactJson, type Value } from '../../model/values.js'
 import { liveSql } from '../../stores/sql/live.js'
-import { allRows, outputOf, type Session } from '../../stores/sql/session.js'
+import { allRows, outputOf, type SqlSession } from '../../stores/sql/session.js'
 import { isInDatabase } from '../../stores/with-session.js'
 import { keyOrder, turn } from './key-order.js'
 
@@ -51,7 +51,7 @@ export function drawSample(probe: Probe, { key, size, recent, cursor }: SampleRe
 
 /** The next keys, each after its distance from the cursor. */
 async function walkFrom(
-  session: Session,
+  session: SqlSession,
   probe: Probe,
   key: Column[],
   { cursor, count }: { cursor: number; count: number },
@@ -76,7 +76,7 @@ async function walkFrom(
 }
 
 /** An integer key counts up. Other keys say nothing of age, so a time column does where there is one. */
-function newestKeys(session: Session, probe: Probe, key: Column[], count: number): Promise<Value[][]> {
+function newestKeys(session: SqlSession, probe: Probe, key: Column[], count: number): Promise<Value[][]> {
   const time = key[0]?.type.kind === 'integer' ? undefined : timeColumn(probe)
   const order = [...(time ? [time] : []), ...key].map(({ name }) => name)
   const [first, ...rest] = order.map(session.dialect.name)

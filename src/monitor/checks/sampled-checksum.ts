@@ -22,7 +22,7 @@ import { decoded } from '../../values/canonical.js'
 import { lookInMemory } from './look-in-memory.js'
 import { anywhere, drawSample } from './sample.js'
 
-type Options = CheckOptions['sampled_checksum']
+type SampleOptions = CheckOptions['sampled_checksum']
 type SideName = 'source' | 'target'
 
 /** Where each side's walk has got to. The check moves it on. */
@@ -31,7 +31,7 @@ export type Walk = Partial<Record<SideName, number>>
 export const usualRecheckSeconds = 10
 
 /** Every value of some of the source's rows, and whether some of the target's rows are still in the source. */
-export async function sampledChecksum(probes: Probes, options: Options, walk: Walk): Promise<Verdict> {
+export async function sampledChecksum(probes: Probes, options: SampleOptions, walk: Walk): Promise<Verdict> {
   const { strategy = 'mixed', sample_size: size = 100, recheck_seconds = usualRecheckSeconds } = options
   const names = keyNames(probes, options.key)
   if (names.length === 0) return skipped('neither table has a key: set `key`')
@@ -136,7 +136,7 @@ export async function sampledChecksum(probes: Probes, options: Options, walk: Wa
 }
 
 /** The option, or else the key of either table. */
-export function keyNames(probes: Probes, option: Options['key'] = 'auto'): string[] {
+export function keyNames(probes: Probes, option: SampleOptions['key'] = 'auto'): string[] {
   if (option !== 'auto') return [option].flat()
   if (probes.source.schema.key.length > 0) return probes.source.schema.key
   const { key } = probes.target.schema
@@ -146,7 +146,7 @@ export function keyNames(probes: Probes, option: Options['key'] = 'auto'): strin
   return names.length === key.length ? names : []
 }
 
-function valueColumns(probes: Probes, key: Shared[], options: Options): Shared[] {
+function valueColumns(probes: Probes, key: Shared[], options: SampleOptions): Shared[] {
   const ignored = knownNames(probes.source.schema.columns, options.ignore_columns)
   const values = sharedColumns(probes, options.columns).filter(({ name }) => {
     return !ignored.includes(name) && !key.some((column) => column.name === name)

@@ -1,6 +1,6 @@
 import type { Settings } from '../../config/options.js'
 import type { Operation } from '../postgres/publication.js'
-import { listed, type Transform, transformsOf } from './settings.js'
+import { type ConnectTransform, listed, transformsOf } from './settings.js'
 
 const letters: Record<string, Operation | undefined> = {
   c: 'insert',
@@ -9,7 +9,7 @@ const letters: Record<string, Operation | undefined> = {
   t: 'truncate',
 }
 
-export function flattener(settings: Settings): Transform | undefined {
+export function flattener(settings: Settings): ConnectTransform | undefined {
   return transformsOf(settings).find(({ type }) => type.endsWith('.ExtractNewRecordState'))
 }
 

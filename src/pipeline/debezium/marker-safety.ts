@@ -75,7 +75,7 @@ export async function sourceRisk(db: PostgresCatalog): Promise<string | undefine
 }
 
 type Broker = Pick<KafkaClient, 'endOffsets' | 'brokerSettings'>
-type TopicState = 'written' | 'empty' | 'missing' | 'hidden'
+type TopicPresence = 'written' | 'empty' | 'missing' | 'hidden'
 
 /**
  * Why a record that a marker gives rise to might not be delivered. A connector retries such a record without
@@ -108,7 +108,7 @@ export async function deliveryRisk(settings: Settings, kafka: Broker): Promise<s
   return `a marker could block the connector on the topic ${topic}, which it might not be able to create. Create it. Or: ${remedy}`
 }
 
-async function stateOf(kafka: Broker, topic: string): Promise<TopicState> {
+async function stateOf(kafka: Broker, topic: string): Promise<TopicPresence> {
   try {
     const ends = await kafka.endOffsets(topic)
     if (!ends) return 'missing'

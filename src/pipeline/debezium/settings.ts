@@ -78,13 +78,13 @@ export function transactionTopic(settings: Settings): string | undefined {
   return topicName(settings, topicPrefix(settings), settings['topic.transaction'] ?? 'transaction')
 }
 
-export interface Transform {
+export interface ConnectTransform {
   alias: string
   type: string
   option(name: string): string | undefined
 }
 
-export function transformsOf(settings: Settings): Transform[] {
+export function transformsOf(settings: Settings): ConnectTransform[] {
   return listed(settings.transforms).map((alias) => {
     const option = (name: string) => settings[`transforms.${alias}.${name}`]
     return { alias, type: option('type') ?? '', option }
@@ -92,7 +92,7 @@ export function transformsOf(settings: Settings): Transform[] {
 }
 
 /** Whether a transform may see a record of this topic. A predicate on anything but the topic may let it. */
-export function mayApply(settings: Settings, { option }: Transform, topic: string): boolean {
+export function mayApply(settings: Settings, { option }: ConnectTransform, topic: string): boolean {
   const predicate = `predicates.${option('predicate')}`
   if (!settings[`${predicate}.type`]?.endsWith('TopicNameMatches')) return true
   const negated = option('negate')?.toLowerCase() === 'true'
@@ -125,7 +125,7 @@ export function topicOf(settings: Settings, { schema, name }: TableId): string {
 export function opaqueRouting(settings: Settings): string | undefined {
   const strategy = settings['topic.naming.strategy']
   if (strategy && !strategy.endsWith('.SchemaTopicNamingStrategy')) return 'topic.naming.strategy'
-  const routes = ({ type, option }: Transform) =>
+  const routes = ({ type, option }: ConnectTransform) =>
     option('route.by.field') !== undefined ||
     (/Router$|ExtractTopic/.test(type) && !routers.some((router) => type.endsWith(router.type)))
   const found = transformsOf(settings).find(routes)

@@ -30,7 +30,7 @@ export interface Origin {
 export type EvidenceOf = (request: TraceRequest) => Promise<Evidence | undefined>
 
 /** One of the lake's live rows for a key. */
-export interface Copy {
+export interface StoredRow {
   commit: Value
   partition: Value
   recordKey: Value
@@ -48,7 +48,7 @@ export interface Evidence extends TraceRequest, Origin {
   ordering?: string
   partitions: string[]
   eventsOf(key: Row): KafkaEvent[]
-  copiesOf(key: Row): Copy[]
+  copiesOf(key: Row): StoredRow[]
   /** The transaction that last wrote the source's row. */
   writerOf(key: Row): string | undefined
   /** Other tables inherit from it. */
@@ -139,7 +139,7 @@ function lakeCopies(
   idOf: (row: Row) => string,
 ) {
   return withSnapshot(target, async ({ provenance, schema: stored }) => {
-    const copies = new Map<string, Copy[]>()
+    const copies = new Map<string, StoredRow[]>()
     const [ordering] = provenance?.ordering ?? []
     const found = { copies, ordering, partitions: provenance?.partitions ?? [] }
     const has = (name: string) => stored.columns.some((column) => column.name === name)

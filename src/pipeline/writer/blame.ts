@@ -2,7 +2,7 @@
 
 import type { Value } from '../../model/values.js'
 import type { KafkaEvent } from '../../stores/logs/log.js'
-import type { Copy, Evidence } from '../kafka/evidence.js'
+import type { Evidence, StoredRow } from '../kafka/evidence.js'
 import { holds, isLive, nameOf } from '../kafka/versions.js'
 import type { Blame, RowFinding } from '../stage.js'
 
@@ -18,7 +18,7 @@ export function writerBlame(evidence: Evidence, finding: RowFinding): Blame {
 
 function doubled(evidence: Evidence, { key }: RowFinding): Blame {
   const copies = evidence.copiesOf(key)
-  const distinct = (field: keyof Copy) => new Set(copies.map((copy) => copy[field])).size
+  const distinct = (field: keyof StoredRow) => new Set(copies.map((copy) => copy[field])).size
   if (distinct('partition') > 1)
     return { cause: 'partition_move', detail: `has it in ${distinct('partition')} partitions` }
   if (distinct('recordKey') > 1)

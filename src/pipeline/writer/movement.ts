@@ -6,7 +6,7 @@ import type { ObjectStore } from '../../clients/object-store.js'
 import type { TableId } from '../../model/table-id.js'
 import { sum, type TopicEnd } from '../kafka/topics.js'
 import { newLows } from '../wait.js'
-import { lagOf, type Runs, type WriterProbe } from './probes.js'
+import { type BatchRuns, lagOf, type WriterProbe } from './probes.js'
 
 /** A writer's topics at one moment, by name. */
 export type Survey = Map<string, TopicState>
@@ -53,7 +53,10 @@ async function lastWrite(target: ObjectStore | undefined): Promise<number> {
  * For one wait. The backlog is what the writer's topics held at the first survey, so later traffic is no
  * progress. Between two commits of that backlog, a few writes to each table count, and a batch writer's run.
  */
-export function writerMovement(survey: () => Promise<Survey>, runs?: () => Runs): () => Promise<boolean> {
+export function writerMovement(
+  survey: () => Promise<Survey>,
+  runs?: () => BatchRuns,
+): () => Promise<boolean> {
   const isNewLow = newLows()
   const writes = new Map<string, bigint>()
   let backlog: Survey | undefined

@@ -18,10 +18,10 @@ export interface WriterProbe {
   /** Its offsets, once for each of its queries that reads the topic. Absent where it says only yes or no. */
   positions?(end: TopicEnd): Promise<Offsets[]>
   /** For a batch writer: how many of its runs have ended, and whether one is under way. */
-  runs?(): Runs
+  runs?(): BatchRuns
 }
 
-export interface Runs {
+export interface BatchRuns {
   ended: number
   isRunning: boolean
 }
@@ -127,7 +127,7 @@ export function progressProbe(
 
 /** Launches a batch writer. Without a `progress` of its own, one whole run is taken to drain its input. */
 export function batchProbe(launch: () => Promise<void>, progress?: WriterProbe): WriterProbe {
-  const runs: Runs = { ended: 0, isRunning: false }
+  const runs: BatchRuns = { ended: 0, isRunning: false }
   const run = shared(async () => {
     runs.isRunning = true
     await launch().finally(() => Object.assign(runs, { ended: runs.ended + 1, isRunning: false }))

@@ -2,15 +2,15 @@ import type Dockerode from 'dockerode'
 import { type GenericContainer, type StartedTestContainer, Wait } from 'testcontainers'
 import { pipelineFolder } from '../../config/package-files.js'
 import type { Service } from '../service.js'
-import type { Engine } from './engine.js'
+import type { ContainerEngine } from './engine.js'
 import { containerFor } from './modules.js'
 import type { StackNetwork } from './network.js'
 import { mountsOf, ownerOf, portBindingsOf, projectFolderOf } from './placement.js'
 import { removeContainer } from './remains.js'
 import { fetchedJars, pipelineInImage, serviceFolder } from './site.js'
 
-export interface Surroundings {
-  engine: Engine
+export interface ContainerContext {
+  engine: ContainerEngine
   network: StackNetwork
   labels: Record<string, string>
 }
@@ -25,7 +25,7 @@ export interface Creation {
 }
 
 /** Makes a service's container and starts it. Whether it is ready is for the service's own probe to say. */
-export function startNew(surroundings: Surroundings, creation: Creation): Promise<StartedTestContainer> {
+export function startNew(surroundings: ContainerContext, creation: Creation): Promise<StartedTestContainer> {
   const { engine, network, labels } = surroundings
   const { service, image, jarImages, created } = creation
   const project = projectFolderOf(service)
@@ -73,7 +73,7 @@ function addFiles(container: GenericContainer, { program, files }: Service): voi
 }
 
 async function copyJars(
-  { engine, labels }: Surroundings,
+  { engine, labels }: ContainerContext,
   image: string,
   to: Dockerode.Container,
 ): Promise<void> {

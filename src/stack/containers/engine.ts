@@ -5,7 +5,7 @@ import { type ContainerRuntimeClient, getContainerRuntimeClient } from 'testcont
 import { CdcError, messageOf } from '../../model/errors.js'
 import { loopback } from '../ports.js'
 
-export interface Engine {
+export interface ContainerEngine {
   client: ContainerRuntimeClient
   docker: Dockerode
   /** Root in its containers is the user on this machine. */
@@ -16,7 +16,7 @@ const answersWithin = 10_000
 const isLoopback = (host = ''): boolean => /^(localhost|127\.[\d.]+|\[?::1\]?)$/.test(host)
 
 /** The engine that Testcontainers finds. Throws the reason if there is none that the stack can use. */
-export async function reachEngine(): Promise<Engine> {
+export async function reachEngine(): Promise<ContainerEngine> {
   const { DOCKER_HOST: address, TESTCONTAINERS_HOST_OVERRIDE: declaredHost } = process.env
   if (address) await requireAnswer(address)
 

@@ -6,8 +6,8 @@ import { lastLines } from '../logs.js'
 import type { StackPlan } from '../plan.js'
 import { shortHash } from '../processes/cache.js'
 import type { RuntimeContext, Service } from '../service.js'
-import type { Engine } from './engine.js'
-import { jarRecipe, postgresImage, programRecipe, publicImages, type Recipe } from './recipes.js'
+import type { ContainerEngine } from './engine.js'
+import { type ImageRecipe, jarRecipe, postgresImage, programRecipe, publicImages } from './recipes.js'
 
 /** Each resolves with the name of an image that the engine has, after a pull or a build if need be. */
 export interface Images {
@@ -21,7 +21,7 @@ interface BuildEvent {
 }
 
 export function createImages(
-  { client, docker }: Engine,
+  { client, docker }: ContainerEngine,
   { progress, signal }: RuntimeContext,
   plan: () => StackPlan,
 ): Images {
@@ -46,7 +46,7 @@ export function createImages(
     )
   }
 
-  async function built(recipe: Recipe): Promise<string> {
+  async function built(recipe: ImageRecipe): Promise<string> {
     const src = [recipe.dockerfile, 'pom.xml']
     const image = `localhost/vitest-cdc/${recipe.target ?? 'jar'}:${shortHash([recipe, src.map(pipelineFile)])}`
     if (await exists(image)) return image
@@ -59,7 +59,7 @@ export function createImages(
 
   // Testcontainers' builder drops the output, and with it the reason for a failure.
   async function build(
-    { label, dockerfile, target, args }: Recipe,
+    { label, dockerfile, target, args }: ImageRecipe,
     image: string,
     src: string[],
   ): Promise<void> {

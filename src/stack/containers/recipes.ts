@@ -2,7 +2,7 @@ import { mavenRecipe } from '../maven.js'
 import type { StackPlan } from '../plan.js'
 
 /** How to build an image from the package's `pipeline/` folder. */
-export interface Recipe {
+export interface ImageRecipe {
   /** For progress and errors. */
   label: string
   dockerfile: string
@@ -27,7 +27,7 @@ export function publicImages({ versions, images }: Choices) {
 }
 
 /** The image that has the plan's extensions, or how to build one. */
-export function postgresImage(choices: Choices): string | Recipe {
+export function postgresImage(choices: Choices): string | ImageRecipe {
   const { versions, images, postgres } = choices
   const official = publicImages(choices).postgres
   const [extension, another] = postgres.extensions
@@ -42,7 +42,7 @@ export function postgresImage(choices: Choices): string | Recipe {
   return `postgis/postgis:${major}-${major >= 18 ? '3.6' : '3.5'}`
 }
 
-export function programRecipe(program: BuiltProgram, choices: Choices): Recipe {
+export function programRecipe(program: BuiltProgram, choices: Choices): ImageRecipe {
   const { base, maven } = publicImages(choices)
   const versions = Object.entries(choices.versions)
     .filter(([name]) => name !== 'postgres')
@@ -55,7 +55,7 @@ export function programRecipe(program: BuiltProgram, choices: Choices): Recipe {
   }
 }
 
-export function jarRecipe(coordinate: string, choices: Choices): Recipe {
+export function jarRecipe(coordinate: string, choices: Choices): ImageRecipe {
   const { label, args } = mavenRecipe(coordinate)
   const { maven } = publicImages(choices)
   return { label, dockerfile: 'jar.Dockerfile', args: { MAVEN_IMAGE: maven, RECIPE: args.join(' ') } }

@@ -6,7 +6,7 @@ import { CdcError, messageOf } from '../../model/errors.js'
 import type { StackPlan } from '../plan.js'
 import { isCoordinate, type Running, type Runtime, type RuntimeContext, type Service } from '../service.js'
 import { startNew } from './create.js'
-import type { Engine } from './engine.js'
+import type { ContainerEngine } from './engine.js'
 import { createImages } from './images.js'
 import { requireConfluentTag } from './modules.js'
 import { createNetwork } from './network.js'
@@ -22,7 +22,7 @@ interface Made {
 }
 
 export async function createContainerRuntime(
-  engine: Engine,
+  engine: ContainerEngine,
   context: RuntimeContext,
   plan: () => StackPlan,
 ): Promise<Runtime> {

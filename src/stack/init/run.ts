@@ -4,11 +4,11 @@ import { type CdcOptions, type InitFunction, stepsOf } from '../../config/option
 import { CdcError, messageOf } from '../../model/errors.js'
 import { openPostgres } from '../../stores/postgres/catalog.js'
 import { lastLines } from '../logs.js'
-import type { Outcome } from '../service.js'
+import type { ExecResult } from '../service.js'
 import { defaultDatabase, inDatabase } from '../services/postgres.js'
 import { lastConnected, queryOnce, sourceAmong, survey } from './databases.js'
 import { type Failure, hintFor } from './hints.js'
-import { lineEnds, type Part, type Script } from './scripts.js'
+import { lineEnds, type Script, type ScriptPart } from './scripts.js'
 
 export interface InitRequest {
   options: Pick<CdcOptions, 'init' | 'postgres'>
@@ -18,7 +18,7 @@ export interface InitRequest {
   url: string
   /** The connector's `database.dbname`. */
   captured?: string
-  psql(sql: string, database: string): Promise<Outcome>
+  psql(sql: string, database: string): Promise<ExecResult>
   signal: AbortSignal
 }
 
@@ -68,11 +68,15 @@ export async function runInit(request: InitRequest): Promise<{ source: string; o
 }
 
 /** psql counts the lines of its whole input, and names the one on which the statement ends. */
-function located(output: string, name: string, parts: Part[]): Omit<Failure, 'major'> & { place: string } {
+function located(
+  output: string,
+  name: string,
+  parts: ScriptPart[],
+): Omit<Failure, 'major'> & { place: string } {
   // Notices come before the error that stopped it.
   const error = [...output.matchAll(/^psql:<stdin>:(\d+): (ERROR|FATAL|error):/gm)].at(-1)
   const complaint = output.slice(error?.index).replace(/^psql:<stdin>:\d+: /gm, '')
-  const onLine: Part[] = []
+  const onLine: ScriptPart[] = []
   let linesLeft = Number(error?.[1] ?? 0) - 1
   for (const part of parts) {
     if (linesLeft < 0) break

@@ -12,7 +12,7 @@ import { needlessDrops, needsTransaction, portable } from './portable.js'
 import { createRoleKeeper, type RoleKeeper } from './roles.js'
 
 /** A piece of a script, and where the user wrote it. */
-export interface Part extends Piece {
+export interface ScriptPart extends Piece {
   /** Relative to the project. */
   file: string
   line: number
@@ -21,7 +21,7 @@ export interface Part extends Piece {
 export interface Script {
   /** Relative to the project. */
   name: string
-  parts: Part[]
+  parts: ScriptPart[]
 }
 
 const flywayPlaceholders = {
@@ -34,7 +34,7 @@ const flywayPlaceholders = {
 export async function readScripts({ files = [], placeholders }: InitSteps, root: string): Promise<Script[]> {
   const values = { ...flywayPlaceholders, ...asSettings(placeholders) }
   const listed = await Promise.all([files].flat().map((path) => sqlFiles(resolve(root, path))))
-  const read: { name: string; parts: Part[] }[] = []
+  const read: { name: string; parts: ScriptPart[] }[] = []
   for (const file of listed.flat()) {
     read.push({ name: relative(root, file), parts: await readParts(file, { root, values, within: [] }) })
   }
@@ -52,7 +52,7 @@ export async function readScripts({ files = [], placeholders }: InitSteps, root:
     }))
 }
 
-interface Reading {
+interface ScriptReader {
   root: string
   values: Settings
   /** The files that include this one. */
@@ -65,7 +65,7 @@ const copyingFile = /^(\\copy\s+[^\s(].*?\bfrom\s+)(?!(?:p?stdin|program)\b)('[^
 export const lineEnds = (text: string): number => text.split('\n').length - 1
 
 /** With the files that it reads in their places, as psql may run in a container. */
-async function readParts(path: string, reading: Reading, what = 'init'): Promise<Part[]> {
+async function readParts(path: string, reading: ScriptReader, what = 'init'): Promise<ScriptPart[]> {
   const { root, values, within } = reading
   const file = relative(root, path)
   if (within.includes(path)) throw new CdcError(`${what}: ${file} includes itself.`)
@@ -86,7 +86,7 @@ async function readParts(path: string, reading: Reading, what = 'init'): Promise
     return candidates.find(existsSync) ?? resolve(folders[0] ?? root, name)
   }
 
-  const parts: Part[][] = []
+  const parts: ScriptPart[][] = []
   let line = 1
   for (const piece of pieces) {
     const part = { kind: piece.kind, text: piece.text, code: piece.code, file, line }
@@ -108,9 +108,9 @@ async function readParts(path: string, reading: Reading, what = 'init'): Promise
 }
 
 /** Text of ours, in the place of `part`. */
-const literal = (part: Part, text: string): Part => ({ ...part, kind: 'other', code: '', text })
+const literal = (part: ScriptPart, text: string): ScriptPart => ({ ...part, kind: 'other', code: '', text })
 
-function adapted(part: Part, roles: RoleKeeper): Part[] {
+function adapted(part: ScriptPart, roles: RoleKeeper): ScriptPart[] {
   const { kind, code } = part
   // A dump may have an INSERT for each row.
   if (kind === 'other' || /^insert\s/i.test(code)) return [part]
@@ -128,7 +128,7 @@ function adapted(part: Part, roles: RoleKeeper): Part[] {
   return before ? [literal(part, before), own] : [own]
 }
 
-function inTransactionIfNeeded(parts: Part[]): Part[] {
+function inTransactionIfNeeded(parts: ScriptPart[]): ScriptPart[] {
   const [first, last] = [parts[0], parts.at(-1)]
   if (!first || !last || !needsTransaction(parts)) return parts
   return [literal(first, 'BEGIN;'), ...parts, literal(last, '\n;COMMIT;')]

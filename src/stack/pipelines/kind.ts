@@ -1,7 +1,7 @@
 import type { Endpoints, Versions } from '../../config/options.js'
 import type { Ends, Pipeline } from '../../pipeline/pipeline.js'
 import type { Stage } from '../../pipeline/stage.js'
-import type { Part, StackPlan } from '../plan.js'
+import type { OwnService, StackPlan } from '../plan.js'
 import type { StackAddresses } from '../services/endpoints.js'
 import type { Control } from '../supervisor/control.js'
 import type { Begun } from '../supervisor/runs.js'
@@ -9,7 +9,7 @@ import type { Begun } from '../supervisor/runs.js'
 /** A kind of pipeline that the harness can start. */
 export interface PipelineKind {
   /** The services that its stages need, beside the source and the target. */
-  parts: Part[]
+  parts: OwnService[]
   topicPrefix?: string
   /** The source's database, where the user's settings name one. */
   database?: string

@@ -1,4 +1,4 @@
-import type { Part, Secrets, StackPlan } from '../plan.js'
+import type { OwnService, Secrets, StackPlan } from '../plan.js'
 import type { Service, Site } from '../service.js'
 import { connectService } from './connect.js'
 import { endpointsOf } from './endpoints.js'
@@ -8,7 +8,7 @@ import { minioService } from './minio.js'
 import { postgresService } from './postgres.js'
 import { writerService } from './writer.js'
 
-const parts: Record<Part, (site: Site, plan: StackPlan, secrets: Secrets) => Promise<Service>> = {
+const parts: Record<OwnService, (site: Site, plan: StackPlan, secrets: Secrets) => Promise<Service>> = {
   minio: minioService,
   kafka: kafkaService,
   connect: connectService,

@@ -4,8 +4,8 @@ import { connectClient } from '../../clients/connect.js'
 import { kafkaClient } from '../../clients/kafka.js'
 import { createBucket, emptyBucket } from '../../clients/s3.js'
 import { CdcError } from '../../model/errors.js'
-import type { Part, StackPlan } from '../plan.js'
-import type { Outcome, Runtime } from '../service.js'
+import type { OwnService, StackPlan } from '../plan.js'
+import type { ExecResult, Runtime } from '../service.js'
 import { describeServices } from '../services/all.js'
 import { endpointsOf, type StackAddresses } from '../services/endpoints.js'
 import { copySchemaCommand, defaultDatabase, psqlCommand } from '../services/postgres.js'
@@ -25,7 +25,7 @@ export interface Begun {
 export interface Runs {
   /** Clears what an earlier run left and starts the services. Resolves once there is an empty database. */
   begin(plan: StackPlan): Promise<Begun>
-  sql(script: string, database: string): Promise<Outcome>
+  sql(script: string, database: string): Promise<ExecResult>
   /** Takes the plan as `init` has settled it, and starts the user's services, which are told the source's address. */
   settle(plan: StackPlan): Promise<Record<'outside' | 'inside', StackAddresses>>
   /** Gives the target's database the definitions of the source, or of the tables with these quoted names. */
@@ -72,7 +72,7 @@ export function createRuns(runtime: Runtime, fleet: Fleet): Runs {
     ])
   }
 
-  async function startPart(plan: StackPlan, outside: StackAddresses, part: Part): Promise<void> {
+  async function startPart(plan: StackPlan, outside: StackAddresses, part: OwnService): Promise<void> {
     if (part === 'target') return startDatabase(part)
     await fleet.start(part)
     if (part === 'minio') await Promise.all(plan.buckets.map((bucket) => createBucket(outside.s3, bucket)))
@@ -84,7 +84,7 @@ export function createRuns(runtime: Runtime, fleet: Fleet): Runs {
     if (!succeeded) throw new CdcError(`Cannot create the database: ${output}`)
   }
 
-  function sql(script: string, database: string, server = 'postgres'): Promise<Outcome> {
+  function sql(script: string, database: string, server = 'postgres'): Promise<ExecResult> {
     const postgres = fleet.service(server)
     return runtime.exec(postgres, psqlCommand(postgres, database), script)
   }
@@ -107,7 +107,7 @@ export function createRuns(runtime: Runtime, fleet: Fleet): Runs {
       // The slowest to start goes first. Its failure is reported as a death, or by `startWriters`.
       for (const { name, reference } of plan.writers) if (reference) fleet.start(name).catch(() => {})
       const cleared = clear(plan, outside)
-      const start = (parts: Part[]) =>
+      const start = (parts: OwnService[]) =>
         cleared.then(() => Promise.all(parts.map((part) => startPart(plan, outside, part))))
       // The user's services may need the stores, and none needs Connect, which is slow.
       stores = start(plan.parts.filter((part) => part !== 'connect'))

@@ -15,10 +15,10 @@ import { type SessionOptions, selectList } from '../sql/session.js'
 import { type TextSource, textTable } from '../sql/text-table.js'
 import type { Catalog } from '../store.js'
 import { dialect } from './dialect.js'
-import { type Cell, columnOf, postgresText } from './types.js'
+import { type ApiValue, columnOf, postgresText } from './types.js'
 import { type BigqueryAddress, parseBigqueryUrl } from './url.js'
 
-interface Place {
+interface BigqueryPlace {
   project: string
   dataset: string
   name: string
@@ -85,7 +85,7 @@ async function createClient({
 }
 
 /** BigQuery has no transaction to hold open, so each query sees the table at a moment of its own. */
-async function open(client: BigQuery, place: Place, options: SessionOptions): Promise<TextSource> {
+async function open(client: BigQuery, place: BigqueryPlace, options: SessionOptions): Promise<TextSource> {
   const sqlName = [place.project, place.dataset, place.name].map(dialect.name).join('.')
   return {
     schema: options.schema ?? (await describe(client, place)),
@@ -106,10 +106,8 @@ async function open(client: BigQuery, place: Place, options: SessionOptions): Pr
           maxResults: rowsPerPage,
         }
         while (page) {
-          const [rows, next]: [{ f: Cell[] }[], (QueryResultsOptions | null)?, ...unknown[]] = await within(
-            answer,
-            job.getQueryResults(page),
-          )
+          const [rows, next]: [{ f: ApiValue[] }[], (QueryResultsOptions | null)?, ...unknown[]] =
+            await within(answer, job.getQueryResults(page))
           // A job that is not done gives the same page to ask for again. Its time in the queue counts too.
           if (!next || next.pageToken) running = undefined
           else if (Date.now() - started > jobTimeoutMs) throw silenceOf(jobTimeoutMs)
@@ -128,7 +126,7 @@ async function open(client: BigQuery, place: Place, options: SessionOptions): Pr
 
 async function describe(
   client: BigQuery,
-  { dataset, name, address, deadlines }: Place,
+  { dataset, name, address, deadlines }: BigqueryPlace,
 ): Promise<TableSchema> {
   try {
     const [{ schema, tableConstraints }]: [TableMetadata, unknown] = await within(

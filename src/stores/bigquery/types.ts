@@ -5,7 +5,7 @@ import { isoTimestamp } from '../../values/iso-8601.js'
 import { fromPostgresText, toPostgresText } from '../postgres/text.js'
 
 /** A value as the REST API sends it: text, or a list or record of such. */
-export type Cell = { v: string | null | Cell[] | { f: Cell[] } }
+export type ApiValue = { v: string | null | ApiValue[] | { f: ApiValue[] } }
 
 /** The API's names are those of legacy SQL. */
 const standardNames: Record<string, string> = {
@@ -51,7 +51,7 @@ export function columnOf(field: TableField): Column {
 }
 
 /** Postgres's text for a cell. */
-export function postgresText({ v }: Cell, type: ColumnType): string | null {
+export function postgresText({ v }: ApiValue, type: ColumnType): string | null {
   if (v === null) return null
   if (Array.isArray(v) && type.kind === 'array') {
     return `{${v.map((item) => arrayItem(postgresText(item, type.element)))}}`
@@ -78,7 +78,7 @@ function arrayItem(text: string | null): string {
   return /^$|^null$|[{}",\\ \t\n\r\v\f]/i.test(text) ? `"${text.replace(/["\\]/g, '\\$&')}"` : text
 }
 
-function nested(cell: Cell, type: ColumnType): Value {
+function nested(cell: ApiValue, type: ColumnType): Value {
   const { v } = cell
   if (v === null || typeof v === 'string') return fromPostgresText(postgresText(cell, type), type)
   if (Array.isArray(v)) return v.map((item) => nested(item, type.kind === 'array' ? type.element : type))

@@ -17,7 +17,7 @@ const defaultMarkers = [...defaultFlags, '_ab_cdc_deleted_at']
 export type Marking = Pick<DiffOptions, 'deleted' | 'ignoreCase'>
 
 /** How an engine's SQL gives a column's value, and a text of ours. */
-export interface Dialect {
+export interface MarkerDialect {
   text(column: Column): string
   /** In place of `text`, where a collation calls different texts equal. */
   exactly?(column: Column): string | undefined
@@ -27,7 +27,10 @@ export interface Dialect {
 }
 
 // Going through text makes one condition serve typed scans and Postgres's text alike.
-const duckdb: Dialect = { text: (column) => `CAST(${quoteName(column.name)} AS VARCHAR)`, literal: quoteText }
+const duckdb: MarkerDialect = {
+  text: (column) => `CAST(${quoteName(column.name)} AS VARCHAR)`,
+  literal: quoteText,
+}
 
 /**
  * The delete markers to scan, and a condition that is true on live rows and false (never NULL) on the rest.
@@ -36,7 +39,7 @@ const duckdb: Dialect = { text: (column) => `CAST(${quoteName(column.name)} AS V
 export function liveCondition(
   schema: TableSchema,
   deleted: DiffOptions['deleted'],
-  { ignoreCase = false, dialect = duckdb }: { ignoreCase?: boolean; dialect?: Dialect } = {},
+  { ignoreCase = false, dialect = duckdb }: { ignoreCase?: boolean; dialect?: MarkerDialect } = {},
 ): { columns: string[]; sql: string } {
   const markers = markerColumns(schema, { deleted, ignoreCase })
   const tests = markers.map((column) =>
@@ -64,7 +67,7 @@ function markerColumns({ columns }: TableSchema, { deleted, ignoreCase }: Markin
   )
 }
 
-function isMarked(column: Column, dialect: Dialect): string {
+function isMarked(column: Column, dialect: MarkerDialect): string {
   const isFlag = column.type.kind === 'boolean' || defaultFlags.includes(column.name.toLowerCase())
   // Flags are often kept as text or as 0 and 1. Anything else marks a row by being there.
   return isFlag ? hasFlag(column, true, dialect) : `NOT (${hasFlag(column, false, dialect)})`
@@ -78,17 +81,17 @@ export function marksDelete(marker: string, value: Value | undefined): boolean {
 
 const isNumber = ({ type }: Column) => ['integer', 'decimal', 'float'].includes(type.kind)
 
-function numberSql(column: Column, { number, text }: Dialect): string {
+function numberSql(column: Column, { number, text }: MarkerDialect): string {
   const type = column.type.kind === 'integer' ? 'DECIMAL(38, 0)' : 'DOUBLE'
   return number?.(column) ?? `TRY_CAST(${text(column)} AS ${type})`
 }
 
-function hasFlag(column: Column, flag: boolean, dialect: Dialect): string {
+function hasFlag(column: Column, flag: boolean, dialect: MarkerDialect): string {
   if (isNumber(column)) return `${numberSql(column, dialect)} = ${Number(flag)}`
   return `lower(rtrim(${dialect.text(column)})) IN (${(flag ? truths : falsehoods).map(quoteText).join(', ')})`
 }
 
-function hasValue(column: Column, value: string | number | boolean, dialect: Dialect): string {
+function hasValue(column: Column, value: string | number | boolean, dialect: MarkerDialect): string {
   const text = String(value)
   if (isNumber(column) && isNumeral(text, column.type)) return `${numberSql(column, dialect)} = ${text}`
   if (column.type.kind === 'boolean' || isNumber(column) || typeof value === 'boolean') {

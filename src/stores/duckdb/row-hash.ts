@@ -2,19 +2,19 @@ import type * as Bindings from '@duckdb/node-bindings'
 import { duckdb, duckdbBindings } from '../../clients/duckdb/library.js'
 import type { Workspace } from '../../clients/duckdb/workspace.js'
 import { type Link, nullsFor } from '../hash-chain.js'
-import type { Form } from '../server.js'
+import type { HashForm } from '../server.js'
 import { hashBytes } from './lookup3.js'
 
 const viewOf = (bytes: ArrayBufferView) => new DataView(bytes.buffer, bytes.byteOffset, bytes.byteLength)
 
 /** A vector's bytes, and a bit for each row that is not NULL unless none is. */
-interface Cells {
+interface HashInputs {
   data: Uint8Array
   valid: Uint8Array | null
   rows: number
 }
 
-const isValid = (valid: Cells['valid'], row: number) =>
+const isValid = (valid: HashInputs['valid'], row: number) =>
   !valid || ((valid[row >> 3] as number) & (1 << (row & 7))) !== 0
 
 const bytesOf = (text: string) => viewOf(Buffer.from(text))
@@ -24,7 +24,7 @@ const notANumber = viewOf(Uint32Array.of(0, 0x7ff80000))
 
 // These do to every row's hash what `hashSql` in postgres/checksums.ts does.
 
-function addWords(hashes: Int32Array, { data, valid, rows }: Cells, ofNull: bigint): void {
+function addWords(hashes: Int32Array, { data, valid, rows }: HashInputs, ofNull: bigint): void {
   const cells = new Int32Array(data.buffer, data.byteOffset, 2 * rows)
   const halves = new Int32Array(BigInt64Array.of(ofNull).buffer)
   for (let at = 0; at < 2 * rows; at++) {
@@ -37,7 +37,7 @@ function addZeros(hashes: Int32Array): void {
   for (let at = 0; at < hashes.length; at += 2) hashBytes(hashes, at, integers, 0, 4)
 }
 
-function addFloats(hashes: Int32Array, { data, valid, rows }: Cells): void {
+function addFloats(hashes: Int32Array, { data, valid, rows }: HashInputs): void {
   const cells = viewOf(data)
   for (let row = 0, at = 0; row < rows; row++, at += 2) {
     const isThere = isValid(valid, row)
@@ -54,7 +54,7 @@ const textSize = 16
 const longestInline = 12
 const widestPadding = 8
 
-function addTexts(hashes: Int32Array, { data, valid, rows }: Cells, ofNull: DataView): void {
+function addTexts(hashes: Int32Array, { data, valid, rows }: HashInputs, ofNull: DataView): void {
   const cells = viewOf(data)
   const nullLength = ofNull.byteLength
   const long: number[] = []
@@ -107,7 +107,7 @@ function addLongTexts(hashes: Int32Array, cells: DataView, long: number[]): void
 export function rowHashSql(
   workspace: Workspace,
   { seed, start = `'${seed}'::BIGINT` }: { seed: bigint; start?: string },
-  links: Link<{ sql: string; form: Form }>[],
+  links: Link<{ sql: string; form: HashForm }>[],
   onRows?: (rows: number) => void,
 ): string {
   const { BIGINT, DOUBLE, DuckDBScalarFunction, VARCHAR } = duckdb()
@@ -124,7 +124,7 @@ export function rowHashSql(
     specialHandling: true,
     mainFunction(_, { chunk, rowCount: rows }, output) {
       let column = 0
-      function next(size: number): Cells {
+      function next(size: number): HashInputs {
         const vector = bindings.data_chunk_get_vector(chunk, column++)
         const valid = bindings.vector_get_validity(vector, 8 * Math.ceil(rows / 64))
         return { data: bindings.vector_get_data(vector, size * rows), valid, rows }
@@ -153,7 +153,7 @@ export function rowHashSql(
 export function hashOfValues(seed: bigint, links: { word: bigint; other: number | string }[]): bigint {
   const hash = BigInt64Array.of(seed)
   const halves = new Int32Array(hash.buffer)
-  const one = (value: ArrayBufferView): Cells => ({
+  const one = (value: ArrayBufferView): HashInputs => ({
     data: new Uint8Array(value.buffer),
     valid: null,
     rows: 1,

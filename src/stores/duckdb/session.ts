@@ -1,7 +1,7 @@
 import { queryRows } from '../../clients/duckdb/values.js'
 import { withWorkspace } from '../../clients/duckdb/workspace.js'
 import { quoteName, quoteText } from '../../model/sql.js'
-import { type Dialect, isNumeral, type Session, selectList } from '../sql/session.js'
+import { type Dialect, isNumeral, type SqlSession, selectList } from '../sql/session.js'
 import { type Table, withSnapshot } from '../store.js'
 
 const dialect: Dialect = {
@@ -15,7 +15,7 @@ const dialect: Dialect = {
 }
 
 /** For a table with no database of its own. */
-export function withDuckdbSession<T>(table: Table, use: (session: Session) => Promise<T>): Promise<T> {
+export function withDuckdbSession<T>(table: Table, use: (session: SqlSession) => Promise<T>): Promise<T> {
   return withSnapshot(table, (snapshot) =>
     withWorkspace((workspace) => {
       const { schema } = snapshot

@@ -7,13 +7,13 @@ import { changeIn, isAddedField } from './debezium.js'
 import { admitEvents, type ChangeLog, isRow, type KafkaEvent, nameOfTable } from './log.js'
 import { type MessageReader, messageReader } from './messages.js'
 
-export interface TopicAddress extends KafkaAddress {
+export interface TopicLocation extends KafkaAddress {
   topic: string
   registry?: RegistryAddress
 }
 
 /** A topic of Debezium's events, whole or flattened, in JSON or Avro. It joins no consumer group. */
-export function openKafkaLog({ topic, registry, ...kafka }: TopicAddress): ChangeLog<KafkaEvent> {
+export function openKafkaLog({ topic, registry, ...kafka }: TopicLocation): ChangeLog<KafkaEvent> {
   const address = `topic ${topic}`
   const decode = recordDecoder(address, registry)
   return {

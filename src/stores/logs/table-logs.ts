@@ -92,11 +92,11 @@ function rowIn(cell: Value | undefined, { address }: Table, column: string): Row
   throw new CdcError(`${address} has a row whose ${column} is not a JSON object.`)
 }
 
-interface Entry extends Pick<LogEvent, 'op' | 'row' | 'lsn' | 'notAfter'> {
+interface StagedEvent extends Pick<LogEvent, 'op' | 'row' | 'lsn' | 'notAfter'> {
   order: [column: string, value: Value | undefined][]
 }
 
-function inOrder(entries: Entry[]): LogEvent[] {
+function inOrder(entries: StagedEvent[]): LogEvent[] {
   const sorted = entries
     .map(({ order, ...event }) => ({ event, at: order.map(([column, value]) => positionOf(value, column)) }))
     .sort((a, b) => byPositions(a.at, b.at))

@@ -33,7 +33,7 @@ export interface Version {
   notAfter?: number
 }
 
-export interface Versions {
+export interface RowVersions {
   versions: Version[]
   /** Deletes have rows of their own, so no gap stands for one. */
   marksDeletes: boolean
@@ -46,7 +46,7 @@ const usualLayouts = [
   { validFrom: 'valid_from', validTo: 'valid_to', active: 'is_current' },
 ]
 
-export async function readVersions(table: Table, given: VersionLayout): Promise<Versions> {
+export async function readVersions(table: Table, given: VersionLayout): Promise<RowVersions> {
   let layout = given
   const { schema, rows, committedAt } = await storedRows(table, {
     deleted: (schema) => {

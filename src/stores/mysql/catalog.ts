@@ -5,12 +5,12 @@ import { cannotRead } from '../faults.js'
 import { type SessionOptions, selectList } from '../sql/session.js'
 import { type TextSource, textTable } from '../sql/text-table.js'
 import type { Catalog } from '../store.js'
-import { type Connections, createConnections, type Transaction } from './connections.js'
+import { createConnections, type MysqlPool, type MysqlTransaction } from './connections.js'
 import { dialect } from './dialect.js'
 import { columnType, exactSql, postgresText } from './types.js'
 import { parseMysqlUrl } from './url.js'
 
-interface Place {
+interface MysqlPlace {
   sqlName: string
   address: string
 }
@@ -48,7 +48,7 @@ export function openMysql(url: string): Catalog {
   return catalog
 }
 
-async function open(connections: Connections, place: Place, options: SessionOptions): Promise<TextSource> {
+async function open(connections: MysqlPool, place: MysqlPlace, options: SessionOptions): Promise<TextSource> {
   const transaction = await connections.begin()
   const limit = options.timeoutMs ? `/*+ MAX_EXECUTION_TIME(${Math.ceil(options.timeoutMs)}) */` : ''
   try {
@@ -76,7 +76,7 @@ async function open(connections: Connections, place: Place, options: SessionOpti
 }
 
 /** The key is the primary key or, without one, the first unique index on columns that are NOT NULL. */
-async function describe(transaction: Transaction, { sqlName }: Place): Promise<TableSchema> {
+async function describe(transaction: MysqlTransaction, { sqlName }: MysqlPlace): Promise<TableSchema> {
   // SHOW COLUMNS silently leaves out those that the user may not read.
   await transaction.texts(`SELECT * FROM ${sqlName} LIMIT 0`)
   const columns = (await transaction.texts(`SHOW FULL COLUMNS FROM ${sqlName}`)).map(toColumn)
@@ -99,7 +99,7 @@ const remedies: Record<string, string> = {
   ER_QUERY_TIMEOUT: "Allow longer with timeout_s, or with the server's max_execution_time",
 }
 
-function unreadable({ address }: Place, error: unknown): CdcError {
+function unreadable({ address }: MysqlPlace, error: unknown): CdcError {
   const { code = '' } = error as { code?: string }
   if (['ER_NO_SUCH_TABLE', 'ER_BAD_DB_ERROR'].includes(code)) {
     return new TableNotFoundError(`There is no table at ${address}. Check its name and its letter case.`)

@@ -7,23 +7,23 @@ import { CdcError } from '../../model/errors.js'
 import { ConnectionError, connectionLost } from '../faults.js'
 import type { MysqlAddress } from './url.js'
 
-export type Cells = (Buffer | null)[]
+export type RawRow = (Buffer | null)[]
 
 /** One read-only transaction. */
-export interface Transaction {
+export interface MysqlTransaction {
   /** The bytes that the server sent, so that the driver turns nothing into a number or a Date. */
-  stream(sql: string): AsyncIterable<Cells>
+  stream(sql: string): AsyncIterable<RawRow>
   texts(sql: string): Promise<(string | undefined)[][]>
   close(): Promise<void>
 }
 
-export interface Connections {
-  begin(): Promise<Transaction>
+export interface MysqlPool {
+  begin(): Promise<MysqlTransaction>
   close(): Promise<void>
 }
 
 /** The socket is our own, as the driver would wait for a silent server to close it. */
-interface Link {
+interface MysqlConnection {
   driver: Connection
   socket: Socket
   /** Where the server sees us come from. It tells our thread from a later one of that number. Absent behind a proxy. */
@@ -37,14 +37,14 @@ const begin = [
 
 const raw = { rowsAsArray: true, typeCast: false }
 
-export function createConnections(address: MysqlAddress): Connections {
+export function createConnections(address: MysqlAddress): MysqlPool {
   const { deadlines, serverAddress } = address
   // A server may be set to another zone or character set, to cut every result short, or to wait a year for a lock.
   const setUp = `SET NAMES utf8mb4, time_zone = '+00:00', sql_select_limit = 18446744073709551615,
     net_write_timeout = 600, lock_wait_timeout = ${Math.ceil(deadlines.lock / 1000)}`
-  let idle: Link[] = []
+  let idle: MysqlConnection[] = []
 
-  async function open(): Promise<Link> {
+  async function open(): Promise<MysqlConnection> {
     const link = await linkTo(address, deadlines.connect)
     const own = `SELECT host FROM information_schema.processlist WHERE id = connection_id() AND id = ${link.driver.threadId}`
     async function prepare() {
@@ -87,12 +87,12 @@ const remedies: Record<string, string> = {
   HANDSHAKE_NO_SSL_SUPPORT: 'Check sslmode',
 }
 
-async function linkTo(address: MysqlAddress, timeoutMs: number): Promise<Link> {
+async function linkTo(address: MysqlAddress, timeoutMs: number): Promise<MysqlConnection> {
   const { default: mysql } = await import('mysql2').catch(explainMissing('mysql2', 'MySQL'))
   const { path, host, port, user, password } = address.server
   const { mode, files } = address.tls
 
-  async function attempt(ssl?: ConnectionOptions['ssl']): Promise<Link> {
+  async function attempt(ssl?: ConnectionOptions['ssl']): Promise<MysqlConnection> {
     const socket = path ? connect(path) : connect({ host, port, noDelay: true })
     const settings = {
       host,
@@ -124,20 +124,25 @@ async function linkTo(address: MysqlAddress, timeoutMs: number): Promise<Link> {
 }
 
 /** Says goodbye, and waits for no answer. */
-function hangUp({ driver, socket }: Link): void {
+function hangUp({ driver, socket }: MysqlConnection): void {
   if (socket.destroyed) return
   driver.end(() => {})
   socket.unref()
   setTimeout(() => socket.destroy(), lastWord).unref()
 }
 
-async function textsOf({ driver }: Link, sql: string): Promise<(string | undefined)[][]> {
+async function textsOf({ driver }: MysqlConnection, sql: string): Promise<(string | undefined)[][]> {
   const [rows] = await driver.promise().query({ sql, ...raw })
-  return Array.isArray(rows) ? (rows as Cells[]).map((row) => row.map((cell) => cell?.toString())) : []
+  return Array.isArray(rows) ? (rows as RawRow[]).map((row) => row.map((cell) => cell?.toString())) : []
 }
 
 /** Looks at the link's thread over another connection, and ends it if asked to. */
-async function isAtWork(link: Link, address: MysqlAddress, timeoutMs: number, { kill = false } = {}) {
+async function isAtWork(
+  link: MysqlConnection,
+  address: MysqlAddress,
+  timeoutMs: number,
+  { kill = false } = {},
+) {
   const { threadId } = link.driver
   const other = await linkTo(address, timeoutMs)
   async function look() {
@@ -151,10 +156,10 @@ async function isAtWork(link: Link, address: MysqlAddress, timeoutMs: number, { 
 }
 
 async function transactionOn(
-  link: Link,
+  link: MysqlConnection,
   address: MysqlAddress,
-  giveBack: (link: Link) => void,
-): Promise<Transaction> {
+  giveBack: (link: MysqlConnection) => void,
+): Promise<MysqlTransaction> {
   const { driver, socket, origin } = link
   const { deadlines, serverAddress } = address
   let isMidResult = false

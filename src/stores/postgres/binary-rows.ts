@@ -2,13 +2,13 @@
 
 import { type Physical, scratchFile } from '../../formats/parquet/scratch-file.js'
 import { hashBytes } from '../duckdb/lookup3.js'
-import type { Batch } from './copy-out.js'
+import type { CopyBatch } from './copy-out.js'
 
 /** From here on, a call that copies a text is quicker than a loop. */
 const longText = 256
 
 /** Shares the rows out by a hash of their first `fields`, so that equal keys go to the same place. */
-export function sharedOut({ bytes, starts }: Batch, fields: number, count: number): number[][] {
+export function sharedOut({ bytes, starts }: CopyBatch, fields: number, count: number): number[][] {
   if (count === 1) return [starts]
   const view = new DataView(bytes.buffer)
   const parts = Array.from({ length: count }, (): number[] => [])
@@ -24,7 +24,7 @@ export function sharedOut({ bytes, starts }: Batch, fields: number, count: numbe
 }
 
 /** The sum of the rows' first fields, which are `int4`. */
-export function sumOfFirst({ bytes, starts }: Batch): number {
+export function sumOfFirst({ bytes, starts }: CopyBatch): number {
   return starts.reduce((sum, start) => sum + bytes.readInt32BE(start + 4), 0)
 }
 
@@ -75,7 +75,7 @@ export function rowWriter(file: string, types: Physical[]) {
   }
 
   return {
-    add({ bytes, starts }: Batch): void {
+    add({ bytes, starts }: CopyBatch): void {
       for (let first = 0; first < starts.length; ) {
         const some = starts.slice(first, first + group.rows - rows)
         gather({ bytes, starts: some }, columns, rows)
@@ -92,7 +92,7 @@ export function rowWriter(file: string, types: Physical[]) {
 }
 
 /** `before` is how many rows the columns have. */
-function gather({ bytes, starts }: Batch, columns: Gathered[], before: number): void {
+function gather({ bytes, starts }: CopyBatch, columns: Gathered[], before: number): void {
   const from = new DataView(bytes.buffer)
   for (let row = before; row < before + starts.length; row++) {
     let at = starts[row - before] as number

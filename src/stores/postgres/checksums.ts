@@ -1,6 +1,6 @@
 import { quoteName } from '../../model/sql.js'
 import { linksOf } from '../hash-chain.js'
-import type { Checksums, Recipe } from '../server.js'
+import type { Checksums, HashRecipe } from '../server.js'
 import { copyInto, copyRows, type ReadTable, readSql } from './copy.js'
 import { keyCondition } from './key-condition.js'
 import { hashSql, selfTestSql } from './row-hash.js'
@@ -17,10 +17,10 @@ const summing = ['enable_sort = off', 'jit = off', `work_mem = '64MB'`, 'max_par
 export function checksumsOf(table: ReadTable, refuse: (error: unknown) => Promise<never>): Checksums {
   const { from, schema, storage, readers } = table
   const query = (sql: string) => readers.first.queryText(sql).catch(refuse)
-  const rowHash = ({ key, values, seed }: Recipe) =>
+  const rowHash = ({ key, values, seed }: HashRecipe) =>
     hashSql(schema.columns, [key, values].flatMap(linksOf), seed)
-  const firstKey = ({ key }: Recipe) => quoteName(key[0]?.column ?? '')
-  function bucketSql(recipe: Recipe): string {
+  const firstKey = ({ key }: HashRecipe) => quoteName(key[0]?.column ?? '')
+  function bucketSql(recipe: HashRecipe): string {
     const { key, seed, buckets } = recipe
     if ('shift' in buckets) return `coalesce(${firstKey(recipe)}::int8 >> ${buckets.shift}, 0)`
     return `(${hashSql(schema.columns, linksOf(key), seed)} & ${2 ** buckets.bits - 1})`

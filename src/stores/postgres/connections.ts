@@ -32,7 +32,7 @@ export interface PostgresClient extends TextClient {
 
 export interface Connection extends PostgresClient {
   readonly driver: PoolClient
-  readonly server: Server
+  readonly server: PostgresServer
   /** Runs a query while `listen` has the socket to itself. That returns the function which hands it back. */
   overheard(sql: string, listen: () => () => void): Promise<void>
   /** From here on until it is released. */
@@ -42,7 +42,7 @@ export interface Connection extends PostgresClient {
 }
 
 /** Where an address has led. */
-export interface Server {
+export interface PostgresServer {
   /** The address's, with libpq's defaults. */
   keywords: Keywords
   login: ClientConfig
@@ -79,7 +79,7 @@ export const textSettings = [
 const watchClient = 'client_connection_check_interval = 250'
 
 /** With row security off, a policy that would hide rows is an error instead of a smaller table. */
-export function beginReading({ deadlines }: Server, ...settings: string[]): string {
+export function beginReading({ deadlines }: PostgresServer, ...settings: string[]): string {
   const locals = ['row_security = off', `lock_timeout = ${deadlines.lock}`, ...settings]
   return ['BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY', ...locals.map((one) => `SET LOCAL ${one}`)].join(
     '; ',
@@ -90,7 +90,7 @@ export function beginReading({ deadlines }: Server, ...settings: string[]): stri
 const onOffer = new AsyncLocalStorage<Map<string, Connection>>()
 
 const housekeeping = { waitsFor: 'housekeeping' } as const
-const sessionSql = ({ settings }: Server) => settings.map((setting) => `SET ${setting}`).join('; ')
+const sessionSql = ({ settings }: PostgresServer) => settings.map((setting) => `SET ${setting}`).join('; ')
 
 export function createConnections({
   keywords: given,
@@ -100,7 +100,7 @@ export function createConnections({
 }: PostgresAddress): Connections {
   const types: TypeCatalog = new Map()
   const wires = new WeakMap<PoolClient, Wire>()
-  let opened: Promise<{ pool: Pool; server: Server }> | undefined
+  let opened: Promise<{ pool: Pool; server: PostgresServer }> | undefined
 
   let served = Promise.resolve()
 
@@ -128,7 +128,7 @@ export function createConnections({
     }
   }
 
-  async function prepare(driver: PoolClient, server: Server): Promise<Wire> {
+  async function prepare(driver: PoolClient, server: PostgresServer): Promise<Wire> {
     const wire = wireOf(driver as unknown as Client, { address, ...server })
     if (!server.isPooled) {
       const identity =
@@ -179,7 +179,7 @@ export function createConnections({
   }
 }
 
-function lend(driver: PoolClient, wire: Wire, server: Server, types: TypeCatalog): Connection {
+function lend(driver: PoolClient, wire: Wire, server: PostgresServer, types: TypeCatalog): Connection {
   const sender = (readOnly: boolean) =>
     server.isPooled ? pooledRunner(wire, { ...server, readOnly }) : wire.send
   let send = sender(false)

@@ -16,7 +16,7 @@ const batchSize = 2 ** 18
 type Listener = (chunk: Buffer) => void
 
 /** Rows in Postgres's binary format. They last until the listener returns. */
-export interface Batch {
+export interface CopyBatch {
   bytes: Buffer
   /** Where each row's first field starts. */
   starts: number[]
@@ -26,7 +26,7 @@ export interface Batch {
  * Gathers a server's messages, however they are cut into chunks, into batches of about `size` bytes.
  * A buffer for each row, which pg-copy-streams makes, costs half of what the server spends.
  */
-export function rowBatcher(size: number, onRows: (batch: Batch) => void, onOther: Listener) {
+export function rowBatcher(size: number, onRows: (batch: CopyBatch) => void, onOther: Listener) {
   let bytes = Buffer.allocUnsafeSlow(size + slack)
   let starts: number[] = []
   let [next, filled] = [0, 0]
@@ -73,7 +73,7 @@ export function rowBatcher(size: number, onRows: (batch: Batch) => void, onOther
 export async function copyOut(
   { driver, overheard }: Connection,
   select: string,
-  onRows: (batch: Batch) => void,
+  onRows: (batch: CopyBatch) => void,
 ): Promise<void> {
   const socket = (driver as unknown as Client).connection.stream
   let listeners: Listener[] = []

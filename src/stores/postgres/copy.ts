@@ -2,7 +2,7 @@ import type { Workspace } from '../../clients/duckdb/workspace.js'
 import { CdcError } from '../../model/errors.js'
 import type { Column, TableSchema } from '../../model/schema.js'
 import { quoteName, quoteText } from '../../model/sql.js'
-import type { Reading, ScanRequest } from '../store.js'
+import type { ReadOptions, ScanRequest } from '../store.js'
 import { rowWriter, sharedOut, sumOfFirst } from './binary-rows.js'
 import type { Connection } from './connections.js'
 import { copyOut } from './copy-out.js'
@@ -25,7 +25,7 @@ export interface Queries {
   before?: string
 }
 
-interface Copy extends Queries {
+interface CopyRequest extends Queries {
   fields: Transit[]
   /** Into how many parts the rows are shared out, and by how many of their first fields. */
   parts?: { count: number; fields: number }
@@ -113,8 +113,8 @@ export const readSql = (files: string[]) =>
 export async function copyRows(
   workspace: Workspace,
   readers: Readers,
-  { fields, queries, before, parts = { count: 1, fields: 0 }, isSummary }: Copy,
-  { connections = 1, onRows }: Reading,
+  { fields, queries, before, parts = { count: 1, fields: 0 }, isSummary }: CopyRequest,
+  { connections = 1, onRows }: ReadOptions,
 ): Promise<{ files: string[][]; rows: number }> {
   // Parquet has no rows without a column.
   const sent: Transit[] = fields.length > 0 ? fields : [{ sql: '0', physical: 'int4' }]

@@ -2,7 +2,7 @@ import type { Column } from '../../model/schema.js'
 import { quoteName, quoteText } from '../../model/sql.js'
 import { hashOfValues } from '../duckdb/row-hash.js'
 import { type Link, nullsFor } from '../hash-chain.js'
-import type { Form, Term } from '../server.js'
+import type { HashForm, Term } from '../server.js'
 import { outputSql } from './transit.js'
 
 const bigint = (value: bigint) => `'${value}'::int8`
@@ -31,7 +31,7 @@ function wordSql({ name, type }: Column, seed: bigint): string {
   }
 }
 
-function textSql(column: Column, form: Form): string {
+function textSql(column: Column, form: HashForm): string {
   const name = quoteName(column.name)
   if (form === 'trimmed') return `trim_scale(${name})::text`
   // The cast drops a char(n)'s padding.

@@ -3,8 +3,8 @@ import {
   type Dialect,
   isNumeral,
   type Select,
-  type Session,
   type SessionOptions,
+  type SqlSession,
   selectList,
 } from '../sql/session.js'
 import { sessionOf, type Texts } from '../sql/text-table.js'
@@ -25,7 +25,7 @@ const rowsPerFetch = 2000
 export function withPostgresSession<T>(
   table: PostgresTable,
   options: SessionOptions,
-  use: (session: Session) => Promise<T>,
+  use: (session: SqlSession) => Promise<T>,
 ): Promise<T> {
   const limit = options.timeoutMs ? [`statement_timeout = ${Math.ceil(options.timeoutMs)}`] : []
   return table.catalog.withClient(async (client) => {

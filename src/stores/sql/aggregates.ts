@@ -2,7 +2,7 @@ import type { Column } from '../../model/schema.js'
 import type { Value } from '../../model/values.js'
 import type { Marking } from '../duckdb/live-rows.js'
 import { liveSql } from './live.js'
-import { allRows, type Output, type Session } from './session.js'
+import { allRows, type Output, type SqlSession } from './session.js'
 
 /** Counts are bigints. `min` and `max` have the column's type, and are NULL without rows. */
 export type Aggregate = ({ of: 'rows' } | { of: 'nulls' | 'distinct' | 'min' | 'max'; column: Column }) & {
@@ -12,7 +12,7 @@ export type Aggregate = ({ of: 'rows' } | { of: 'nulls' | 'distinct' | 'min' | '
 
 /** All of them over the live rows, in one scan. */
 export async function aggregate(
-  session: Session,
+  session: SqlSession,
   wanted: Aggregate[],
   marking: Marking = {},
 ): Promise<Value[]> {
@@ -39,7 +39,7 @@ export async function aggregate(
 /** The condition may end in a comment. */
 const enclosed = (where: string) => `(${where}\n)`
 
-function outputOf({ dialect }: Session, one: Aggregate): Output {
+function outputOf({ dialect }: SqlSession, one: Aggregate): Output {
   const type = { kind: 'integer', bits: 64 } as const
   const chosen = (sql: string) => (one.where ? `CASE WHEN ${enclosed(one.where)} THEN ${sql} END` : sql)
   const rows = `count(${one.where ? chosen('1') : '*'})`

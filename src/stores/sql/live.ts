@@ -1,8 +1,8 @@
 import { liveCondition, type Marking } from '../duckdb/live-rows.js'
-import type { Session } from './session.js'
+import type { SqlSession } from './session.js'
 
 /** `liveCondition`, in the SQL of the session's own database. */
-export function liveSql({ schema, dialect }: Session, { deleted, ignoreCase }: Marking) {
+export function liveSql({ schema, dialect }: SqlSession, { deleted, ignoreCase }: Marking) {
   return liveCondition(schema, deleted, {
     ignoreCase,
     dialect: {

@@ -30,7 +30,7 @@ export interface Select {
 }
 
 /** A table at one moment, queried inside its own database. It runs one query at a time. */
-export interface Session {
+export interface SqlSession {
   readonly schema: TableSchema
   readonly dialect: Dialect
   select(query: Select): AsyncIterable<Value[]>
@@ -48,11 +48,11 @@ export function selectList(outputs: string[]): string {
   return outputs.map((sql, at) => `${sql} AS _cdc_${at}`).join(', ')
 }
 
-export function outputOf({ dialect }: Session, { name, type }: Column): Output {
+export function outputOf({ dialect }: SqlSession, { name, type }: Column): Output {
   return { sql: dialect.name(name), type }
 }
 
-export async function allRows(session: Pick<Session, 'select'>, query: Select): Promise<Value[][]> {
+export async function allRows(session: Pick<SqlSession, 'select'>, query: Select): Promise<Value[][]> {
   const rows: Value[][] = []
   for await (const row of session.select(query)) rows.push(row)
   return rows

@@ -6,7 +6,7 @@ import { appendTexts, createTextTable } from '../literal/literal-table.js'
 import { fromPostgresText } from '../postgres/text.js'
 import type { ScanRequest, Table } from '../store.js'
 import { keyCondition } from './lookup.js'
-import type { Dialect, Select, Session, SessionOptions } from './session.js'
+import type { Dialect, Select, SessionOptions, SqlSession } from './session.js'
 
 export type Texts = (string | null)[]
 
@@ -19,7 +19,7 @@ export interface TextSource {
 }
 
 export interface TextTable extends Table {
-  withSession<T>(options: SessionOptions, use: (session: Session) => Promise<T>): Promise<T>
+  withSession<T>(options: SessionOptions, use: (session: SqlSession) => Promise<T>): Promise<T>
 }
 
 const rowsPerAppend = 4096
@@ -55,7 +55,7 @@ export function textTable(
   return table
 }
 
-export function sessionOf({ schema, dialect, texts }: Omit<TextSource, 'close'>): Session {
+export function sessionOf({ schema, dialect, texts }: Omit<TextSource, 'close'>): SqlSession {
   return {
     schema,
     dialect,
@@ -72,7 +72,7 @@ function selectOf(dialect: Dialect, columns: Column[], clauses: string): Select 
   return { outputs, reads: columns.map(({ name }) => name), clauses, unbounded: true }
 }
 
-async function rowsOf({ schema: { columns, key }, dialect, select }: Session): Promise<Row[]> {
+async function rowsOf({ schema: { columns, key }, dialect, select }: SqlSession): Promise<Row[]> {
   const order = key.length > 0 ? `ORDER BY ${key.map(dialect.name).join(', ')}` : ''
   const rows: Row[] = []
   for await (const values of select(selectOf(dialect, columns, order))) {

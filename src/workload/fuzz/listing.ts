@@ -1,11 +1,11 @@
 import { ownColumns } from '../scenarios/subject.js'
-import type { Script } from './sequences.js'
+import type { FuzzScript } from './sequences.js'
 
 /** Stands for the name of a table that the test will make. No SQL text can hold it. */
 export const newTable = '\0'
 
 /** The script as the body of a test. Without `table`, it makes its own. */
-export function listing(script: Script, table: string | undefined): string {
+export function listing(script: FuzzScript, table: string | undefined): string {
   const inTemplate = (sql: string) =>
     sql
       .replace(/[`\\]|\$(?=\{)/g, '\\$&')

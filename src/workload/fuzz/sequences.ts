@@ -6,7 +6,7 @@ export const hotKeys = 3
 const mostWaits = 2
 
 /** Any list of steps is valid: one that has no row to work on is left out. */
-export interface Step {
+export interface FuzzStep {
   /** `write` inserts the key, or updates it if it is there. */
   op: 'write' | 'delete' | 'rekey' | 'enlarge' | 'nullify'
   key: number
@@ -14,14 +14,14 @@ export interface Step {
   end: 'nothing' | 'commit' | 'rollback' | 'wait'
 }
 
-export type Sequence = Step[]
+export type Sequence = FuzzStep[]
 
 /** The stretches between waits, each a list of transactions, each a list of statements. */
-export type Script = string[][][]
+export type FuzzScript = string[][][]
 
 export async function generateSequences(count: number, seed: number): Promise<Sequence[]> {
   const fc = await import('fast-check')
-  const step = fc.record<Step>({
+  const step = fc.record<FuzzStep>({
     op: fc.constantFrom(
       'write',
       'write',
@@ -40,15 +40,15 @@ export async function generateSequences(count: number, seed: number): Promise<Se
 }
 
 /** `rows` stand for the hot keys. */
-export function compile(sequence: Sequence, subject: Subject, sql: Statements, rows: TextRow[]): Script {
-  const script: Script = [[]]
+export function compile(sequence: Sequence, subject: Subject, sql: Statements, rows: TextRow[]): FuzzScript {
+  const script: FuzzScript = [[]]
   // A row keeps its other values when its key changes, and no two live rows may share those.
   let live = new Map<number, number>()
   let committed = new Map(live)
   let open: string[] = []
   let versions = 0
 
-  function statementOf({ op, key }: Step): string | undefined {
+  function statementOf({ op, key }: FuzzStep): string | undefined {
     const [row = {}, next] = [rows[key], (key + 1) % hotKeys]
     const origin = live.get(key)
     if (origin === undefined) {
@@ -97,7 +97,7 @@ export function shrinks(sequence: Sequence): Sequence[] {
   ])
 }
 
-export function sizeOf(script: Script): number {
+export function sizeOf(script: FuzzScript): number {
   const statements = script.flat(2)
   const framing = statements.filter((statement) => /^(BEGIN|COMMIT)$/.test(statement)).length
   return (statements.length - framing + script.length - 1) * 100 + framing

@@ -6,7 +6,7 @@ import { createRecordTable, type RecordTable } from '../../../formats/avro/load.
 import { lakeColumn, textColumn } from '../../../formats/columns.js'
 import { fileDamaged, type LocalFile } from '../../../formats/files.js'
 import { fileLayouts } from '../../../formats/parquet/layouts.js'
-import type { Part } from '../../../formats/parquet/select.js'
+import type { FilePart } from '../../../formats/parquet/select.js'
 import type { Column } from '../../../model/schema.js'
 import { unsupported } from '../format.js'
 import { type CommittedBlock, committedBlocks } from './committed-blocks.js'
@@ -20,7 +20,7 @@ import type { HudiView } from './view.js'
 export const forcedColumn = lakeColumn('vitest_cdc_forced', { kind: 'boolean' }, true)
 
 export interface LoadedLogs {
-  parts: Part[]
+  parts: FilePart[]
   /** In the order of writing. `file` is what the block's records have in `fileColumn`. */
   blocks: { file: string; slice: FileSlice; onlyColumns?: string[] }[]
 }

@@ -1,14 +1,14 @@
 import { mapParts, partsOf } from '../../../clients/duckdb/nested.js'
-import type { Part } from '../../../formats/parquet/select.js'
+import type { FilePart } from '../../../formats/parquet/select.js'
 import type { ColumnType } from '../../../model/schema.js'
 
-type Stored = { name: string; type: ColumnType; sql: string }
+type StoredType = { name: string; type: ColumnType; sql: string }
 
 const named = <T extends { name: string }>(parts: T[], name: string) =>
   parts.find((part) => part.name.toLowerCase() === name.toLowerCase())
 
 /** Matches columns by name, and promotes the values of older files as Hudi's own reader does. */
-export function hudiPart({ relation, columns }: { relation: string; columns: Stored[] }): Part {
+export function hudiPart({ relation, columns }: { relation: string; columns: StoredType[] }): FilePart {
   return {
     relation,
     valueOf({ name, type }) {

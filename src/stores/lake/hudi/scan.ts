@@ -7,8 +7,8 @@ import { fileColumn, fileLayouts } from '../../../formats/parquet/layouts.js'
 import { mayHold } from '../../../formats/parquet/ranges.js'
 import {
   createView,
+  type FilePart,
   fileFacts,
-  type Part,
   selectParts,
   withFileValues,
 } from '../../../formats/parquet/select.js'
@@ -26,8 +26,8 @@ import { refuseRenamedColumns } from './renames.js'
 import type { HudiView } from './view.js'
 
 /** Rows, and the slice that each of their files or log blocks belongs to. */
-interface Source {
-  parts: Part[]
+interface ScanSource {
+  parts: FilePart[]
   blocks: { file: string; slice: FileSlice; onlyColumns?: string[] }[]
 }
 
@@ -59,7 +59,7 @@ async function holding(workspace: Workspace, view: HudiView, slices: FileSlice[]
   return slices.filter((_, at) => wanted[at])
 }
 
-async function baseFiles(workspace: Workspace, view: HudiView, slices: FileSlice[]): Promise<Source> {
+async function baseFiles(workspace: Workspace, view: HudiView, slices: FileSlice[]): Promise<ScanSource> {
   const blocks = []
   for (const slice of slices) {
     if (slice.base) blocks.push({ slice, ...(await fetchFile(view.store, view.objectAt(slice.base.path))) })
@@ -77,7 +77,7 @@ async function merged(
   const rules = mergeRules(view)
   const needed = [...wanted, rules.key, ...rules.ordering, ...rules.markers.map(({ column }) => column)]
   const columns = [...new Map(needed.map((column) => [column.name, column])).values(), forcedColumn]
-  const withFacts = (source: Source) => {
+  const withFacts = (source: ScanSource) => {
     const facts = fileFacts(
       [mergeFacts.group, mergeFacts.place, mergeFacts.only],
       source.blocks.map(({ file, slice, onlyColumns }, place) => [
@@ -96,14 +96,14 @@ async function merged(
   return mergeQuery({ base, logs }, wanted, rules)
 }
 
-function select(view: HudiView, { parts, blocks }: Source, columns: Column[]): string {
+function select(view: HudiView, { parts, blocks }: ScanSource, columns: Column[]): string {
   const dropped = view.properties.droppedPartitions
   if (!columns.some(({ name }) => dropped.includes(name))) return selectParts(parts, columns)
   const values = new Map(
     blocks.map(({ file, slice }) => [file, partitionValues(view, posix.dirname(slice.group))]),
   )
   // Some writes put the dropped columns in their files after all, full of NULL.
-  const without = (part: Part): Part => ({
+  const without = (part: FilePart): FilePart => ({
     ...part,
     valueOf: (column) => (dropped.includes(column.name) ? undefined : part.valueOf(column)),
   })

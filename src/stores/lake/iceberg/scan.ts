@@ -7,8 +7,8 @@ import { lookupsOf } from '../../../formats/lookups.js'
 import { type FileLayout, fileColumn, fileLayouts, rowColumn } from '../../../formats/parquet/layouts.js'
 import {
   createView,
+  type FilePart,
   fileFacts,
-  type Part,
   partByName,
   selectParts,
   withFileValues,
@@ -125,7 +125,7 @@ function partById(
   { store, metadata }: IcebergView,
   layout: FileLayout<Fetched>,
   fields: IcebergField[],
-): Part {
+): FilePart {
   const hasIds = layout.columns.some(({ id }) => id !== undefined)
   if (!hasIds && !metadata.nameMapping) {
     const remedy = "Set the table's schema.name-mapping.default."

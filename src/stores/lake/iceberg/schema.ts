@@ -9,7 +9,7 @@ export interface IcebergField extends Column {
   parts: IcebergField[]
 }
 
-type Shape = Pick<IcebergField, 'type' | 'parts'>
+type IcebergShape = Pick<IcebergField, 'type' | 'parts'>
 
 const primitives = new Map<string, ColumnType>([
   ['boolean', { kind: 'boolean' }],
@@ -32,27 +32,27 @@ function primitive(name: string): ColumnType {
   return primitives.get(name.startsWith('fixed[') ? 'binary' : name) ?? { kind: 'other', name }
 }
 
-function field(id: number, name: string, { type, parts }: Shape, required = false): IcebergField {
+function field(id: number, name: string, { type, parts }: IcebergShape, required = false): IcebergField {
   return { ...lakeColumn(name, type, !required), id, parts }
 }
 
-const shape: z.ZodType<Shape> = z.lazy(() =>
+const shape: z.ZodType<IcebergShape> = z.lazy(() =>
   z.union([
     z.string().transform((name) => ({ type: primitive(name), parts: [] })),
     z.object({ fields: storedFields }).transform(
-      ({ fields }): Shape => ({
+      ({ fields }): IcebergShape => ({
         type: { kind: 'struct', fields: fields.map(({ name, type }) => ({ name, type })) },
         parts: fields,
       }),
     ),
     z.object({ 'element-id': z.int(), element: shape }).transform(
-      (list): Shape => ({
+      (list): IcebergShape => ({
         type: { kind: 'array', element: list.element.type },
         parts: [field(list['element-id'], 'element', list.element)],
       }),
     ),
     z.object({ 'key-id': z.int(), key: shape, 'value-id': z.int(), value: shape }).transform(
-      (map): Shape => ({
+      (map): IcebergShape => ({
         type: { kind: 'map', key: map.key.type, value: map.value.type },
         parts: [field(map['key-id'], 'key', map.key), field(map['value-id'], 'value', map.value)],
       }),
