@@ -1,7 +1,8 @@
 import type { Settings } from '../../config/options.js'
 import { TableNotFoundError } from '../../model/errors.js'
 import { type Column, isNamed, lacksPlaceholder, leafType } from '../../model/schema.js'
-import { dotted, type TableId } from '../../model/table-id.js'
+import { dotted, isSameTable, type TableId } from '../../model/table-id.js'
+import { listParents } from '../../stores/postgres/describe.js'
 import { withSnapshot } from '../../stores/store.js'
 import type { Ends } from '../pipeline.js'
 import { publicationAdvice } from '../postgres/publication.js'
@@ -9,7 +10,7 @@ import { fullIdentitySql, loggingOf } from '../postgres/stage.js'
 import { type Advice, fail, warn } from '../stage.js'
 import { captures } from './capture.js'
 import { flattener } from './dropped.js'
-import { excludingList, matchesAny, publicationsOf } from './settings.js'
+import { excludingList, listed, matchesAny, publicationsOf } from './settings.js'
 
 /** What is known of the table's copy. */
 export interface Copying {
@@ -78,6 +79,14 @@ export async function tableAdvice(
 
   return [
     ...(publications.length > 0 ? await publicationAdvice(table, publications) : []),
+    ...(connector && (await snapshotsChildren(source, id, connector))
+      ? [
+          warn(
+            'inherited_rows',
+            'Its snapshot also takes the rows of the tables that inherit from it. List it in snapshot.select.statement.overrides, with SELECT * FROM ONLY.',
+          ),
+        ]
+      : []),
     ...(key.length > 0
       ? []
       : [
@@ -125,6 +134,15 @@ export async function tableAdvice(
     ),
     ...orderingAdvice(copying.ordering, key),
   ]
+}
+
+async function snapshotsChildren(
+  source: Ends['source'],
+  table: TableId,
+  settings: Settings,
+): Promise<boolean> {
+  if (listed(settings['snapshot.select.statement.overrides']).includes(dotted(table))) return false
+  return (await source.withClient(listParents)).some((parent) => isSameTable(parent, table))
 }
 
 function valueRules(settings: Settings, table: string): [(column: Column) => unknown, string, string][] {

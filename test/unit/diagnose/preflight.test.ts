@@ -101,6 +101,7 @@ describe('a table', () => {
       ['warn altered_column'],
     ],
     ['ordered by its key', { sql: keyed(), copying: { ordering: ['id'] } }, ['warn ordering_field']],
+    ['a parent', { sql: `${keyed()}; CREATE TABLE child () INHERITS (t)` }, ['warn inherited_rows']],
     ['ordered by LSN', { sql: keyed(), copying: { ordering: ['__lsn'] } }, ['warn ordering_field']],
     ['ordered by time', { sql: keyed(), copying: { ordering: ['updated_at'] } }, ['warn ordering_field']],
     ['ordered by time and offset', { sql: keyed(), copying: { ordering: ['ts_ms', 'kafka_offset'] } }, []],

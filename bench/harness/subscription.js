@@ -1,0 +1,36 @@
+// From a cold start to the first verified change: Postgres's own replication, against the reference pipeline.
+import { readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { createJiti } from 'jiti'
+import { packageFolder } from '../../dist/config/package-files.js'
+
+const { createProject, vitestConfig } = await createJiti(import.meta.url).import(
+  '../../test/support/project.ts',
+)
+const read = (file) => readFileSync(join(packageFolder, file), 'utf8')
+const runs = Number(process.argv[2] ?? 3)
+const pipelines = [{ target: 'postgres', writer: { subscription: true } }, {}]
+
+const project = createProject({
+  'schema.sql': read('fixtures/01-todos.sql'),
+  'vitest.config.ts': vitestConfig(),
+  'example.test.ts': read('test/stack/example.test.ts'),
+})
+const times = pipelines.map(() => [])
+try {
+  for (let run = 0; run < runs; run++) {
+    for (const [at, options] of pipelines.entries()) {
+      project.write({ 'cdc.config.yaml': JSON.stringify({ init: 'schema.sql', ...options }) })
+      const startedAt = Date.now()
+      const { exitCode, output } = await project.vitest()
+      if (exitCode !== 0) throw new Error(output)
+      times[at].push(Date.now() - startedAt)
+    }
+  }
+} finally {
+  await project.remove()
+}
+const [ours, reference] = times.map((all) => all.toSorted((a, b) => a - b)[all.length >> 1] / 1000)
+console.log(
+  `| The README's example on a subscription, against the reference pipeline | ${ours.toFixed(1)} s | ${reference.toFixed(1)} s | ${(ours / reference).toFixed(2)} |`,
+)

@@ -1,0 +1,4 @@
+version: 1
+init: ../../fixtures
+target: postgres
+writer: { subscription: true }
