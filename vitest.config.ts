@@ -1,5 +1,6 @@
 import { defineConfig } from 'vitest/config'
 import { cdc } from './dist/vitest/plugin.js'
+import quick from './test/quick/vitest.config.js'
 
 // The first run installs the services inside a hook or a test.
 const hookTimeout = 900_000
@@ -9,6 +10,7 @@ const project = (name, test = {}) => ({ name, include: [`test/${name}/**/*.test.
 export default defineConfig({
   test: {
     projects: [
+      quick,
       { test: project('unit', { testTimeout: 60_000 }) },
       { test: project('spark', { testTimeout: 60_000 }) },
       { test: project('stack', { maxWorkers: 3 }), plugins: [cdc({ init: 'fixtures' })] },

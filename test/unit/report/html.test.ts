@@ -7,7 +7,17 @@ import { beforeAll, describe, expect, onTestFinished, test } from 'vitest'
 import which from 'which'
 import { htmlReport } from '../../../src/report/html/page.js'
 import { writeReports } from '../../../src/report/run.js'
-import { changed, failing, lagging, ofTable, passing, run, runWith, skipped, stages } from './samples.js'
+import {
+  changed,
+  failing,
+  lagging,
+  ofTable,
+  passing,
+  run,
+  runWith,
+  skipped,
+  stages,
+} from '../../support/report-samples.js'
 
 const executablePath = ['chromium', 'chromium-browser', 'google-chrome']
   .map((name) => which.sync(name, { nothrow: true }))

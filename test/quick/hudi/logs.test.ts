@@ -1,7 +1,14 @@
 import { readFileSync } from 'node:fs'
 import { describe, expect, test } from 'vitest'
-import { writeParquet } from '../lake/folders.js'
-import { dataBlock, deleteBlock, hudiFolder, instant, logBlock, rollbackBlock } from './hudi-folder.js'
+import {
+  dataBlock,
+  deleteBlock,
+  hudiFolder,
+  instant,
+  logBlock,
+  rollbackBlock,
+} from '../../unit/hudi/hudi-folder.js'
+import { writeParquet } from '../../unit/lake/folders.js'
 
 const action = 'deltacommit'
 

@@ -15,7 +15,7 @@ import { beforeEach, expect, test } from 'vitest'
 import { junitReport } from '../../../src/report/junit.js'
 import { writeReports } from '../../../src/report/run.js'
 import { maskSecrets } from '../../../src/report/secrets.js'
-import { failing, passing, run, runWith } from './samples.js'
+import { failing, passing, run, runWith } from '../../support/report-samples.js'
 
 let root = ''
 beforeEach(() => {

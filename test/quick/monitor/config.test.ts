@@ -5,7 +5,7 @@ import { loadMonitor } from '../../../src/config/monitor-load.js'
 import { isChosen, rulesFor } from '../../../src/config/monitor-rules.js'
 import { connectionOf } from '../../../src/monitor/connections.js'
 import { example } from '../../../src/monitor/starter.js'
-import { testFolder } from './runs.js'
+import { testFolder } from '../../unit/monitor/runs.js'
 
 const file = join(testFolder(), 'cdcanary.yml')
 for (const name of ['SOURCE_PASSWORD', 'TARGET_PASSWORD']) vi.stubEnv(`CDCANARY_${name}`, 'hunter2')

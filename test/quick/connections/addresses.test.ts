@@ -5,7 +5,7 @@ import { located, schemeOf } from '../../../src/clients/address.js'
 import { CdcError } from '../../../src/model/errors.js'
 import { connectionOf } from '../../../src/monitor/connections.js'
 import { openCatalog } from '../../../src/stores/open.js'
-import { testFolder } from '../monitor/runs.js'
+import { testFolder } from '../../unit/monitor/runs.js'
 
 const server = { host: '127.0.0.1', port: 6000, database: 'shop', user: 'me', password: "a b+'c" }
 

@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest'
 import { resultsJson } from '../../../src/report/json.js'
 import { redactResult } from '../../../src/report/redact.js'
 import { formatLine, formatResult } from '../../../src/report/result-text.js'
-import { changed, failing, passing } from './samples.js'
+import { changed, failing, passing } from '../../support/report-samples.js'
 
 const withFindings = (findings, metrics = {}) => ({ ...failing, message: '', stages: [], metrics, findings })
 const shown = (source, target) => formatResult(withFindings([changed(1, [{ name: 'c', source, target }])]))

@@ -5,7 +5,7 @@ import { outgoing } from '../../../src/report/output.js'
 import { prometheusText } from '../../../src/report/prometheus.js'
 import { redactResult } from '../../../src/report/redact.js'
 import { slackText } from '../../../src/report/slack.js'
-import { changed, failing, run } from './samples.js'
+import { changed, failing, run } from '../../support/report-samples.js'
 
 const forms = [
   'postgres://u:X@db/shop',

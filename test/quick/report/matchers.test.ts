@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
 import { defineMatchers } from '../../../src/vitest/define-matchers.js'
 import { failureOf } from '../../support/failure.js'
-import { failing, lagging, passing, skipped } from './samples.js'
+import { failing, lagging, passing, skipped } from '../../support/report-samples.js'
 
 defineMatchers({ toBeJudged: async ({ subject }) => subject })
 

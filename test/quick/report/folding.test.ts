@@ -9,7 +9,7 @@ import { markdownReport } from '../../../src/report/markdown.js'
 import { replayCommand } from '../../../src/report/summary.js'
 import { outcomeText, resultLines } from '../../../src/report/terminal.js'
 import { textReport } from '../../../src/report/text.js'
-import { changed, failing, lagging, ofTable, passing, run, skipped } from './samples.js'
+import { changed, failing, lagging, ofTable, passing, run, skipped } from '../../support/report-samples.js'
 
 const forReaders = {
   terminal: (report) => outcomeText(report, false),

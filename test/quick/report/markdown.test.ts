@@ -2,7 +2,7 @@ import fc from 'fast-check'
 import { marked } from 'marked'
 import { expect, test } from 'vitest'
 import { markdownReport } from '../../../src/report/markdown.js'
-import { failing, passing, run, runWith } from './samples.js'
+import { failing, passing, run, runWith } from '../../support/report-samples.js'
 
 const outsideCode = (report) => marked.parse(markdownReport(report)).replace(/<code.*?<\/code>/gs, '<code/>')
 

@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { loadMonitor } from '../../../src/config/monitor-load.js'
-import { testFolder } from '../monitor/runs.js'
+import { testFolder } from '../../unit/monitor/runs.js'
 
 const file = join(testFolder(), 'monitor.yml')
 function load(lines) {
