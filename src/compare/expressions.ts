@@ -1,7 +1,7 @@
 import { CdcError, messageOf } from '../model/errors.js'
 import type { ColumnType } from '../model/schema.js'
 import { quoteName, quoteText } from '../model/sql.js'
-import { fromPostgresText } from '../stores/postgres/text.js'
+import { fromPostgresText } from '../values/postgres-text.js'
 import { canonicalSql } from './canonical-sql.js'
 import type { DiffEngine } from './engine.js'
 import type { Field } from './fields.js'

@@ -1,8 +1,8 @@
 import type { ColumnType } from '../model/schema.js'
 import type { Value } from '../model/values.js'
-import { fromPostgresText } from '../stores/postgres/text.js'
 import { decoded } from '../values/canonical.js'
 import type { Decimal } from '../values/decimals.js'
+import { fromPostgresText } from '../values/postgres-text.js'
 import type { ValueRules } from '../values/reading.js'
 
 /** A column of a relation in the workspace. */

@@ -1,6 +1,6 @@
 import type { Faker } from '@faker-js/faker'
 import type { ColumnType } from '../model/schema.js'
-import { toPostgresText } from '../stores/postgres/text.js'
+import { toPostgresText } from '../values/postgres-text.js'
 import { floorStep, scaleOf } from './ordered-values.js'
 import { commonShapes, wellKnownText } from './spatial-values.js'
 

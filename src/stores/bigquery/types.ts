@@ -2,7 +2,7 @@ import type { TableField } from '@google-cloud/bigquery'
 import type { Column, ColumnType } from '../../model/schema.js'
 import { exactJson, type Value } from '../../model/values.js'
 import { isoTimestamp } from '../../values/iso-8601.js'
-import { fromPostgresText, toPostgresText } from '../postgres/text.js'
+import { fromPostgresText, toPostgresText } from '../../values/postgres-text.js'
 
 /** A value as the REST API sends it: text, or a list or record of such. */
 export type ApiValue = { v: string | null | ApiValue[] | { f: ApiValue[] } }

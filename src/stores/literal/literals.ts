@@ -1,7 +1,7 @@
 import { CdcError } from '../../model/errors.js'
 import type { ColumnType } from '../../model/schema.js'
 import { exactJson, type Value } from '../../model/values.js'
-import { toPostgresText } from '../postgres/text.js'
+import { toPostgresText } from '../../values/postgres-text.js'
 
 /** A value as a user writes it. `undefined` is NULL. */
 export type Literal = Value | Date | undefined | readonly Literal[] | { readonly [field: string]: Literal }

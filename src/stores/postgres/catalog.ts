@@ -13,8 +13,8 @@ import { describeTable, listSchemas } from './describe.js'
 import { openSnapshot, readRows, unreadable } from './snapshot.js'
 import { parsePostgresUrl } from './url.js'
 
+export { fromPostgresText, toPostgresText } from '../../values/postgres-text.js'
 export type { PostgresClient } from './connections.js'
-export { fromPostgresText, toPostgresText } from './text.js'
 
 export interface PostgresCatalog extends Catalog, Pick<PostgresClient, 'query'> {
   /** The URL's schema, or `public`. */

@@ -1,11 +1,11 @@
 import { quoteName } from '../../model/sql.js'
+import { fromPostgresText } from '../../values/postgres-text.js'
 import { linksOf } from '../hash-chain.js'
 import type { Checksums, HashRecipe } from '../server.js'
 import { copyInto, copyRows, type ReadTable, readSql } from './copy.js'
 import { keyCondition } from './key-condition.js'
 import { hashSql, selfTestSql } from './row-hash.js'
 import { slicesOf } from './slices.js'
-import { fromPostgresText } from './text.js'
 import type { Transit } from './transit.js'
 
 // Left to itself the planner sorts every row, or compiles for longer than it then saves.

@@ -2,7 +2,7 @@ import { parseMoment } from '../../model/moments.js'
 import type { ColumnType, TableSchema } from '../../model/schema.js'
 import { quoteName, quoteText } from '../../model/sql.js'
 import type { Row, Value } from '../../model/values.js'
-import { toPostgresText } from './text.js'
+import { toPostgresText } from '../../values/postgres-text.js'
 
 /** A list for each column lets more rows through than the keys, as a hint may, and can use an index. */
 export function keyCondition({ columns }: TableSchema, keys: Row[]): string {

@@ -2,6 +2,7 @@ import { diskFull } from '../../clients/scratch.js'
 import { type CdcError, TableNotFoundError } from '../../model/errors.js'
 import { quoteName } from '../../model/sql.js'
 import type { Row } from '../../model/values.js'
+import { fromPostgresText } from '../../values/postgres-text.js'
 import { cannotRead } from '../faults.js'
 import type { Snapshot } from '../store.js'
 import { checksumsOf } from './checksums.js'
@@ -10,7 +11,6 @@ import { copyTable } from './copy.js'
 import { describeTable, noSuchTable, ownRowsSql, type TablePlace } from './describe.js'
 import { remoteTable } from './remote.js'
 import { storageOf } from './slices.js'
-import { fromPostgresText } from './text.js'
 
 type SqlTable = TablePlace & { sqlName: string }
 

@@ -1,6 +1,6 @@
 import type { Column, ColumnType } from '../../model/schema.js'
 import type { Value } from '../../model/values.js'
-import { fromPostgresText, toPostgresText } from '../postgres/text.js'
+import { fromPostgresText, toPostgresText } from '../../values/postgres-text.js'
 import type { Table } from '../store.js'
 import type { Dialect } from './session.js'
 

@@ -1,7 +1,7 @@
-import { nanosPerDay, parseMoment } from '../../model/moments.js'
-import { type ColumnType, isNamed } from '../../model/schema.js'
-import { exactJson, type Value } from '../../model/values.js'
-import { isoDate, isoTimestamp } from '../../values/iso-8601.js'
+import { nanosPerDay, parseMoment } from '../model/moments.js'
+import { type ColumnType, isNamed } from '../model/schema.js'
+import { exactJson, type Value } from '../model/values.js'
+import { isoDate, isoTimestamp } from './iso-8601.js'
 
 /** The exact value of Postgres's text, as our connections ask for it. An array loses its bounds. */
 export function fromPostgresText(text: string | null, type: ColumnType): Value {
