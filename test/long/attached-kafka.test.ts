@@ -4,13 +4,14 @@ import { createServer } from 'node:net'
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest'
 import { connectClient } from '../../src/clients/connect.js'
 import { asAdmin, kafkaClient } from '../../src/clients/kafka.js'
-import { sourceObstacle } from '../../src/pipeline/debezium/marker-safety.js'
+import { sourceRisk } from '../../src/pipeline/debezium/marker-safety.js'
 import { topicOf } from '../../src/pipeline/debezium/settings.js'
-import { barrierOver } from '../../src/pipeline/through-kafka.js'
+import { attachTo } from '../../src/pipeline/attach.js'
+import { harnessOf } from '../../src/pipeline/harness.js'
 import { connectService } from '../../src/stack/services/connect.js'
 import { kafkaService } from '../../src/stack/services/kafka.js'
 import { postgresService } from '../../src/stack/services/postgres.js'
-import { createTopics } from '../../src/stack/topics.js'
+import { createTopics } from '../../src/stack/pipelines/topics.js'
 import { openPostgres } from '../../src/stores/postgres/catalog.js'
 import { startAlone, startPostgres } from '../support/services.js'
 import { recordsOf } from '../support/topics.js'
@@ -89,30 +90,26 @@ async function attached(
       [name],
     )
   await expect.poll(streams, { timeout: 90_000 }).toHaveLength(1)
-  const barrier = barrierOver({
-    addresses: { source: source.url, lake: '/nowhere', kafka, connect: address, access: 'writable' },
-    connector,
-    writers: [{ name: 'writer', tables: [`${name}.t`], progress: { consumerGroup: name } }],
-    tables: {},
-    signal: ending.signal,
-  })
+  const writer = { tables: [`${name}.t`], progress: { consumerGroup: name } }
+  const attach = { source: source.url, lake: '/nowhere', kafka, connect: address, writer, writable: true }
+  const barrier = harnessOf(await attachTo(attach, {}, '/', ending.signal), ending.signal).stages
   const table = { schema: name, name: 't' }
   const pass = (request = {}) =>
-    barrier.pass({ tables: [table], kafkaOnly: true, patience: 60_000, ...request })
+    barrier.pass({ tables: [table], untilLog: true, stallTimeout: 60_000, ...request })
   const ends = async () =>
-    Object.fromEntries((await pass()).topics.map(({ topic, endOffsets }) => [topic, endOffsets?.[0]]))
-  return { db, barrier, table, pass, ends, obstacle: () => barrier.obstacle([table]) }
+    Object.fromEntries((await pass()).position.logEnds.map(({ topic, endOffsets }) => [topic, endOffsets?.[0]]))
+  return { db, barrier, table, pass, ends, whyPolled: async () => (await barrier.cannotProve([table]))?.reason }
 }
 
 test('a marker that would block the connector is not sent', async () => {
   await createTopics(kafka, {}, ['blocked.blocked.t'])
-  const { db, obstacle, pass, ends } = await attached('blocked', {})
-  expect(await obstacle()).toContain('could block the connector on the topic blocked.message')
+  const { db, whyPolled, pass, ends } = await attached('blocked', {})
+  expect(await whyPolled()).toContain('could block the connector on the topic blocked.message')
 
   // What it would have done: the change behind it arrives only once the topic exists.
   await db.query("SELECT pg_logical_emit_message(true, 'vitest-cdc', '')")
   await db.query('INSERT INTO blocked.t VALUES (2)')
-  expect(await pass({ patience: 5000 })).toMatchObject({ passed: false, stalledFor: 5000 })
+  expect(await pass({ stallTimeout: 5000 })).toMatchObject({ passed: false, stalledFor: 5000 })
   expect(await recordsOf(kafka, 'blocked.blocked.t')).toHaveLength(1)
   await createTopics(kafka, {}, ['blocked.message'])
   expect(await ends()).toEqual({ 'blocked.blocked.t': 2n })
@@ -122,8 +119,8 @@ test("where Connect creates topics, the barrier waits for a partitioned table's 
   const sql = `CREATE TABLE t (id int PRIMARY KEY) PARTITION BY LIST (id);
     CREATE TABLE t_1 PARTITION OF t FOR VALUES IN (1); CREATE TABLE t_2 PARTITION OF t DEFAULT`
   const settings = { ...byConnect, 'table.include.list': 'leaves.t_.*' }
-  const { db, barrier, table, obstacle, pass, ends } = await attached('leaves', settings, { sql })
-  expect([await obstacle(), await barrier.ignores(table)]).toEqual([undefined, undefined])
+  const { db, barrier, table, whyPolled, pass, ends } = await attached('leaves', settings, { sql })
+  expect([await whyPolled(), await barrier.excludes(table)]).toEqual([undefined, undefined])
   await db.query('INSERT INTO leaves.t VALUES (2), (3)')
   expect(await ends()).toEqual({ 'leaves.leaves.t_1': 1n, 'leaves.leaves.t_2': 2n })
 
@@ -136,10 +133,10 @@ test("where Connect creates topics, the barrier waits for a partitioned table's 
       }),
     )
   await commit('t_1', '1')
-  const { stages } = await pass({ kafkaOnly: false, patience: 5000 })
+  const { stages } = await pass({ untilLog: false, stallTimeout: 5000 })
   expect(stages.at(-1).detail).toContain('has not read leaves.leaves.t_2')
   await commit('t_2', '2')
-  expect(await pass({ kafkaOnly: false })).toMatchObject({ passed: true })
+  expect(await pass({ untilLog: false })).toMatchObject({ passed: true })
 })
 
 test('a large transaction, which fills its topic while the slot stands still, is waited for', async () => {
@@ -148,16 +145,16 @@ test('a large transaction, which fills its topic while the slot stands still, is
     sql: 'CREATE TABLE t (id int PRIMARY KEY, body text)',
   })
   await db.query("INSERT INTO large.t SELECT id, repeat('a', 1900) FROM generate_series(2, 15000) id")
-  const { passed, topics, stages } = await pass({ patience: 12_000 })
-  expect([passed, topics[0]?.endOffsets], JSON.stringify(stages)).toEqual([true, { 0: 15_000n }])
+  const { passed, position, stages } = await pass({ stallTimeout: 12_000 })
+  expect([passed, position.logEnds?.[0].endOffsets], JSON.stringify(stages)).toEqual([true, { 0: 15_000n }])
   expect(stages[1].ms).toBeGreaterThan(12_000)
 })
 
 test('Postgres 13 is polled, as no marker reaches its connector', async () => {
   const source = await kept(startPostgres(undefined, { versions: { postgres: '13' } }))
   const beating = { ...byConnect, 'heartbeat.interval.ms': '50' }
-  const { db, obstacle, ends } = await attached('thirteen', beating, { source })
-  expect(await obstacle()).toContain('the source is Postgres 13')
+  const { db, whyPolled, ends } = await attached('thirteen', beating, { source })
+  expect(await whyPolled()).toContain('the source is Postgres 13')
   await db.query("SELECT pg_logical_emit_message(true, 'vitest-cdc', '')")
   await db.query('INSERT INTO thirteen.t VALUES (2)')
   // Heartbeats still move the slot, which is how a stack of the harness's own knows that it has started.
@@ -178,19 +175,19 @@ test('a standby is polled', async () => {
   })
   const { address } = await kept(startAlone(standby))
   const db = openPostgres(postgres.url.replace(new URL(postgres.url).host, address))
-  expect(await sourceObstacle(db).finally(db.close)).toContain('the source is a standby')
+  expect(await sourceRisk(db).finally(db.close)).toContain('the source is a standby')
 })
 
 test("Debezium 1.9's topics and lists are followed", async () => {
   const worker = await startConnect({ debezium: '1.9.8.Final' })
   const settings = { ...byConnect, 'database.server.name': 'shop', 'table.whitelist': 'old.t' }
   const sql = 'CREATE TABLE t (id int PRIMARY KEY); CREATE TABLE other AS SELECT 1 AS id'
-  const { db, barrier, table, obstacle } = await attached('old', settings, { worker, sql })
-  expect(await obstacle()).toBeUndefined()
+  const { db, barrier, table, whyPolled } = await attached('old', settings, { worker, sql })
+  expect(await whyPolled()).toBeUndefined()
   await db.query('INSERT INTO old.t VALUES (2)')
   // No barrier is passed: Connect 4 lacks the commitRecord by which Debezium 1 learns to move its slot.
   await expect.poll(() => recordsOf(kafka, topicOf(settings, table)), { timeout: 30_000 }).toHaveLength(2)
-  expect(await barrier.ignores({ schema: 'old', name: 'other' })).toContain('table.whitelist')
+  expect(await barrier.excludes({ schema: 'old', name: 'other' })).toContain('table.whitelist')
   expect(await recordsOf(kafka, 'shop.old.other')).toEqual([])
 })
 

@@ -36,7 +36,7 @@ const dropsMarkers = (settings: Settings) =>
  * Why a marker would prove nothing on this connector, or could harm it. `writersAreNamed`: every writer
  * reads named topics, so none would pick up a topic of markers.
  */
-export function settingsRisk(settings: Settings, writersAreNamed: boolean): string | undefined {
+function settingsRisk(settings: Settings, writersAreNamed: boolean): string | undefined {
   const setting = (name: string, fallback: string) => (settings[name] ?? fallback).toLowerCase()
   if (setting('plugin.name', 'decoderbufs') !== 'pgoutput') return 'only pgoutput carries markers'
   if (setting('lsn.flush.mode', 'connector') !== 'connector' || setting('flush.lsn.source', '') === 'false') {
