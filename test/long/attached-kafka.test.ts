@@ -4,14 +4,14 @@ import { createServer } from 'node:net'
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest'
 import { connectClient } from '../../src/clients/connect.js'
 import { asAdmin, kafkaClient } from '../../src/clients/kafka.js'
+import { attachTo } from '../../src/pipeline/attach.js'
 import { sourceRisk } from '../../src/pipeline/debezium/marker-safety.js'
 import { topicOf } from '../../src/pipeline/debezium/settings.js'
-import { attachTo } from '../../src/pipeline/attach.js'
 import { harnessOf } from '../../src/pipeline/harness.js'
+import { createTopics } from '../../src/stack/pipelines/topics.js'
 import { connectService } from '../../src/stack/services/connect.js'
 import { kafkaService } from '../../src/stack/services/kafka.js'
 import { postgresService } from '../../src/stack/services/postgres.js'
-import { createTopics } from '../../src/stack/pipelines/topics.js'
 import { openPostgres } from '../../src/stores/postgres/catalog.js'
 import { startAlone, startPostgres } from '../support/services.js'
 import { recordsOf } from '../support/topics.js'
@@ -97,8 +97,17 @@ async function attached(
   const pass = (request = {}) =>
     barrier.pass({ tables: [table], untilLog: true, stallTimeout: 60_000, ...request })
   const ends = async () =>
-    Object.fromEntries((await pass()).position.logEnds.map(({ topic, endOffsets }) => [topic, endOffsets?.[0]]))
-  return { db, barrier, table, pass, ends, whyPolled: async () => (await barrier.cannotProve([table]))?.reason }
+    Object.fromEntries(
+      (await pass()).position.logEnds.map(({ topic, endOffsets }) => [topic, endOffsets?.[0]]),
+    )
+  return {
+    db,
+    barrier,
+    table,
+    pass,
+    ends,
+    whyPolled: async () => (await barrier.cannotProve([table]))?.reason,
+  }
 }
 
 test('a marker that would block the connector is not sent', async () => {

@@ -59,6 +59,7 @@ export function run(results, more) {
     startedAt: new Date('2026-03-01T12:00:00Z'),
     finishedAt: new Date('2026-03-01T12:00:21.5Z'),
     command: 'validate',
+    stages: stages().map(({ stage }) => stage),
     results,
     problems: [],
     ...more,

@@ -3,8 +3,9 @@ import fc from 'fast-check'
 import { afterAll, expect, test, vi } from 'vitest'
 import { countsOf, watch } from '../../../src/checks/live/watch.js'
 
-const advance = vi.hoisted(() => (ms) => void vi.setSystemTime(Date.now() + ms))
-vi.mock('node:timers/promises', () => ({ setTimeout: async (ms) => advance(ms) }))
+const advance = (ms) => void vi.setSystemTime(Date.now() + ms)
+// Each timer fires as soon as it is the next, and moves the clock on to its time.
+vi.useFakeTimers().setTimerTickMode('nextTimerAsync')
 afterAll(() => vi.useRealTimers())
 
 const patience = 30_000

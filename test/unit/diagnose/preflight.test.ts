@@ -124,5 +124,5 @@ test('`doctor` exits 1 on warnings, and 2 on a machine without installers', asyn
   expect([warned.exitCode, warned.stdout]).toEqual([1, expect.stringMatching(/no_snapshot[\s\S]*1 warning/)])
 
   const bare = await project.cli(['doctor'], { env: { PATH: project.root, VITEST_CDC_CACHE: project.root } })
-  expect([bare.exitCode, bare.stdout]).toEqual([2, expect.stringMatching(/micromamba.*Maven/)])
+  expect([bare.exitCode, bare.stdout]).toEqual([2, expect.stringMatching(/put on PATH micromamba/)])
 })
