@@ -5,23 +5,28 @@ import type { PostgresCatalog } from '../../stores/postgres/catalog.js'
 import type { Progress } from '../stage.js'
 
 export interface WorkerErrors {
-  /** It only grows. */
+  /** It only grows. A lost connection may count too. */
   count: bigint
-  /** The message of the latest, where the target's log can be read. */
-  last?: string
+  /** Absent where the target's log cannot be read. */
+  logged?: LoggedError[]
 }
 
-const logLine = /\b(ERROR|FATAL|LOG|CONTEXT): {2}(.*)/g
+interface LoggedError {
+  /** Its line starts with a time and a process id, which tell it from the same error's earlier lines. */
+  line: string
+  message: string
+}
+
+const logLine = /^.*?\b(ERROR|FATAL|LOG|CONTEXT): {2}(.*)/gm
 
 /** The errors that arose in applying or copying a row. Those of a lost connection are not among them. */
-export function workerErrorsIn(log: string): string[] {
+export function workerErrorsIn(log: string): LoggedError[] {
   const lines = [...log.matchAll(logLine)]
-  return lines.flatMap(([, level, message = ''], at) => {
+  return lines.flatMap(([line, level, message = ''], at) => {
     const [, nextLevel, next = ''] = lines[at + 1] ?? []
     const isApplying = nextLevel === 'CONTEXT' && /^(processing remote data|COPY )/.test(next)
-    return level === 'ERROR' && (isApplying || message.startsWith('logical replication target'))
-      ? message
-      : []
+    const isOfWorker = level === 'ERROR' && (isApplying || message.startsWith('logical replication target'))
+    return isOfWorker ? { line, message } : []
   })
 }
 
@@ -29,10 +34,10 @@ const logTailSql = `
   SELECT encode(pg_read_binary_file(path, greatest(0, (pg_stat_file(path)).size - 65536), 65536), 'escape') AS tail
   FROM pg_current_logfile('stderr') path`
 
-/** Empty where the server keeps no file, or our role may not read it. */
-export async function serverLog(target: PostgresCatalog): Promise<string> {
+/** Undefined where the server keeps no file, or our role may not read it. */
+export async function serverLog(target: PostgresCatalog): Promise<string | undefined> {
   const [row] = await target.query(logTailSql).catch(() => [])
-  return String(row?.tail ?? '')
+  return row?.tail?.toString()
 }
 
 const causesByMessage: [RegExp, CauseName][] = [
@@ -56,21 +61,30 @@ export function stopWatcher(
   errors: () => Promise<WorkerErrors>,
   schemaGap: () => Promise<string | undefined>,
 ): (remaining: bigint | undefined, enabled: boolean) => Promise<Progress | undefined> {
-  let since: { count: bigint; remaining?: bigint } | undefined
+  let since: { count: bigint; remaining?: bigint; line?: string } | undefined
+  const stoppedBy = (cause: CauseName, reason: string) => ({
+    passed: false,
+    detail: `has stopped: ${reason}`,
+    stoppedBy: cause,
+  })
+
   return async (remaining, enabled) => {
-    const { count, last } = await errors()
-    if (!since || since.remaining !== remaining) since = { count, remaining }
-    // With disable_on_error there is no second attempt, and only the schemas still show that the first one counts.
-    const gap = !enabled && count > 0n ? await schemaGap() : undefined
-    if (count - since.count < failuresInARow && !gap) return undefined
-    const reason = last && !gap ? messageOf(new Error(last)) : (gap ?? (await schemaGap()))
-    if (!reason) {
-      throw new CdcError(
-        "The subscription's worker keeps failing, and its slot stands still. The target's server log has the reason, such as a conflict with a row that the target has, a constraint or a missing privilege.",
-      )
+    const { count, logged } = await errors()
+    const last = logged?.at(-1)
+    if (!since || since.remaining !== remaining) since = { count, remaining, line: last?.line }
+    const keepsFailing = count - since.count >= failuresInARow
+    if (keepsFailing && last && last.line !== since.line) {
+      const [, cause = 'change_refused'] =
+        causesByMessage.find(([pattern]) => pattern.test(last.message)) ?? []
+      return stoppedBy(cause, messageOf(new Error(last.message)))
     }
-    const named =
-      last && !gap ? causesByMessage.find(([pattern]) => pattern.test(last))?.[1] : 'ddl_not_applied'
-    return { passed: false, detail: `has stopped: ${reason}`, stoppedBy: named ?? 'change_refused' }
+    // With disable_on_error there is no second attempt, and only the schemas still show what the first one met.
+    const isUnexplained = keepsFailing && !logged
+    const gap = isUnexplained || (!enabled && count > 0n) ? await schemaGap() : undefined
+    if (gap) return stoppedBy('ddl_not_applied', gap)
+    if (!isUnexplained) return undefined
+    throw new CdcError(
+      "The subscription's worker keeps failing, and its slot stands still. The target's server log has the reason, such as a conflict with a row that the target has, a constraint or a missing privilege.",
+    )
   }
 }

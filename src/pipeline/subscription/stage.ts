@@ -31,8 +31,9 @@ export async function subscriptionStage(
   const sendersOf = sendersIn(source, publications)
   const gaps = shared(async () => schemaGaps(source, target, await subscription()))
   const errors = recent(async () => {
-    const logged = workerErrorsIn(await (readLog?.() ?? serverLog(target)))
-    return { count: (await errorCount(target, name)) ?? BigInt(logged.length), last: logged.at(-1) }
+    const log = await (readLog?.() ?? serverLog(target))
+    const logged = log === undefined ? undefined : workerErrorsIn(log)
+    return { count: (await errorCount(target, name)) ?? BigInt(logged?.length ?? 0), logged }
   }, errorsMaxAge)
 
   /** The slot alone is early, as it moves on while a table's first copy is still under way. */
