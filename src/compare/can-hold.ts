@@ -1,13 +1,13 @@
 import type { ColumnOptions } from '../model/comparison.js'
 import { type ColumnType, isNamed, leafType } from '../model/schema.js'
-import { sentAsText } from '../values/canonical.js'
-import { codecs, defaultEncoding } from '../values/encodings.js'
+import { codecs, defaultEncoding, sentAsText } from '../values/encodings.js'
 import { numberKinds } from '../values/quantities.js'
+import { isLenient } from '../values/reading.js'
 import { shapeNames } from '../values/shapes.js'
 
 type Declared = Pick<ColumnOptions, 'encoding' | 'precision' | 'tolerance'>
 
-/** Whether a column of the `target` type has room for the values of `source`, less what the user lets go. */
+/** Whether the `target` type can hold every value of `source`, apart from the losses that are declared. */
 export function canHold(source: ColumnType, target: ColumnType, declared: Declared = {}): boolean {
   if (source.kind === 'array' && target.kind === 'array')
     return canHold(source.element, target.element, declared)
@@ -15,7 +15,9 @@ export function canHold(source: ColumnType, target: ColumnType, declared: Declar
   if (['array', 'map', 'struct', 'json'].includes(source.kind) && isDocument) return true
   if (declared.encoding) {
     const narrowFloat = target.kind === 'float' && target.bits < 64
-    return source.kind !== 'array' && codecs[declared.encoding].carriers.includes(target.kind) && !narrowFloat
+    return (
+      source.kind !== 'array' && codecs[declared.encoding].targetKinds.includes(target.kind) && !narrowFloat
+    )
   }
   if (isFlag(source) && isFlag(target) && source.kind !== target.kind) return true
   if (target.kind === 'text') return textHolds(source, target)
@@ -48,18 +50,18 @@ export function canHold(source: ColumnType, target: ColumnType, declared: Declar
       )
     case 'other':
       if (target.kind === 'other') return isNamed(target, source.name, widerTypes.get(source.name) ?? '')
-      return otherCarriers.get(source.name)?.includes(target.kind) ?? false
+      return otherTargetKinds.get(source.name)?.includes(target.kind) ?? false
     default:
       return target.kind === source.kind
   }
 }
 
-/** What to declare, if the narrower type is meant. */
+/** The option with which the user can accept the narrower type, if there is one. */
 export function declarationFor(source: ColumnType, target: ColumnType): string | undefined {
   const [from, to] = [leafType(source), leafType(target)]
   const fitting = Object.entries(codecs).filter(
-    ([, { spells, carriers }]) =>
-      spells.includes(from.kind) && carriers.includes(to.kind) && to.kind !== 'text',
+    ([, { sourceKinds, targetKinds }]) =>
+      sourceKinds.includes(from.kind) && targetKinds.includes(to.kind) && to.kind !== 'text',
   )
   if (from.kind === 'float' && to.kind === 'float') return "the column's 'tolerance'"
   if (canHold(source, target, { precision: 0 }) && to.kind !== 'float') return "the column's 'precision'"
@@ -69,7 +71,7 @@ export function declarationFor(source: ColumnType, target: ColumnType): string |
 
 const isFlag = (type: ColumnType) => type.kind === 'boolean' || (type.kind === 'integer' && type.flag)
 
-const otherCarriers = new Map([
+const otherTargetKinds = new Map([
   ['hstore', ['map', 'json']],
   ['vector', ['array', 'json']],
   ['halfvec', ['array', 'json']],
@@ -131,7 +133,7 @@ function numberHolds(source: ColumnType, target: ColumnType, { precision, tolera
   if (source.kind === 'integer' && target.kind === 'integer') {
     return magnitudeBits(target) >= magnitudeBits(source) && (source.unsigned || !target.unsigned)
   }
-  const rounds = precision !== undefined || tolerance !== undefined
+  const rounds = isLenient({ precision, tolerance })
   if (target.kind === 'float') {
     if (source.kind === 'float') return target.bits >= source.bits || rounds
     return rounds || (source.kind === 'integer' && source.bits <= target.bits / 2)

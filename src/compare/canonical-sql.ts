@@ -1,116 +1,123 @@
-import type { ColumnType } from '../model/schema.js'
+import { type ColumnType, isPadded } from '../model/schema.js'
+import type { Value } from '../model/values.js'
 import { canonical, isNear } from '../values/canonical.js'
 import { decimalText } from '../values/decimals.js'
 import { defaultEncoding } from '../values/encodings.js'
-import { numberKinds } from '../values/quantities.js'
+import { commonText, fitsInt64, isCharacters, isOwnCanonicalText } from '../values/fast-path.js'
+import { numberKinds, temporalKinds } from '../values/quantities.js'
+import { isVerbatim } from '../values/reading.js'
 import type { DiffEngine } from './engine.js'
-import { type Field, type FieldPair, heldValue } from './fields.js'
-import { quickSql } from './quick.js'
+import {
+  areBothText,
+  type BySide,
+  bySide,
+  type Field,
+  type FieldPair,
+  isText,
+  storedValue,
+  when,
+} from './fields.js'
+import { matches, numericSql } from './numeric-sql.js'
 
-/** SQL for the field's `canonical` text. SQL itself spells the usual values, and leaves the rest to that function. */
+/** DuckDB's SQL for the field's `canonical` text. It calls that function only for values that are not common. */
 export function canonicalSql(engine: DiffEngine, field: Field): string {
-  const usual = usualSql(field)
-  if (usual?.complete) return usual.sql
-  const any = engine.call((cell = null) => canonical(heldValue(cell, field), field.reading), field.sql)
-  return usual ? `coalesce(${usual.sql}, CASE WHEN ${field.sql} IS NOT NULL THEN ${any} END)` : any
+  const fast = fastSql(field)
+  if (fast?.complete) return fast.sql
+  const slow = engine.call((cell = null) => canonical(storedValue(cell, field), field.rules), field.sql)
+  return fast ? `coalesce(${fast.sql}, CASE WHEN ${field.sql} IS NOT NULL THEN ${slow} END)` : slow
 }
 
 /** SQL for each side, of one type, that is equal exactly when the values are. */
-export function comparableSql(engine: DiffEngine, pair: FieldPair): [source: string, target: string] {
+export function comparableSql(engine: DiffEngine, pair: FieldPair): BySide<string> {
   const { source, target } = pair
-  const { type, encoding, precision } = source.reading
-  const alike = source.held.kind === type.kind && target.held.kind === type.kind
-  if (alike && !encoding && precision === undefined) {
-    if (type.kind === 'boolean') return [cast(source, 'BOOLEAN'), cast(target, 'BOOLEAN')]
-    if (type.kind === 'float') return [floatSql(source, type.bits), floatSql(target, type.bits)]
-    if (fitsBigint(source.held) && fitsBigint(target.held))
-      return [cast(source, 'BIGINT'), cast(target, 'BIGINT')]
+  const { type } = source.rules
+  const alike = source.storedAs.kind === type.kind && target.storedAs.kind === type.kind
+  if (alike && isVerbatim(source.rules)) {
+    if (type.kind === 'boolean') return bySide((side) => cast(pair[side], 'BOOLEAN'))
+    if (type.kind === 'float') return bySide((side) => floatSql(pair[side], type.bits))
+    if (fitsInt64(source.storedAs) && fitsInt64(target.storedAs))
+      return bySide((side) => cast(pair[side], 'BIGINT'))
   }
-  return [canonicalSql(engine, source), canonicalSql(engine, target)]
+  return bySide((side) => canonicalSql(engine, pair[side]))
 }
 
-/** A condition, never NULL, over a row of each side. Its cheapest tests come first. */
+/** Whether the two sides' values are equal, as a condition that is never NULL. Its cheapest tests come first. */
 export function sameSql(engine: DiffEngine, pair: FieldPair): string {
   const { source, target, tolerance } = pair
-  const { type, encoding } = source.reading
+  const { type, encoding } = source.rules
   const tests: string[] = []
-  if (isText(source) && isText(target) && !encoding)
-    tests.push(`${source.sql}::VARCHAR = ${target.sql}::VARCHAR`)
+  if (areBothText(pair)) tests.push(`${source.sql}::VARCHAR = ${target.sql}::VARCHAR`)
   tests.push(`${source.sql} IS NULL AND ${target.sql} IS NULL`)
-  const quick = isText(source) && isText(target) ? undefined : quickSql(pair)
-  // Where they differ by a hair, a tolerance may still let them pass.
+  const numeric = isText(source) && isText(target) ? undefined : numericSql(pair)
+  // Different numbers settle it too, unless a tolerance may still let them pass.
   const settled =
-    quick && `WHEN ${quick.join(' = ')} THEN true ${tolerance ? '' : `WHEN ${quick.join(' <> ')} THEN false`}`
+    numeric &&
+    `WHEN ${numeric.join(' = ')} THEN true ${tolerance ? '' : `WHEN ${numeric.join(' <> ')} THEN false`}`
   if (tolerance && numberKinds.includes(type.kind) && (!encoding || encoding === 'double')) {
     const [a, b] = [source, target].map((field) => `TRY_CAST(${cast(field, 'VARCHAR')} AS DOUBLE)`)
-    // The margin is more than doubles can be off by.
+    // The margin covers the rounding error of doubles. A difference within it is left to the exact test
+    // below.
     tests.push(`abs(${a} - ${b}) + (abs(${a}) + abs(${b})) * 1e-14 < '${decimalText(tolerance)}'::DOUBLE`)
   }
-  tests.push(comparableSql(engine, pair).join(' IS NOT DISTINCT FROM '))
+  tests.push(notDistinct(comparableSql(engine, pair)))
   if (tolerance) {
-    const near = engine.call(
-      (a = null, b = null) =>
-        String(
-          isNear(heldValue(a, source), heldValue(b, target), [source.reading, target.reading], tolerance),
-        ),
-      source.sql,
-      target.sql,
-    )
-    tests.push(`${near} = 'true'`)
+    const isWithin = (a: Value = null, b: Value = null) =>
+      isNear(storedValue(a, source), storedValue(b, target), [source.rules, target.rules], tolerance)
+    tests.push(`${engine.call((a, b) => String(isWithin(a, b)), source.sql, target.sql)} = 'true'`)
   }
   return `CASE ${settled ?? ''} ${tests.map((test) => `WHEN ${test} THEN true`).join(' ')} ELSE false END`
 }
 
+export const notDistinct = ({ source, target }: BySide<string>) => `${source} IS NOT DISTINCT FROM ${target}`
 const cast = (field: Field, type: string) => `CAST(${field.sql} AS ${type})`
-const isText = ({ postgresText, held }: Field) => postgresText || held.kind === 'text' || held.kind === 'json'
-const fitsBigint = (type: ColumnType) => type.kind === 'integer' && type.bits <= (type.unsigned ? 32 : 64)
 
 function floatSql(field: Field, bits: number): string {
   const own =
-    field.held.kind === 'float' && field.held.bits === 32 ? cast(field, 'FLOAT') : cast(field, 'DOUBLE')
+    field.storedAs.kind === 'float' && field.storedAs.bits === 32
+      ? cast(field, 'FLOAT')
+      : cast(field, 'DOUBLE')
   return bits === 32 ? `coalesce(TRY_CAST(${own} AS FLOAT)::DOUBLE, ${own}::DOUBLE)` : `${own}::DOUBLE`
 }
 
-/** Unless it is `complete`, NULL for a value that it cannot spell. */
-interface Usual {
+/** SQL for canonical text. Unless it is `complete`, it gives NULL for a value that is left to `canonical`. */
+interface FastSql {
   sql: string
   complete?: boolean
 }
 
-const when = (condition: string, sql: string): Usual => ({ sql: `CASE WHEN ${condition} THEN ${sql} END` })
-const matches = (text: string, pattern: string) => `regexp_full_match(${text}, '${pattern}')`
+const only = (condition: string, sql: string): FastSql => ({ sql: when(condition, sql) })
 const withoutZeros = (text: string) =>
   `CASE WHEN contains(${text}, '.') THEN rtrim(rtrim(${text}, '0'), '.') ELSE ${text} END`
-const isWords = (type: ColumnType) => type.kind === 'text' || type.kind === 'enum'
 
-function usualSql(field: Field): Usual | undefined {
-  const { held, reading, postgresText } = field
-  const { type } = reading
-  if (reading.precision !== undefined || reading.encoding === 'double') return undefined
+function fastSql(field: Field): FastSql | undefined {
+  const { storedAs, rules, postgresText } = field
+  const { type } = rules
+  if (rules.precision !== undefined || rules.encoding === 'double') return undefined
   const text = cast(field, 'VARCHAR')
-  if (type.kind === 'date' || type.kind === 'time' || type.kind === 'timestamp') return usualTime(field, text)
-  if (reading.encoded) return undefined
+  if (temporalKinds.includes(type.kind)) return fastTime(field, text)
+  if (rules.encoded) return undefined
   switch (type.kind) {
     case 'text':
     case 'enum':
-      if (!isWords(held)) return undefined
-      return { sql: type.kind === 'text' && type.padded ? `rtrim(${text}, ' ')` : text, complete: true }
+      if (!isCharacters(storedAs)) return undefined
+      return { sql: isPadded(type) ? `rtrim(${text}, ' ')` : text, complete: true }
     case 'integer':
     case 'decimal':
     case 'money':
-      if (held.kind === 'integer') return { sql: text, complete: true }
-      if (held.kind === 'money') return { sql: withoutZeros(`translate(${text}, '$,', '')`), complete: true }
-      if (held.kind !== 'decimal' && held.kind !== 'text') return undefined
-      return when(matches(text, String.raw`-?[1-9]\d*(\.\d+)?|0(\.\d+)?|-0\.0*[1-9]\d*`), withoutZeros(text))
+      if (storedAs.kind === 'integer') return { sql: text, complete: true }
+      if (storedAs.kind === 'money')
+        return { sql: withoutZeros(`translate(${text}, '$,', '')`), complete: true }
+      if (storedAs.kind !== 'decimal' && storedAs.kind !== 'text') return undefined
+      return only(matches(text, commonText.number), withoutZeros(text))
     case 'uuid':
-      if (held.kind === 'uuid') return { sql: text, complete: true }
-      if (held.kind !== 'text') return undefined
-      return when(matches(text, '[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}'), `lower(${text})`)
+      if (storedAs.kind === 'uuid') return { sql: text, complete: true }
+      if (storedAs.kind !== 'text') return undefined
+      return only(matches(text, '[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}'), `lower(${text})`)
     case 'binary':
-      if (held.kind !== 'binary') return undefined
+      if (storedAs.kind !== 'binary') return undefined
       return { sql: postgresText ? text : String.raw`('\x' || lower(hex(${field.sql})))`, complete: true }
     case 'array':
-      return held.kind === 'array' ? usualArray(field, type.element, held.element) : undefined
+      return storedAs.kind === 'array' ? fastArray(field, type.element, storedAs.element) : undefined
     default:
       return undefined
   }
@@ -120,44 +127,45 @@ const tickSql: Record<string, string> = {
   'epoch-millis': 'make_timestamp_ms',
   'epoch-micros': 'make_timestamp',
 }
-const datePattern = String.raw`\d{4}-\d\d-\d\d`
-const timePattern = String.raw`([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d{1,9})?`
 
-function usualTime(field: Field, anyText: string): Usual | undefined {
-  const { held, reading } = field
-  // DuckDB holds timestamps that it cannot print, and trying ends the database.
+function fastTime(field: Field, anyText: string): FastSql | undefined {
+  const { storedAs, rules } = field
+  // DuckDB can hold timestamps that it cannot print, and trying to is a fatal error for the whole database.
   const text =
-    held.kind === 'timestamp' && held.precision <= 6 && !field.postgresText
-      ? when(`${field.sql} BETWEEN '0001-01-01' AND '10000-01-01'`, anyText).sql
+    storedAs.kind === 'timestamp' && storedAs.precision <= 6 && !field.postgresText
+      ? when(`${field.sql} BETWEEN '0001-01-01' AND '10000-01-01'`, anyText)
       : anyText
-  const { type } = reading
-  const encoding = reading.encoded ? reading.encoding : undefined
-  if (held.kind === 'integer')
-    return usualTicks(`TRY_CAST(${text} AS BIGINT)`, type, encoding ?? defaultEncoding(type))
-  if (encoding || (held.kind !== type.kind && held.kind !== 'text')) return undefined
-  if (type.kind === 'date') return when(matches(text, datePattern), text)
-  const pattern = type.kind === 'time' ? timePattern : `${datePattern}[T ]${timePattern}`
+  const { type } = rules
+  const encoding = rules.encoded ? rules.encoding : undefined
+  if (storedAs.kind === 'integer')
+    return fastEpoch(`TRY_CAST(${text} AS BIGINT)`, type, encoding ?? defaultEncoding(type))
+  if (encoding || (storedAs.kind !== type.kind && storedAs.kind !== 'text')) return undefined
+  if (type.kind === 'date') return only(matches(text, commonText.date), text)
+  const pattern = type.kind === 'time' ? String.raw`${commonText.time(9)}(Z|\+00)?` : commonText.timestamp(9)
   const bare = `replace(replace(replace(${text}, '+00', ''), 'Z', ''), 'T', ' ')`
-  return when(matches(text, String.raw`${pattern}(Z|\+00)?`), withoutZeros(bare))
+  return only(matches(text, pattern), withoutZeros(bare))
 }
 
 /** Within the years 1000 to 9999, which DuckDB writes as ISO 8601 does. */
-function usualTicks(ticks: string, type: ColumnType, encoding = ''): Usual | undefined {
+function fastEpoch(ticks: string, type: ColumnType, encoding = ''): FastSql | undefined {
   if (encoding === 'epoch-days') {
-    return when(`${ticks} BETWEEN -354285 AND 2932896`, `(DATE '1970-01-01' + ${ticks}::INTEGER)::VARCHAR`)
+    return only(`${ticks} BETWEEN -354285 AND 2932896`, `(DATE '1970-01-01' + ${ticks}::INTEGER)::VARCHAR`)
   }
   if (!tickSql[encoding] || type.kind === 'date') return undefined
   const perSecond = encoding === 'epoch-millis' ? '000' : '000000'
   const moment = `${tickSql[encoding]}(${ticks})`
   return type.kind === 'time'
-    ? when(`${ticks} >= 0 AND ${ticks} < 86400${perSecond}`, `${moment}::TIME::VARCHAR`)
-    : when(`${ticks} BETWEEN -30610224000${perSecond} AND 253402300799${perSecond}`, `${moment}::VARCHAR`)
+    ? only(`${ticks} >= 0 AND ${ticks} < 86400${perSecond}`, `${moment}::TIME::VARCHAR`)
+    : only(`${ticks} BETWEEN -30610224000${perSecond} AND 253402300799${perSecond}`, `${moment}::VARCHAR`)
 }
 
-function usualArray({ sql, postgresText }: Field, element: ColumnType, held: ColumnType): Usual | undefined {
-  const plain = (type: ColumnType) => isWords(type) && !('padded' in type)
-  if (!(plain(element) && plain(held)) && !(element.kind === 'integer' && held.kind === 'integer'))
-    return undefined
+function fastArray(
+  { sql, postgresText }: Field,
+  element: ColumnType,
+  storedAs: ColumnType,
+): FastSql | undefined {
+  const types = [element, storedAs]
+  if (!types.every(isOwnCanonicalText) && !types.every(({ kind }) => kind === 'integer')) return undefined
   if (postgresText) return { sql, complete: true }
   const item = String.raw`CASE WHEN item IS NULL THEN 'NULL'
     WHEN regexp_matches(item, '(?i)^$|^null$|[{}",\\ \t\n\r\v\f]')

@@ -1,19 +1,19 @@
 import { withWorkspace } from '../clients/duckdb/workspace.js'
 import type { DiffOptions, ProgressListener } from '../model/comparison.js'
 import { CdcError, TableNotFoundError } from '../model/errors.js'
-import type { CheckResult, DiffMetrics, Finding } from '../model/results.js'
+import type { CheckResult, Finding } from '../model/results.js'
 import type { TableSchema } from '../model/schema.js'
 import type { Row } from '../model/values.js'
-import { liveCondition } from '../stores/duckdb/live-rows.js'
 import { literalSnapshot, untypedColumn } from '../stores/literal/literal-table.js'
 import { type Snapshot, type Table, withSnapshot } from '../stores/store.js'
 import { byChecksums } from './checksums/checksums.js'
 import { createEngine, type DiffEngine } from './engine.js'
-import { type Difference, findingsPerKind, joinDiff } from './join.js'
+import { type Difference, findingsPerKind, joinDiff, metricNames, noRows } from './join.js'
 import { findUnmasked, withoutValuesOf } from './masking.js'
 import { type Snapshots, schemaFinding } from './pairs.js'
 import {
   type Caveats,
+  checkKey,
   hasUniqueKey,
   isCompared,
   type Plan,
@@ -21,8 +21,8 @@ import {
   planColumns,
   renamedIn,
 } from './plan.js'
-import type { Remainder } from './remainder.js'
-import { countRows, type Selection, type SelectionRequest, select } from './selection.js'
+import { countRows, type Remainder, type Selection, type SelectionRequest, select } from './selection.js'
+import { liveRowsOf, markingOf } from './sides.js'
 
 export interface ComparisonRequest {
   /** `rows` is everything: schema, count, keys, duplicates and values. */
@@ -46,8 +46,6 @@ export interface Comparison extends Outcome {
   targetCommittedAt?: number
 }
 
-const noRows: DiffMetrics = { source_rows: 0, target_rows: 0, missing: 0, extra: 0, changed: 0, duplicate: 0 }
-
 /** Compares one snapshot of each table. The findings are a sample, the same each time; the metrics are exact. */
 export function compareTables(
   source: Table,
@@ -59,7 +57,7 @@ export function compareTables(
     withTarget(target, async (theirs) => {
       const outcome = theirs
         ? await compareSnapshots({ source: ours, target: theirs }, options, request)
-        : await withoutTarget(ours, target, options, request)
+        : await withoutTarget(ours, target, options, request.keys)
       const equal = outcome.findings.length === 0
       return { ...outcome, equal, sourceSchema: ours.schema, targetCommittedAt: theirs?.committedAt }
     }),
@@ -79,12 +77,7 @@ async function withTarget<T>(target: Table, read: (snapshot?: Snapshot) => Promi
   }
 }
 
-async function withoutTarget(
-  source: Snapshot,
-  target: Table,
-  options: DiffOptions,
-  { keys }: ComparisonRequest,
-) {
+async function withoutTarget(source: Snapshot, target: Table, options: DiffOptions, keys?: Row[]) {
   const snapshots = { source, target: literalSnapshot({ columns: [], key: [] }, []) }
   const { metrics } = await compareSnapshots(snapshots, options, { aspect: 'count', keys })
   const detail = `There is no table at ${target.address}.`
@@ -112,7 +105,8 @@ async function compareSnapshots(
   const caveats = { renamed: renamedIn(columns), ignored: ignored.map(({ name }) => name) }
   if (aspect === 'schema') return { metrics: noRows, findings, caveats }
 
-  // Without its key in the target, or any column, no row can be told from another.
+  // Rows cannot be paired if the target lacks a key column, or has none of the columns. They are only
+  // counted.
   const present = columns.filter((column) => column.target && isCompared(column))
   const canJoin = present.length > 0 && plan.key.every((column) => column.target)
   const masked = aspect === 'rows' ? plan.columns.filter((column) => column.options.masked) : []
@@ -145,7 +139,7 @@ async function compareRows(
     progress?.('Comparing')
     const key = { names: plan.key.map(({ name }) => name), isUnique: hasUniqueKey(snapshots.source, plan) }
     const rows = canJoin ? await joinDiff(engine, selection, key, limit) : await countDiff(engine, selection)
-    for (const name of Object.keys(metrics) as (keyof DiffMetrics)[]) metrics[name] += rows.metrics[name]
+    for (const name of metricNames) metrics[name] += rows.metrics[name]
     findings = await withLeaks(engine, selection, { plan, masked, target: snapshots.target }, rows.findings)
   }
   const count = { source: metrics.source_rows, target: metrics.target_rows }
@@ -155,14 +149,14 @@ async function compareRows(
   return { metrics, findings, caveats, engine: rest?.engine ?? (canJoin ? 'join' : undefined) }
 }
 
-/** Undefined when the join is to have every row. */
+/** Lets checksums or Spark settle what they can. Undefined when the join is to compare every row. */
 async function remainderOf(
   engine: DiffEngine,
   request: SelectionRequest,
   limit: number,
 ): Promise<Remainder | undefined> {
   const { options, snapshots, keys, compared } = request
-  // A few keys are looked up, and Spark has nothing to read of literal rows or a table not yet written.
+  // A few keys are quicker to look up, and Spark cannot read literal rows or a table not yet written.
   if (keys || options.engine === 'join' || Object.values(snapshots).some(isUnwritten)) return undefined
   if (options.engine === 'spark') return (await import('./spark/spark.js')).onSpark(engine, request, limit)
   return compared.length > 0 ? byChecksums(engine, request) : undefined
@@ -188,7 +182,7 @@ async function withLeaks(
   return findings
 }
 
-/** No literal rows, or a lake table before its first commit, is an empty table of the other side's shape. */
+/** An empty list of rows, or a lake table before its first commit, has no columns. It gets the other side's. */
 function withColumns(
   { source, target }: Snapshots,
   options: DiffOptions,
@@ -200,11 +194,9 @@ function withColumns(
   if (target.schema.columns.length > 0) return { snapshots: { source, target }, options }
   const declared = Object.entries(columns).map(([name, column]) => column.target ?? name)
   const names = new Set([...source.schema.columns.map(({ name }) => name), ...declared, ...ignoreColumns])
-  const empty = literalSnapshot(
-    { columns: [...(names.size > 0 ? names : ['none'])].map((name) => untypedColumn(name)), key: [] },
-    [],
-  )
-  const adjusted = { ...options, deleted: deleted === false ? deleted : undefined }
+  const untyped = [...(names.size > 0 ? names : ['none'])].map((name) => untypedColumn(name))
+  const empty = literalSnapshot({ columns: untyped, key: [] }, [])
+  const adjusted = { ...options, ...markingOf('source', options) }
   return source.schema.columns.length > 0
     ? { snapshots: { source, target: empty }, options: adjusted }
     : withColumns({ source, target: empty }, {})
@@ -218,19 +210,15 @@ function columnsFor(
   options: DiffOptions,
 ): PlannedColumn[] {
   if (aspect === 'count') return []
-  // A source that is itself a copy has markers, which say nothing more once its deleted rows are left out.
-  const markers = options.deleted === false ? [] : liveCondition(source.schema, undefined).columns
+  // A source that is itself a copy has delete markers. Its deleted rows are left out, so they are not
+  // compared.
+  const markers = liveRowsOf(source.schema, markingOf('source', options)).columns
   const columns = plan.columns.filter((column) => !column.ignored && !markers.includes(column.name))
   if (!columns.some(isCompared))
     throw new CdcError('There are no columns to compare: the source has none that is not ignored or masked.')
   if (aspect === 'schema') return columns
 
-  const unfit = plan.key.find((column) => !isCompared(column) || column.options.tolerance !== undefined)
-  if (unfit) {
-    throw new CdcError(
-      `'${unfit.name}' is in the key, so it cannot be ignored, have a tolerance, or be masked without a transform. Set 'key' to other columns.`,
-    )
-  }
+  checkKey(plan, " Set 'key' to other columns.")
   if (plan.key.length > 0) return aspect === 'keys' ? plan.key : [...new Set([...columns, ...plan.key])]
   const loose = columns.find((column) => column.options.tolerance !== undefined)
   if (loose)

@@ -5,12 +5,12 @@ import type { Workspace } from '../clients/duckdb/workspace.js'
 import { diskFull } from '../clients/scratch.js'
 import type { Row, Value } from '../model/values.js'
 
-/** The workspace, as a comparison uses it. */
+/** The DuckDB database in which one comparison runs. */
 export interface DiffEngine {
   readonly workspace: Workspace
   all(sql: string): Promise<Row[]>
-  /** Runs the queries now, one at a time, and returns the name of all their rows. */
-  keep(...queries: string[]): Promise<string>
+  /** Runs the queries one at a time into a new table, and returns its name. */
+  materialize(...queries: string[]): Promise<string>
   /** SQL that calls `compute`, which is slow: keep it to the rows that SQL cannot settle. NULL gives NULL. */
   call(compute: (...values: Value[]) => string | null, ...args: string[]): string
 }
@@ -46,7 +46,7 @@ export async function createEngine(workspace: Workspace): Promise<DiffEngine> {
         for await (const row of queryRows(workspace, sql)) rows.push(row)
         return rows
       }),
-    async keep(...queries) {
+    async materialize(...queries) {
       const name = workspace.name()
       for (const [at, sql] of queries.entries()) {
         const statement = at === 0 ? `CREATE TABLE ${name} AS` : `INSERT INTO ${name}`

@@ -5,6 +5,7 @@ import { fromPostgresText } from '../values/postgres-text.js'
 import { canonicalSql } from './canonical-sql.js'
 import type { DiffEngine } from './engine.js'
 import type { Field } from './fields.js'
+import { widestDecimal } from './numeric-sql.js'
 import { findColumn, namesOf } from './plan.js'
 
 /** A user's DuckDB expression. */
@@ -60,28 +61,28 @@ export async function evaluating<T>(
 }
 
 /**
- * The relation with further columns, named as in the source and of the DuckDB types that its values have.
- * `unfit` is true of a row with a value that such a type cannot hold, which is NULL there.
+ * Adds the fields to the relation under the source's names and in DuckDB's types, for a user's expression to
+ * read. `original` selects the relation's own columns again. `unfit` is true of a row with a value that its
+ * DuckDB type cannot hold, which is NULL in the added column.
  */
 export async function withNamedColumns(
   engine: DiffEngine,
   relation: string,
   fields: Map<string, Field>,
-): Promise<{ relation: string; unfit: string }> {
+): Promise<{ relation: string; original: string; unfit: string }> {
   const named: string[] = []
   for (const [name, field] of fields) {
-    const exact = { ...field, reading: { ...field.reading, precision: undefined } }
+    const exact = { ...field, rules: { ...field.rules, precision: undefined } }
     const text = canonicalSql(engine, exact)
-    named.push(`${await typedSql(engine, relation, text, field.reading.type)} AS ${quoteName(name)}`)
+    named.push(`${await typedSql(engine, relation, text, field.rules.type)} AS ${quoteName(name)}`)
   }
   const unfit = [...fields].map(([name, { sql }]) => `(${sql} IS NOT NULL AND ${quoteName(name)} IS NULL)`)
   return {
     relation: `(SELECT ${['*', ...named].join(', ')} FROM ${relation})`,
+    original: fields.size > 0 ? `* EXCLUDE (${[...fields.keys()].map(quoteName).join(', ')})` : '*',
     unfit: unfit.join(' OR ') || 'false',
   }
 }
-
-const widestDecimal = 38
 
 async function typedSql(
   engine: DiffEngine,
@@ -98,7 +99,7 @@ async function typedSql(
   }
   const known = duckdbType(type)
   if (known) return `TRY_CAST(${text} AS ${known})`
-  // A cast would round without a word, so the scale is the longest that occurs.
+  // A cast would round silently, so the scale is the longest that occurs.
   const digits = `length(split_part(${text}, '.', 2))`
   const [row] = await engine.all(
     `SELECT max(${digits}) FILTER (${digits} < ${widestDecimal}) AS scale FROM ${relation}`,

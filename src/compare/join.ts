@@ -1,12 +1,22 @@
 import type { DiffMetrics, Finding } from '../model/results.js'
 import type { Row } from '../model/values.js'
 import type { DiffEngine } from './engine.js'
-import type { FieldPair } from './fields.js'
-import { abridged, type Cells, hasSpellings, metLongValue, plainCells } from './long-values.js'
-import { isUnparsable, narrowed } from './parsed.js'
-import type { Rows, Selection } from './selection.js'
+import { bySide, type FieldPair, type SideName } from './fields.js'
+import { abridged, type CellComparer, hasOtherNotations, metLongValue, plainCells } from './long-values.js'
+import { isUnparsable, projected } from './projection.js'
+import type { Relations, Selection } from './selection.js'
 
 export const findingsPerKind = 20
+
+export const noRows: DiffMetrics = {
+  source_rows: 0,
+  target_rows: 0,
+  missing: 0,
+  extra: 0,
+  changed: 0,
+  duplicate: 0,
+}
+export const metricNames = Object.keys(noRows) as (keyof DiffMetrics)[]
 
 export interface Difference {
   metrics: DiffMetrics
@@ -14,8 +24,8 @@ export interface Difference {
 }
 
 /** Each side with its comparable key, in columns `k0`, `k1` and so on. */
-interface Keyed extends Rows {
-  parts: Rows[]
+interface Keyed extends Relations {
+  parts: Relations[]
   names: string[]
   /** How many keys of each kind to sample. */
   limit: number
@@ -26,7 +36,7 @@ interface Join {
   key: FieldPair[]
   /** The other columns, each with the condition for its being equal. */
   values: (FieldPair & { same: string })[]
-  cells: Cells
+  cells: CellComparer
   hasKey: boolean
 }
 
@@ -39,31 +49,28 @@ export async function joinDiff(
 ): Promise<Difference> {
   const keyIn = ({ pairs }: Selection) =>
     names.length > 0 ? names.flatMap((name) => pairs.filter((pair) => pair.name === name)) : pairs
-  async function diff(rows: Selection, cells: Cells): Promise<Difference> {
+  async function diff(rows: Selection, cells: CellComparer): Promise<Difference> {
     const key = keyIn(rows)
     const values = rows.pairs
       .filter((pair) => !key.includes(pair))
       .map((pair) => ({ ...pair, same: cells.same(pair) }))
     const keyed = { ...withKey(cells, rows, key), limit }
     const join = { keyed, key, values, cells, hasKey: names.length > 0 }
-    return (isUnique && (await inOnePass(engine, join, rows))) || byCensus(engine, join)
+    return (isUnique && (await inOnePass(engine, join, rows))) || byKeyCounts(engine, join)
   }
   const attempt = (parse: boolean) =>
-    diff(narrowed(selection, keyIn(selection), { parse, whole: names }), plainCells(engine))
-  async function byDigests(asSpelt: boolean): Promise<Difference> {
-    const { rows, cells } = await abridged(engine, selection, { whole: names, asSpelt })
+    diff(projected(selection, keyIn(selection), { parse, whole: names }), plainCells(engine))
+  async function byDigests(asStored: boolean): Promise<Difference> {
+    const { rows, cells } = await abridged(engine, selection, { whole: names, asStored })
     const difference = await diff(rows, cells)
-    return asSpelt && difference.findings.length > 0 ? byDigests(false) : difference
+    return asStored && difference.findings.length > 0 ? byDigests(false) : difference
   }
   return attempt(true)
     .catch((error) => (isUnparsable(error) ? attempt(false) : Promise.reject(error)))
-    .catch((error) => (metLongValue(error) ? byDigests(hasSpellings(selection)) : Promise.reject(error)))
+    .catch((error) => (metLongValue(error) ? byDigests(hasOtherNotations(selection)) : Promise.reject(error)))
 }
 
-/**
- * Reads each side once, and keeps only the rows that differ. The source must have no key twice.
- * Undefined when the target proves to have one.
- */
+/** One full join, for a source whose key is unique. Undefined when the target turns out to have a duplicate key. */
 async function inOnePass(
   engine: DiffEngine,
   join: Join,
@@ -71,18 +78,17 @@ async function inOnePass(
 ): Promise<Difference | undefined> {
   const { keyed, values } = join
   const { names } = keyed
-  const marked = (part: Rows, side: keyof Rows) => `(SELECT *, true AS in_${side} FROM ${part[side]})`
-  const differingIn = (part: Rows) => `
+  const marked = (part: Relations, side: SideName) => `(SELECT *, true AS in_${side} FROM ${part[side]})`
+  const differingIn = (part: Relations) => `
     SELECT ${names.map((name) => `coalesce(s.${name}, t.${name}) AS ${name}`)},
       ${selection.pairs.flatMap(({ source, target }) => [source.sql, target.sql])},
       (in_source IS NOT NULL)::BIGINT AS sources, (in_target IS NOT NULL)::BIGINT AS targets
     FROM ${marked(part, 'source')} s FULL JOIN ${marked(part, 'target')} t ON ${sameKey(keyed, 's', 't')}
     WHERE CASE WHEN in_source AND in_target THEN NOT (${values.map(({ same }) => same).join(' AND ') || 'true'}) ELSE true END`
-  const differing = await engine.keep(...keyed.parts.map(differingIn))
+  const differing = await engine.materialize(...keyed.parts.map(differingIn))
 
   const kinds = { missing: 'targets = 0', extra: 'sources = 0', changed: 'sources = targets' }
-  const rowsOf = (side: 'source' | 'target') =>
-    selection.counts[side] ?? `(SELECT count(*) FROM ${selection[side]})`
+  const rowsOf = (side: SideName) => selection.counts[side] ?? `(SELECT count(*) FROM ${selection[side]})`
   const [row = {}] = await engine.all(`
     SELECT ${rowsOf('source')} AS source_rows, ${rowsOf('target')} AS target_rows,
       ${Object.entries(kinds).map(([kind, condition]) => `count(*) FILTER (${condition}) AS ${kind}`)},
@@ -96,34 +102,28 @@ async function inOnePass(
     ([kind, condition]) =>
       `(SELECT '${kind}' AS kind, ${names}, sources, targets FROM ${differing} WHERE ${condition} ORDER BY ${names} LIMIT ${keyed.limit})`,
   )
-  const side = (name: 'source' | 'target') =>
+  const side = (name: SideName) =>
     `(SELECT ${names}, ${selection.pairs.map((pair) => pair[name].sql)} FROM ${differing} WHERE ${name}s = 1)`
-  const among = { ...keyed, source: side('source'), target: side('target') }
+  const among = { ...keyed, ...bySide(side) }
   return withFindings(engine, { ...join, keyed: among }, metrics, `(${firsts.join(' UNION ALL ')})`)
 }
 
 /** Counts each key's rows on both sides first, and then joins those that are there once. */
-async function byCensus(engine: DiffEngine, join: Join): Promise<Difference> {
+async function byKeyCounts(engine: DiffEngine, join: Join): Promise<Difference> {
   const { keyed, values, hasKey } = join
-  const census = await engine.keep(censusSql(keyed, hasKey))
-  const [counts = {}] = await engine.all(`SELECT * EXCLUDE (samples) FROM ${census}`)
+  const keyCounts = await engine.materialize(keyCountsSql(keyed, hasKey))
+  const [counts = {}] = await engine.all(`SELECT * EXCLUDE (samples) FROM ${keyCounts}`)
   const sameValues = values.map(({ same }) => same)
-  const changes = await engine.keep(changesSql(keyed, sameValues, metricsOf(counts).duplicate > 0))
+  const changes = await engine.materialize(changesSql(keyed, sameValues, metricsOf(counts).duplicate > 0))
   const [changed] = await engine.all(`SELECT changed FROM ${changes}`)
-  const samples = `(SELECT unnest(samples, max_depth := 2) FROM (SELECT samples FROM ${census} UNION ALL SELECT samples FROM ${changes}))`
+  const samples = `(SELECT unnest(samples, max_depth := 2) FROM (SELECT samples FROM ${keyCounts} UNION ALL SELECT samples FROM ${changes}))`
   return withFindings(engine, join, metricsOf({ ...counts, ...changed }), samples)
 }
 
 function metricsOf(row: Row): DiffMetrics {
-  const count = (name: string) => Number(row[name] ?? 0)
-  return {
-    source_rows: count('source_rows'),
-    target_rows: count('target_rows'),
-    missing: count('missing'),
-    extra: count('extra'),
-    changed: count('changed'),
-    duplicate: count('duplicate'),
-  }
+  const metrics = { ...noRows }
+  for (const name of metricNames) metrics[name] = Number(row[name] ?? 0)
+  return metrics
 }
 
 async function withFindings(
@@ -138,11 +138,10 @@ async function withFindings(
   return { metrics, findings: rows.map((row) => toFinding(row, join)) }
 }
 
-function withKey(cells: Cells, selection: Selection, key: FieldPair[]): Omit<Keyed, 'limit'> {
+function withKey(cells: CellComparer, selection: Selection, key: FieldPair[]): Omit<Keyed, 'limit'> {
   const comparable = key.map(cells.comparable)
-  const side = (relation: string, index: 0 | 1) =>
-    `(SELECT ${comparable.map((sql, at) => `${sql[index]} AS k${at}`).join(', ')}, * FROM ${relation})`
-  const keyed = ({ source, target }: Rows): Rows => ({ source: side(source, 0), target: side(target, 1) })
+  const keysOf = (side: SideName) => comparable.map((sql, at) => `${sql[side]} AS k${at}`).join(', ')
+  const keyed = (rows: Relations) => bySide((side) => `(SELECT ${keysOf(side)}, * FROM ${rows[side]})`)
   return { ...keyed(selection), parts: selection.parts.map(keyed), names: key.map((_, at) => `k${at}`) }
 }
 
@@ -155,13 +154,13 @@ function countsSql({ source, target, names }: Keyed): string {
     GROUP BY ${names}`
 }
 
-/** The first keys of a kind, so the same ones each time. */
+/** The lowest keys with this kind of difference, so that each run reports the same ones. */
 function sampleSql(keys: string[], kind: string, counts: string, condition: string, limit: number): string {
   const fields = keys.map((key, at) => `k${at}: ${key}`)
   return `coalesce(min({kind: '${kind}', ${fields}, ${counts}}, ${limit}) FILTER (${condition}), [])`
 }
 
-function censusSql(keyed: Keyed, hasKey: boolean): string {
+function keyCountsSql(keyed: Keyed, hasKey: boolean): string {
   const amounts = Object.entries(
     hasKey
       ? {
@@ -179,7 +178,7 @@ function censusSql(keyed: Keyed, hasKey: boolean): string {
     FROM (${countsSql(keyed)})`
 }
 
-/** A key that is there twice counts as that alone: which of its rows would be the one to compare? */
+/** A duplicate key is not also reported as changed, as there is no telling which of its rows to compare. */
 function changesSql(keyed: Keyed, sameValues: string[], hasDuplicates: boolean): string {
   const duplicates = `(FROM (${countsSql(keyed)}) WHERE greatest(sources, targets) > 1)`
   const source = hasDuplicates
@@ -192,17 +191,18 @@ function changesSql(keyed: Keyed, sameValues: string[], hasDuplicates: boolean):
 }
 
 function samplesSql({ keyed, key, values }: Join, samples: string): string {
-  // Rows that share a key may spell it differently. Values are shown only where there is one row.
-  const picked = (side: keyof Rows) => [
+  // Rows with equal keys may write them differently, so one is picked. Values are shown only for a single
+  // row.
+  const picked = (side: SideName) => [
     ...key.map(({ [side]: { sql } }) => `min(${sql}) AS ${sql}`),
     ...values.map(({ [side]: { sql } }) => `first(${sql}) AS ${sql}`),
   ]
-  const rowsOf = (side: keyof Rows) => `(
+  const rowsOf = (side: SideName) => `(
     SELECT ${keyed.names}, ${picked(side)} FROM ${keyed[side]} r SEMI JOIN samples ON ${sameKey(keyed, 'r', 'samples')}
     GROUP BY ${keyed.names})`
   const cells = [...key, ...values].flatMap(({ source, target }, at) => [
-    `${source.sql} AS s${at}`,
-    `${target.sql} AS t${at}`,
+    `${source.sql} AS source_${at}`,
+    `${target.sql} AS target_${at}`,
   ])
   const flags = values.map(({ same }, at) => `${same} AS same${at}`)
   return `WITH samples AS ${samples}
@@ -217,8 +217,7 @@ function toFinding(row: Row, { key, values, cells, hasKey }: Join): Finding {
   const count = { source: Number(row.sources), target: Number(row.targets) }
   const cell = (pair: FieldPair, at: number) => ({
     name: pair.name,
-    source: cells.show(row[`s${at}`], pair, 'source'),
-    target: cells.show(row[`t${at}`], pair, 'target'),
+    ...bySide((side) => cells.show(row[`${side}_${at}`], pair, side)),
   })
   const side = count.source > 0 ? 'source' : 'target'
   const differing = () => values.flatMap((pair, at) => (row[`same${at}`] ? [] : cell(pair, key.length + at)))

@@ -2,17 +2,17 @@ import { queryRows } from '../clients/duckdb/values.js'
 import type { Finding } from '../model/results.js'
 import type { Column } from '../model/schema.js'
 import type { Row } from '../model/values.js'
-import { type Needles, needlesOf } from '../values/needles.js'
 import { canonicalSql } from './canonical-sql.js'
 import type { DiffEngine } from './engine.js'
 import { type FieldPair, shownValue } from './fields.js'
 import { findingsPerKind } from './join.js'
+import { type Needles, needlesOf } from './needles.js'
 import type { PlannedColumn } from './plan.js'
 import type { Selection } from './selection.js'
 
 type Masked = PlannedColumn & { source: Column }
 
-/** The target's columns, and those of them by which a finding names its row. */
+/** The target's columns to search, and the key by which a finding names its row. */
 interface Searched {
   columns: Column[]
   key: FieldPair[]
@@ -29,14 +29,14 @@ export async function findUnmasked(
   target: Searched,
 ): Promise<Finding[]> {
   const { type } = masked.source
-  const text = canonicalSql(engine, { ...selection.sides.source.stored(masked.source), reading: { type } })
-  const clear = await engine.keep(
+  const text = canonicalSql(engine, { ...selection.sides.source.stored(masked.source), rules: { type } })
+  const clear = await engine.materialize(
     `FROM (SELECT DISTINCT ${text} AS value FROM ${selection.source}) WHERE value <> '' ORDER BY value`,
   )
   for (let from = 0; ; from += batchValues) {
     const rows = await engine.all(`FROM ${clear} WHERE rowid >= ${from} AND rowid < ${from + batchValues}`)
     if (rows.length === 0) return []
-    const values = rows.flatMap(({ value }) => spellings(String(value), masked.source))
+    const values = rows.flatMap(({ value }) => notationsOf(String(value), masked.source))
     const findings = await search(engine, selection, masked, target, needlesOf(values))
     if (findings.length > 0) return findings
   }
@@ -64,8 +64,8 @@ async function search(
 ): Promise<Finding[]> {
   const own = { type: masked.source.type, encoding: masked.options.encoding, encoded: true }
   const cells = columns.map((column, at) => {
-    const reading = column === masked.target ? own : { type: column.type }
-    return `${canonicalSql(engine, { ...sides.target.stored(column), reading })} AS c${at}`
+    const rules = column === masked.target ? own : { type: column.type }
+    return `${canonicalSql(engine, { ...sides.target.stored(column), rules })} AS c${at}`
   })
   const keys = key.map((pair, at) => `${pair.target.sql} AS k${at}`)
   const keyOf = (row: Row) =>
@@ -95,7 +95,7 @@ function bytesOf(text: string, { type }: Column): string {
 }
 
 /** The value as it is, and as it would stand within JSON. */
-function spellings(text: string, column: Column): string[] {
+function notationsOf(text: string, column: Column): string[] {
   const bytes = bytesOf(text, column)
   if (column.type.kind === 'binary') {
     return bytes ? [bytes, text.slice(2), Buffer.from(bytes, 'latin1').toString('base64')] : []

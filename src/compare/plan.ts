@@ -3,6 +3,7 @@ import type { ColumnOptions, DiffOptions } from '../model/comparison.js'
 import { CdcError } from '../model/errors.js'
 import type { Column, TableSchema } from '../model/schema.js'
 import type { Snapshot } from '../stores/store.js'
+import { isVerbatim } from '../values/reading.js'
 import { matchRenamed } from './renames.js'
 
 /** A column of the source, or one that a transform computes, and its place in the target. */
@@ -23,7 +24,7 @@ export interface Plan {
   key: PlannedColumn[]
 }
 
-/** What a result must say beside its verdict. */
+/** What was left out or assumed, which a result must report beside its verdict. */
 export interface Caveats {
   /** The target's name for each column that was matched without being declared. */
   renamed?: Record<string, string>
@@ -67,11 +68,8 @@ export function planColumns(source: TableSchema, target: TableSchema, options: D
     if (known) known.ignored = true
     else if (!find(target.columns, name)) throw unknown('ignoreColumns', name)
   }
-  const renamed = matchRenamed(
-    sourceNames,
-    target.columns.map(({ name }) => name),
-    options,
-  )
+  const targetNames = target.columns.map(({ name }) => name)
+  const renamed = matchRenamed(sourceNames, targetNames, options)
   for (const column of columns) {
     const targetName = renamed.get(column.name)
     if (targetName !== undefined) Object.assign(column, { targetName, isRenamed: true })
@@ -86,7 +84,7 @@ export function planColumns(source: TableSchema, target: TableSchema, options: D
   return { columns, key: key.length > 0 ? key : borrowedKey(columns, target) }
 }
 
-/** Literal rows have no key unless they are given one, and read better with the other table's. */
+/** Literal rows that were given no key take the target's, which makes for clearer findings. */
 function borrowedKey(columns: PlannedColumn[], target: TableSchema): PlannedColumn[] {
   const key = target.key.flatMap(
     (name) =>
@@ -116,16 +114,22 @@ export function isCompared({ ignored, options }: PlannedColumn): boolean {
   return !ignored && (!options.masked || options.transform !== undefined)
 }
 
-/** Values of these kinds that Postgres tells apart are unequal in a comparison too. */
+/** Rows are paired by their key, so all of it must be compared, and exactly. `remedy` ends the message. */
+export function checkKey({ key }: Plan, remedy = ''): void {
+  const unfit = key.find((column) => !isCompared(column) || column.options.tolerance !== undefined)
+  if (!unfit) return
+  throw new CdcError(
+    `'${unfit.name}' is in the key, so it cannot be ignored, have a tolerance, or be masked without a transform.${remedy}`,
+  )
+}
+
+/** Two values of these kinds that differ in Postgres differ in a comparison too, so a unique key stays unique. */
 const distinctKinds = ['integer', 'decimal', 'text', 'enum', 'uuid', 'boolean', 'date', 'timestamp']
 
-/** Whether the source's own database sees to it that no key is there twice. */
+/** Whether a constraint in the source guarantees that the compared key is unique. */
 export function hasUniqueKey({ schema, server }: Snapshot, { key }: Plan): boolean {
   const isKept = ({ source, options }: PlannedColumn) =>
-    distinctKinds.includes(source?.type.kind ?? '') &&
-    !options.transform &&
-    !options.encoding &&
-    options.precision === undefined
+    distinctKinds.includes(source?.type.kind ?? '') && !options.transform && isVerbatim(options)
   return (
     server?.uniqueKey === true &&
     schema.key.every((name) => key.some((column) => column.name === name && isKept(column)))

@@ -1,28 +1,36 @@
 import type { DiffOptions, ProgressListener } from '../model/comparison.js'
 import { CdcError } from '../model/errors.js'
-import { quoteName } from '../model/sql.js'
+import type { DiffMetrics } from '../model/results.js'
 import type { Row } from '../model/values.js'
 import { literalTable, untypedColumn } from '../stores/literal/literal-table.js'
 import { roundings } from '../values/decimals.js'
+import { isLenient } from '../values/reading.js'
 import { canonicalSql } from './canonical-sql.js'
 import type { DiffEngine } from './engine.js'
 import { type Expression, evaluating, parseExpression, withNamedColumns } from './expressions.js'
-import type { Field, FieldPair, Stored } from './fields.js'
-import { type Copied, isCopied, isSpeltAlike, keysHint, partsHint, typedHint } from './hints.js'
-import { readingsOf, type Snapshots } from './pairs.js'
+import {
+  type BySide,
+  bySide,
+  type Field,
+  type FieldPair,
+  type SideName,
+  type StoredColumn,
+} from './fields.js'
+import { type CopiedColumn, isCopied, isStoredAlike, keysHint, partsHint, typedHint } from './hints.js'
+import { fieldPair, type Snapshots } from './pairs.js'
 import { type Caveats, isCompared, type Plan, type PlannedColumn } from './plan.js'
-import { type LoadedSide, readingFor, scanSide } from './sides.js'
+import { type LoadedSide, markingOf, readOptionsFor, scanSide } from './sides.js'
 import { applyExpression, applyFunction, type Transformed } from './transforms.js'
 
 /** A relation for each side. */
-export type Rows = Record<'source' | 'target', string>
+export type Relations = BySide<string>
 
 /** The rows and columns to compare. */
-export interface Selection extends Rows {
+export interface Selection extends Relations {
   /** The same rows, with all those of one key in the same part. */
-  parts: Rows[]
+  parts: Relations[]
   pairs: FieldPair[]
-  sides: Record<'source' | 'target', LoadedSide>
+  sides: BySide<LoadedSide>
   /** How many rows each has, where that is known without counting. */
   counts: { source?: number; target?: number }
   filtered?: Caveats['filtered']
@@ -32,12 +40,21 @@ export interface SelectionRequest {
   snapshots: Snapshots
   plan: Plan
   options: DiffOptions
-  /** Each is in the target. */
+  /** The target has every one of these. */
   compared: PlannedColumn[]
   /** Their clear values will be looked for in all of the target. */
   masked: PlannedColumn[]
   keys?: Row[]
   progress?: ProgressListener
+}
+
+/** What checksums or Spark have settled before the join, and what they leave to it. */
+export interface Remainder {
+  engine: 'checksum' | 'spark'
+  /** Of the rows that are settled. */
+  counts: Partial<DiffMetrics>
+  /** The other rows. Undefined when there are none. */
+  snapshots?: Snapshots
 }
 
 interface SelectionContext extends SelectionRequest {
@@ -65,41 +82,34 @@ export async function select(engine: DiffEngine, request: SelectionRequest): Pro
   const isInspected = readsAll || masked.length > 0
   const onlyCompared = isInspected ? [] : compared.filter(({ name }) => !evaluated.includes(name))
   const isWhole = !isInspected && !keys && !where && expressions.size === 0 && compared.length > 0
-  const hints = (side: keyof Rows) => ({
-    ...readingFor(request, `Reading the ${side}`),
+  const hints = (side: SideName) => ({
+    ...readOptionsFor(request, `Reading the ${side}`),
+    ...markingOf(side, options),
     label: side,
     typed: typedHint(plan, onlyCompared, side),
     parts: isWhole ? partsHint(snapshots, plan, side) : undefined,
   })
+  // A lake may write a uuid or a number otherwise than a key that came from the other side.
+  const sourceKeyed = snapshots.source.representation === 'typed' ? keyed.filter(isStoredAlike) : keyed
   const sides = {
     source: await scanSide(engine, snapshots.source, {
       ...hints('source'),
       columns: sourceColumns.filter((column) => readsAll || read.includes(column.name)),
-      // A lake's text may spell a uuid or a number otherwise than a key that came from the other side.
-      keys:
-        keys &&
-        keysHint(
-          keys,
-          snapshots.source.representation === 'typed' ? keyed.filter(isSpeltAlike) : keyed,
-          'source',
-        ),
-      deleted: options.deleted === false ? false : undefined,
+      keys: keys && keysHint(keys, sourceKeyed, 'source'),
     }),
     target: await scanSide(engine, snapshots.target, {
       ...hints('target'),
       columns:
         masked.length > 0 ? snapshots.target.schema.columns : paired.flatMap(({ target }) => target ?? []),
-      keys: keys && masked.length === 0 ? keysHint(keys, keyed.filter(isSpeltAlike), 'target') : undefined,
-      deleted: options.deleted,
-      ignoreCase: options.ignoreCase,
+      keys: keys && masked.length === 0 ? keysHint(keys, keyed.filter(isStoredAlike), 'target') : undefined,
     }),
   }
 
   const context = { ...request, engine, sides }
-  let rows = { source: sides.source.live, target: sides.target.live }
+  let rows = bySide((side) => sides[side].live)
   if (keys && (keyed.length > 0 || keys.length === 0)) rows = await withKeys(context, rows, keyed, keys)
   const unfiltered = rows
-  if (where) rows = await meeting(context, rows, where, filtered)
+  if (where) rows = await applyWhere(context, rows, where, filtered)
   const leftOut = where && (await countFiltered(engine, unfiltered, rows))
 
   const pairs: FieldPair[] = []
@@ -108,83 +118,86 @@ export async function select(engine: DiffEngine, request: SelectionRequest): Pro
     rows.source = transformed?.relation ?? rows.source
     pairs.push(await withRounding(engine, rows, pairOf(context, column, transformed?.expected)))
   }
-  const counts = keys || where ? {} : { source: sides.source.liveRows, target: sides.target.liveRows }
+  const counts = keys || where ? {} : bySide((side) => sides[side].liveRows)
   return { ...rows, parts: partsOf(sides) ?? [rows], pairs, sides, counts, filtered: leftOut }
 }
 
-export async function countRows(engine: DiffEngine, rows: Rows): Promise<Record<keyof Rows, number>> {
+export async function countRows(engine: DiffEngine, rows: Relations): Promise<BySide<number>> {
   const [row] = await engine.all(
     `SELECT (SELECT count(*) FROM ${rows.source}) AS source, (SELECT count(*) FROM ${rows.target}) AS target`,
   )
   return { source: Number(row?.source), target: Number(row?.target) }
 }
 
-async function countFiltered(engine: DiffEngine, before: Rows, after: Rows): Promise<Caveats['filtered']> {
+async function countFiltered(
+  engine: DiffEngine,
+  before: Relations,
+  after: Relations,
+): Promise<Caveats['filtered']> {
   const [all, kept] = [await countRows(engine, before), await countRows(engine, after)]
   const isAll = kept.source + kept.target === 0
   return { source: all.source - kept.source, target: all.target - kept.target, isAll }
 }
 
-function partsOf({ source, target }: Selection['sides']): Rows[] | undefined {
+function partsOf({ source, target }: Selection['sides']): Relations[] | undefined {
   if (source.parts.length < 2 || source.parts.length !== target.parts.length) return undefined
   return source.parts.map((part, at) => ({ source: part, target: target.parts[at] as string }))
 }
 
-function pairOf({ snapshots, sides }: SelectionContext, column: PlannedColumn, expected?: Stored): FieldPair {
+function pairOf(
+  { snapshots, sides }: SelectionContext,
+  column: PlannedColumn,
+  expected?: StoredColumn,
+): FieldPair {
   const { name, options, target = untypedColumn(name) } = column
-  const source = expected || !column.source ? untypedColumn(name, expected?.held) : column.source
-  const readings = readingsOf(snapshots, source, target, options)
-  return {
-    name,
-    source: { ...(expected ?? sides.source.stored(source)), reading: readings.source },
-    target: { ...sides.target.stored(target), reading: readings.target },
-    tolerance: readings.tolerance,
-  }
+  const source = expected || !column.source ? untypedColumn(name, expected?.storedAs) : column.source
+  const stored = { source: expected ?? sides.source.stored(source), target: sides.target.stored(target) }
+  return fieldPair(snapshots, { name, source, target, options }, stored)
 }
 
-/** The columns of the keys by which both sides can be narrowed. Leaving one out only compares more rows. */
-function keyedColumns(plan: Plan, keys: Row[]): Copied[] {
+/** The columns by which both sides can be filtered to these keys. Leaving one out only compares more rows. */
+function keyedColumns(plan: Plan, keys: Row[]): CopiedColumn[] {
   return plan.columns.filter(isCopied).filter((column) => {
-    const isExact = isCompared(column) && (column.options.precision ?? column.options.tolerance) === undefined
-    // A list does not say an array's bounds, so it might not find its row.
+    const isExact = isCompared(column) && !isLenient(column.options)
+    // A key holds an array as a list, which has lost its bounds and so might not find its row.
     const isWhole = column.source.type.kind !== 'array'
     return isExact && isWhole && keys.length > 0 && keys.every((key) => Object.hasOwn(key, column.name))
   })
 }
 
-async function withKeys(context: SelectionContext, rows: Rows, keyed: Copied[], keys: Row[]): Promise<Rows> {
+async function withKeys(
+  context: SelectionContext,
+  rows: Relations,
+  keyed: CopiedColumn[],
+  keys: Row[],
+): Promise<Relations> {
   const { engine } = context
-  if (keys.length === 0)
-    return { source: `(FROM ${rows.source} LIMIT 0)`, target: `(FROM ${rows.target} LIMIT 0)` }
+  if (keys.length === 0) return bySide((side) => `(FROM ${rows[side]} LIMIT 0)`)
   const snapshot = await literalTable(keysHint(keys, keyed, 'source') ?? []).snapshot()
-  const wanted = await scanSide(engine, snapshot, {
-    label: 'keys',
-    columns: snapshot.schema.columns,
-    deleted: false,
-  })
-  const columns = snapshot.schema.columns.flatMap((literal) => {
+  const literals = snapshot.schema.columns
+  const wanted = await scanSide(engine, snapshot, { label: 'keys', columns: literals, deleted: false })
+  const columns = literals.flatMap((literal) => {
     const column = keyed.find(({ name }) => name === literal.name)
     if (!column) return []
     const pair = pairOf(context, column)
-    return [
-      { ...pair, wanted: canonicalSql(engine, { ...wanted.stored(literal), reading: pair.source.reading }) },
-    ]
+    const asked = { ...wanted.stored(literal), rules: pair.source.rules }
+    return { ...pair, wanted: canonicalSql(engine, asked) }
   })
-  const narrow = (side: keyof Rows) => {
+  const narrow = (side: SideName) => {
     const same = columns.map(
       (column) => `${canonicalSql(engine, column[side])} IS NOT DISTINCT FROM ${column.wanted}`,
     )
-    return engine.keep(`FROM ${rows[side]} SEMI JOIN ${wanted.all} ON ${same.join(' AND ')}`)
+    return engine.materialize(`FROM ${rows[side]} SEMI JOIN ${wanted.all} ON ${same.join(' AND ')}`)
   }
   return { source: await narrow('source'), target: await narrow('target') }
 }
 
-async function meeting(
+async function applyWhere(
   context: SelectionContext,
-  rows: Rows,
+  rows: Relations,
   where: Expression,
   filtered: PlannedColumn[],
-): Promise<Rows> {
+): Promise<Relations> {
   const { engine, snapshots } = context
   const changed = filtered.find((column) => column.target && !isCopied(column))
   if (changed) {
@@ -192,17 +205,15 @@ async function meeting(
       `'where' reads '${changed.name}', which is transformed or masked in the target. Filter on another column.`,
     )
   }
-  const narrow = async (side: keyof Rows) => {
+  const narrow = async (side: SideName) => {
     const fields = filtered.map((column): [string, Field] => [
       column.name,
       column.target ? pairOf(context, column)[side] : sourceField(context, column),
     ])
     const named = await withNamedColumns(engine, rows[side], new Map(fields))
-    const own =
-      filtered.length > 0 ? `* EXCLUDE (${filtered.map(({ name }) => quoteName(name)).join(', ')})` : '*'
     // A row for which the condition cannot be known is compared.
-    const select = `SELECT ${own} FROM ${named.relation} WHERE ${named.unfit} OR ${where.sql}`
-    return evaluating(where, snapshots.source.schema.columns, () => engine.keep(select))
+    const select = `SELECT ${named.original} FROM ${named.relation} WHERE ${named.unfit} OR ${where.sql}`
+    return evaluating(where, snapshots.source.schema.columns, () => engine.materialize(select))
   }
   // A target without those columns can hold only rows that meet the condition.
   return {
@@ -215,7 +226,7 @@ function sourceField(
   { sides }: SelectionContext,
   { name, source = untypedColumn(name) }: PlannedColumn,
 ): Field {
-  return { ...sides.source.stored(source), reading: { type: source.type, keepsOffset: true } }
+  return { ...sides.source.stored(source), rules: { type: source.type, keepsOffset: true } }
 }
 
 async function transform(
@@ -235,13 +246,12 @@ async function transform(
   return applyFunction(engine, relation, { name, transform: options.transform }, fields())
 }
 
-/** A pipeline drops digits in one way, so the way that explains the most values holds for the whole column. */
-async function withRounding(engine: DiffEngine, rows: Rows, pair: FieldPair): Promise<FieldPair> {
-  if (pair.source.reading.precision === undefined) return pair
+/** A pipeline rounds a whole column in one way, so the rounding mode that matches the most values is used for all. */
+async function withRounding(engine: DiffEngine, rows: Relations, pair: FieldPair): Promise<FieldPair> {
+  if (pair.source.rules.precision === undefined) return pair
   let best = { pair, unmatched: Infinity }
   for (const rounding of roundings) {
-    const rounded = (field: Field) => ({ ...field, reading: { ...field.reading, rounding } })
-    const [source, target] = [rounded(pair.source), rounded(pair.target)]
+    const { source, target } = bySide((side) => ({ ...pair[side], rules: { ...pair[side].rules, rounding } }))
     const [row] = await engine.all(`
       SELECT count(*) AS unmatched FROM (SELECT ${canonicalSql(engine, source)} FROM ${rows.source}
         EXCEPT ALL SELECT ${canonicalSql(engine, target)} FROM ${rows.target})`)

@@ -4,25 +4,26 @@ import { quoteName } from '../model/sql.js'
 import { liveCondition, type MarkerDialect, type Marking } from '../stores/duckdb/live-rows.js'
 import type { ReadOptions, ScanRequest, Snapshot } from '../stores/store.js'
 import type { DiffEngine } from './engine.js'
-import type { Stored } from './fields.js'
+import type { SideName, StoredColumn } from './fields.js'
 
-/** A table in the workspace. Its columns have names of our own, which clash with neither the other side's nor the user's. */
+/**
+ * A table that was scanned into DuckDB. Its columns have aliases, which clash with neither the other side's
+ * nor the user's.
+ */
 export interface LoadedSide {
   /** Every scanned row, those marked deleted too. */
   all: string
   live: string
   /** How many rows `live` has, where that is known without counting. */
   liveRows?: number
-  /** `live` in parts, where the store has shared its rows out. */
+  /** `live` in parts, if the store partitioned its rows as `partsHint` asked. */
   parts: string[]
-  stored(column: Column): Stored
+  stored(column: Column): StoredColumn
 }
 
-export interface SideRequest extends Omit<ScanRequest, 'columns'> {
-  label: 'source' | 'target' | 'keys'
+export interface SideRequest extends Omit<ScanRequest, 'columns'>, Marking {
+  label: SideName | 'keys'
   columns: Column[]
-  deleted: DiffOptions['deleted']
-  ignoreCase?: boolean
 }
 
 export async function scanSide(
@@ -56,20 +57,25 @@ export async function scanSide(
     parts: scanned?.parts.map((part) => rowsOf(part)) ?? [],
     stored: (column) => ({
       sql: alias(column.name),
-      held: column.type,
+      storedAs: column.type,
       postgresText: postgresText && !scanned?.typed.includes(column.name),
       fromServer: snapshot.server !== undefined,
     }),
   }
 }
 
-const defaultConnections = 2
+export const connectionsFor = ({ connections = 2 }: DiffOptions) => connections
 
-export function readingFor(
+export function readOptionsFor(
   { options, progress }: { options: DiffOptions; progress?: ProgressListener },
   step: string,
 ): ReadOptions {
-  return { connections: options.connections ?? defaultConnections, onRows: progress?.(step) }
+  return { connections: connectionsFor(options), onRows: progress?.(step) }
+}
+
+/** The `deleted` option names the target's marker. The source has the default markers, unless it is `false`. */
+export function markingOf(side: SideName, { deleted, ignoreCase }: DiffOptions): Marking {
+  return side === 'target' ? { deleted, ignoreCase } : { deleted: deleted === false ? false : undefined }
 }
 
 export function liveRowsOf(schema: TableSchema, { deleted, ignoreCase }: Marking, dialect?: MarkerDialect) {

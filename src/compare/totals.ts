@@ -4,7 +4,7 @@ import { CdcError } from '../model/errors.js'
 import type { Finding } from '../model/results.js'
 import { comparableSql } from './canonical-sql.js'
 import { createEngine } from './engine.js'
-import { shownValue } from './fields.js'
+import { type SideName, shownValue } from './fields.js'
 import { findingsPerKind } from './join.js'
 import type { Snapshots } from './pairs.js'
 import { findColumn, isCompared, namesOf, planColumns } from './plan.js'
@@ -38,14 +38,14 @@ export async function totalsBy(snapshots: Snapshots, options: DiffOptions, by: s
     const selection = await select(engine, { snapshots, plan, options, compared, masked: [] })
     const cells = selection.pairs.map((pair) => comparableSql(engine, pair))
     const grouped = places.flatMap((at) => selection.pairs[at] ?? [])
-    const rowsOf = (side: 'source' | 'target', index: 0 | 1) => `
-      SELECT ${cells.map((sql, at) => `${sql[index]} AS c${at}`)}, ${1 - index} AS s, ${index} AS t,
+    const rowsOf = (side: SideName, index: 0 | 1) => `
+      SELECT ${cells.map((sql, at) => `${sql[side]} AS c${at}`)}, ${1 - index} AS s, ${index} AS t,
         ${grouped.map((pair, at) => `${pair[side].sql} AS ${side}${at}`)} FROM ${selection[side]}`
     const shown = ['source', 'target'].flatMap((side) =>
       grouped.map((_, at) => `any_value(${side}${at}) AS ${side}${at}`),
     )
     const keys = places.map((at) => `c${at}`)
-    const groups = await engine.keep(`
+    const groups = await engine.materialize(`
       SELECT ${[...new Set(keys)]}, ${shown}, sum(s) AS sources, sum(t) AS targets,
         sum(greatest(s - t, 0)) AS gone, sum(greatest(t - s, 0)) AS added
       FROM (SELECT ${cells.map((_, at) => `c${at}`)}, ${shown}, sum(s) AS s, sum(t) AS t

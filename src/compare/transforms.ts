@@ -9,14 +9,14 @@ import { appendTexts, createTextTable } from '../stores/literal/literal-table.js
 import { checkLiteral, literalText, widenType } from '../stores/literal/literals.js'
 import type { DiffEngine } from './engine.js'
 import { type Expression, evaluating, withNamedColumns } from './expressions.js'
-import { type Field, heldValue, type Stored } from './fields.js'
+import { type Field, type StoredColumn, storedValue } from './fields.js'
 
 type TransformFunction = Exclude<ColumnOptions['transform'], string | undefined>
 
 /** A relation with one more column, which holds the expected values. */
 export interface Transformed {
   relation: string
-  expected: Stored
+  expected: StoredColumn
 }
 
 const expectedName = (name: string) => quoteName(`expected:${Buffer.from(name).toString('hex')}`)
@@ -31,14 +31,16 @@ export async function applyExpression(
   const named = await withNamedColumns(engine, relation, fields)
   const sql = expectedName(name)
   const refusal = `error('A value does not fit its DuckDB type, as with NaN or over 38 digits: use a function.')`
-  const own = fields.size > 0 ? `* EXCLUDE (${[...fields.keys()].map(quoteName).join(', ')})` : '*'
   const table = await evaluating(expression, columns, () =>
-    engine.keep(
-      `SELECT ${own}, ${expression.sql} AS ${sql} FROM ${named.relation} WHERE CASE WHEN ${named.unfit} THEN ${refusal} ELSE true END`,
+    engine.materialize(
+      `SELECT ${named.original}, ${expression.sql} AS ${sql} FROM ${named.relation} WHERE CASE WHEN ${named.unfit} THEN ${refusal} ELSE true END`,
     ),
   )
   const empty = await engine.workspace.connection.run(`SELECT ${sql} FROM ${table} LIMIT 0`)
-  return { relation: table, expected: { sql, held: columnTypeOf(empty.columnType(0)), postgresText: false } }
+  return {
+    relation: table,
+    expected: { sql, storedAs: columnTypeOf(empty.columnType(0)), postgresText: false },
+  }
 }
 
 const batchRows = 10_000
@@ -49,7 +51,7 @@ export async function applyFunction(
   { name, transform }: { name: string; transform: TransformFunction },
   fields: Map<string, Field>,
 ): Promise<Transformed> {
-  const table = await engine.keep(`FROM ${relation}`)
+  const table = await engine.materialize(`FROM ${relation}`)
   const results = await createTextTable(engine.workspace, 1)
   const selected = [...fields.values()].map(({ sql }, at) => `${sql} AS v${at}`)
   let type: ColumnType | undefined
@@ -61,7 +63,7 @@ export async function applyFunction(
     for (const cells of rows) {
       const row = [...fields].map(([column, field], at) => [
         column,
-        heldValue(cells[`v${at}`] ?? null, field),
+        storedValue(cells[`v${at}`] ?? null, field),
       ])
       const result = await resultOf(name, transform, Object.fromEntries(row))
       type = widenType(type, result)
@@ -73,7 +75,7 @@ export async function applyFunction(
   const sql = expectedName(name)
   return {
     relation: `(SELECT a.*, b.t0 AS ${sql} FROM ${table} a JOIN ${results} b ON a.rowid = b.rowid)`,
-    expected: { sql, held: type ?? { kind: 'text' }, postgresText: true },
+    expected: { sql, storedAs: type ?? { kind: 'text' }, postgresText: true },
   }
 }
 

@@ -3,12 +3,12 @@ import type { Row } from '../model/values.js'
 import type { ReadOptions, ScanRequest } from './store.js'
 
 /**
- * How a column enters a row's hash. `word`: as a 64-bit integer, such as days or microseconds since 1970.
- * `float`: as a double. `text`: as Postgres writes it. `trimmed`: so, without a decimal's last zeros.
+ * How a column is hashed. `integer`: as 64 bits, such as days or microseconds since 1970. `float`: as a
+ * double. `text`: as Postgres writes it. `trimmed`: as a decimal's text without its trailing zeros.
  */
-export type HashForm = 'word' | 'float' | 'text' | 'trimmed'
+export type HashForm = 'integer' | 'float' | 'text' | 'trimmed'
 
-export interface Term {
+export interface HashedColumn {
   column: string
   form: HashForm
 }
@@ -16,9 +16,9 @@ export interface Term {
 /** How rows are hashed and shared out among buckets. Both sides of a comparison follow one recipe. */
 export interface HashRecipe {
   seed: bigint
-  key: Term[]
-  values: Term[]
-  /** Runs of 2^`shift` integer keys, which an index finds again; or the key's hash, cut to `bits`. */
+  key: HashedColumn[]
+  values: HashedColumn[]
+  /** A bucket is a range of 2^`shift` integer keys, which an index can fetch, or the low `bits` of the key's hash. */
   buckets: { shift: number } | { bits: number }
 }
 
@@ -34,10 +34,10 @@ export interface Checksums {
    * Returns a relation of `bucket`, `rows` and `total`, in which a bucket may come in several parts.
    * The workspace's connection stays free meanwhile.
    */
-  sums(workspace: Workspace, recipe: HashRecipe, reading: ReadOptions): Promise<string>
+  sums(workspace: Workspace, recipe: HashRecipe, options: ReadOptions): Promise<string>
   /** As `Snapshot.scan`, of these buckets' rows alone. */
   scan(workspace: Workspace, request: ScanRequest, recipe: HashRecipe, buckets: bigint[]): Promise<string>
-  /** Any rows, as many as asked for. */
+  /** The hashes of some rows, up to this many. */
   sample(recipe: HashRecipe, rows: number): Promise<HashedRow[]>
   /** How many of these rows the table has. */
   count(recipe: HashRecipe, rows: HashedRow[]): Promise<number>

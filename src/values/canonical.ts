@@ -1,58 +1,58 @@
 import { type ColumnType, isNamed, leafType } from '../model/schema.js'
 import { exactJson, type Value } from '../model/values.js'
 import { areWithin, type Decimal } from './decimals.js'
-import { decode, textIn, toBytes } from './encodings.js'
+import { decode, sentAsText, textIn, toBytes } from './encodings.js'
 import { canonicalJson, fieldsIn, parseJson } from './json.js'
 import { delimiterOf, fromPostgresText, recordFields, toPostgresText } from './postgres-text.js'
 import { quantityKinds, readQuantity } from './quantities.js'
 import type { ValueRules } from './reading.js'
-import { shapeNames, spellGeometry, spellShape } from './shapes.js'
-import { spellSparse } from './vectors.js'
+import { canonicalGeometry, canonicalShape, shapeNames } from './shapes.js'
+import { canonicalSparse } from './vectors.js'
 
 type Present = NonNullable<Value>
 
 const text: ColumnType = { kind: 'text' }
 
-/** Debezium sends the types that it does not know, which are of these kinds, as the bytes of their text. */
-export const sentAsText = ['range', 'struct', 'other']
-
 /**
- * One text for each value, however a store holds it: two values are equal when these are.
- * What cannot be read as the type keeps a text of its own, and so never passes for NULL or another value.
+ * The definition of equality: two values are equal exactly when their canonical texts are, however each store
+ * holds them. A value that cannot be read as its type gets a text of its own, starting with `?`, so it never
+ * passes for NULL or for another value.
  */
-export function canonical(value: Value, reading: ValueRules): string | null {
+export function canonical(value: Value, rules: ValueRules): string | null {
   if (value === null) return null
-  const plain = reading.type.kind === 'array' ? value : withoutEncoding(value, reading)
-  return (plain === undefined || plain === null ? undefined : spell(plain, reading)) ?? `?${exactJson(value)}`
+  const plain = rules.type.kind === 'array' ? value : withoutEncoding(value, rules)
+  return (
+    (plain === undefined || plain === null ? undefined : canonicalByType(plain, rules)) ??
+    `?${exactJson(value)}`
+  )
 }
 
-/** For people: the value as it is held, less any encoding. */
-export function decoded(value: Value, reading: ValueRules): Value {
+/** The value to show in a finding: as it is stored, but decoded. */
+export function decoded(value: Value, rules: ValueRules): Value {
   if (value === null) return null
-  if (isNamed(reading.type, 'geometry', 'geography')) return spellGeometry(value) ?? value
-  if (reading.type.kind !== 'array') return withoutEncoding(value, reading) ?? value
-  return Array.isArray(value) ? value.map((item) => decoded(item, itemReading(item, reading))) : value
+  if (isNamed(rules.type, 'geometry', 'geography')) return canonicalGeometry(value) ?? value
+  if (rules.type.kind !== 'array') return withoutEncoding(value, rules) ?? value
+  return Array.isArray(value) ? value.map((item) => decoded(item, itemRules(item, rules))) : value
 }
 
-/** Whether two numbers or times, or arrays of them, are no further apart than the tolerance. */
+/** With a tolerance, numbers and times, and arrays of them, are also equal when no further apart than that. */
 export function isNear(
   source: Value,
   target: Value,
-  readings: [ValueRules, ValueRules],
-  tolerance: Decimal,
+  [ours, theirs]: [ValueRules, ValueRules],
+  tolerance?: Decimal,
 ): boolean {
-  const [ours, theirs] = readings
   if (canonical(source, ours) === canonical(target, theirs)) return true
-  if (source === null || target === null) return false
+  if (!tolerance || source === null || target === null) return false
   if (ours.type.kind === 'array') {
     const [a, b] = [itemsOf(source, ours.type), itemsOf(target, ours.type)]
     if (!a || a.length !== b?.length || boundsOf(source) !== boundsOf(target)) return false
     return a.every((item, at) =>
-      isNear(item, b[at] ?? null, [itemReading(item, ours), itemReading(item, theirs)], tolerance),
+      isNear(item, b[at] ?? null, [itemRules(item, ours), itemRules(item, theirs)], tolerance),
     )
   }
-  const amount = (value: Present, reading: ValueRules) =>
-    readQuantity(String(withoutEncoding(value, reading)), reading)?.amount
+  const amount = (value: Present, rules: ValueRules) =>
+    readQuantity(String(withoutEncoding(value, rules)), rules)?.amount
   const [a, b] = [amount(source, ours), amount(target, theirs)]
   return a !== undefined && b !== undefined && areWithin(a, b, tolerance)
 }
@@ -62,62 +62,62 @@ function withoutEncoding(value: Present, { type, encoding, encoded }: ValueRules
   return plain instanceof Uint8Array && sentAsText.includes(type.kind) ? (textIn(plain) ?? plain) : plain
 }
 
-function spell(value: Present, reading: ValueRules): string | undefined {
-  const { type } = reading
+function canonicalByType(value: Present, rules: ValueRules): string | undefined {
+  const { type } = rules
   if (type.kind === 'integer' && type.flag && typeof value === 'boolean') return String(Number(value))
   if (quantityKinds.includes(type.kind)) {
-    return typeof value === 'object' ? undefined : readQuantity(String(value), reading)?.text
+    return typeof value === 'object' ? undefined : readQuantity(String(value), rules)?.text
   }
-  const held =
+  const raw =
     typeof value === 'object' && !(value instanceof Uint8Array)
       ? exactJson(value)
       : String(toPostgresText(value))
   switch (type.kind) {
     case 'boolean':
-      return /^(t|true|1)$/i.test(held) ? 'true' : /^(f|false|0)$/i.test(held) ? 'false' : undefined
+      return /^(t|true|1)$/i.test(raw) ? 'true' : /^(f|false|0)$/i.test(raw) ? 'false' : undefined
     case 'text':
-      return type.padded ? held.replace(/(?<! ) +$/, '') : held
+      return type.padded ? raw.replace(/(?<! ) +$/, '') : raw
     case 'binary':
-      return /^\\x[\da-f]*$/i.test(held) ? held.toLowerCase() : undefined
+      return /^\\x[\da-f]*$/i.test(raw) ? raw.toLowerCase() : undefined
     case 'bit': {
-      const bits = typeof value === 'boolean' ? String(Number(value)) : held
-      return reading.encoding && type.varying ? bits.replace(/^0+/, '') : bits
+      const bits = typeof value === 'boolean' ? String(Number(value)) : raw
+      return rules.encoding && type.varying ? bits.replace(/^0+/, '') : bits
     }
     case 'uuid':
-      return uuid.exec(held.toLowerCase())?.slice(1).join('-')
+      return uuid.exec(raw.toLowerCase())?.slice(1).join('-')
     case 'json':
-      return canonicalJson(held)
+      return canonicalJson(raw)
     case 'array':
-      return spellArray(value, reading)
+      return canonicalArray(value, rules)
     case 'range':
-      return spellRange(held, { ...reading, type: type.element })
+      return canonicalRange(raw, { ...rules, type: type.element })
     case 'map':
-      return spellMap(value, type.value)
+      return canonicalMap(value, type.value)
     case 'struct':
-      return spellStruct(value, type.fields)
+      return canonicalStruct(value, type.fields)
     case 'other':
-      return spellOther(value, held, type.name)
+      return canonicalOther(value, raw, type.name)
     default:
-      return held
+      return raw
   }
 }
 
 const uuid = /^(?:\\x)?([\da-f]{8})-?([\da-f]{4})-?([\da-f]{4})-?([\da-f]{4})-?([\da-f]{12})$/
 
-/** An array of one type may have any number of dimensions in Postgres. */
-function itemReading(item: Value, reading: ValueRules): ValueRules {
-  if (reading.type.kind !== 'array') return reading
-  const { element } = reading.type
+/** The rules for an array's item. In Postgres an item may be a list again, whatever the column's dimensions. */
+function itemRules(item: Value, rules: ValueRules): ValueRules {
+  if (rules.type.kind !== 'array') return rules
+  const { element } = rules.type
   const isList = ['array', 'json'].includes(element.kind) || isNamed(element, 'vector', 'halfvec')
-  return Array.isArray(item) && !isList ? reading : { ...reading, type: element }
+  return Array.isArray(item) && !isList ? rules : { ...rules, type: element }
 }
 
-/** A lower bound other than 1, which only Postgres's text shows. */
+/** Such as `[0:3]=`, with which Postgres writes an array whose indexes do not start at 1. Otherwise empty. */
 function boundsOf(value: Present): string {
   return typeof value === 'string' ? (/^(\[-?\d+:-?\d+\])+=/.exec(value)?.[0] ?? '') : ''
 }
 
-/** From a list, or from its text in JSON or as Postgres writes it. */
+/** An array's items, from a list, its JSON, or Postgres's text for it. */
 function itemsOf(value: Present, type: ColumnType): Value[] | undefined {
   if (typeof value !== 'string') return Array.isArray(value) ? value : undefined
   const body = value.slice(boundsOf(value).length)
@@ -144,48 +144,44 @@ function arrayText(items: Value[], delimiter = ','): string {
 }
 
 /** As Postgres would write an array of the items' canonical texts. */
-function spellArray(value: Present, reading: ValueRules): string | undefined {
-  const spellItems = (items: Value[], outer: ValueRules): Value[] =>
+function canonicalArray(value: Present, rules: ValueRules): string | undefined {
+  const canonicalItems = (items: Value[], outer: ValueRules): Value[] =>
     items.map((item) => {
-      const inner = itemReading(item, outer)
+      const inner = itemRules(item, outer)
       return Array.isArray(item) && inner.type.kind === 'array'
-        ? spellItems(item, inner)
+        ? canonicalItems(item, inner)
         : canonical(item, inner)
     })
-  const items = itemsOf(value, reading.type)
-  return items && boundsOf(value) + arrayText(spellItems(items, reading))
+  const items = itemsOf(value, rules.type)
+  return items && boundsOf(value) + arrayText(canonicalItems(items, rules))
 }
 
 const range = /^([[(])"?([^",]*)"?, ?"?([^",]*)"?([\])])$/
 
-function spellRange(held: string, element: ValueRules): string {
-  const [, open, lower, upper, close] = range.exec(held) ?? []
-  if (!open || !quantityKinds.includes(element.type.kind)) return held
+function canonicalRange(raw: string, element: ValueRules): string {
+  const [, open, lower, upper, close] = range.exec(raw) ?? []
+  if (!open || !quantityKinds.includes(element.type.kind)) return raw
   return `${open}${lower && canonical(lower, element)},${upper && canonical(upper, element)}${close}`
 }
 
-const spellField = (name: string, value: Value | undefined, type: ColumnType) =>
+const canonicalField = (name: string, value: Value | undefined, type: ColumnType) =>
   `${JSON.stringify(name)}:${JSON.stringify(canonical(value ?? null, { type }))}`
 
-function spellMap(value: Value, type: ColumnType): string | undefined {
+function canonicalMap(value: Value, type: ColumnType): string | undefined {
   const fields = fieldsIn(value)
-  return (
-    fields &&
-    `{${Object.entries(fields)
-      .map(([name, field]) => spellField(name, field, type))
-      .sort()}}`
-  )
+  const entries = fields && Object.entries(fields).map(([name, field]) => canonicalField(name, field, type))
+  return entries && `{${entries.sort()}}`
 }
 
 /** A field that is left out is NULL, as Spark's JSON leaves those out. */
-function spellStruct(value: Value, fields: { name: string; type: ColumnType }[]): string | undefined {
+function canonicalStruct(value: Value, fields: { name: string; type: ColumnType }[]): string | undefined {
   const given = fieldsIn(value) ?? recordIn(value, fields)
   if (!given) return undefined
   const named = new Map(Object.entries(given))
-  return `{${fields.map(({ name, type }) => spellField(name, named.get(name), type)).sort()}}`
+  return `{${fields.map(({ name, type }) => canonicalField(name, named.get(name), type)).sort()}}`
 }
 
-/** From Postgres's text. That starts with a bracket, so its hex and its base64 are told from it undeclared. */
+/** A composite's fields, from Postgres's text, or its hex or base64. Only the text starts with a bracket. */
 function recordIn(value: Value, fields: { name: string }[]): Record<string, Value> | undefined {
   if (typeof value !== 'string') return undefined
   const bytes = toBytes(value.replace(/^\\x/, ''), 'hex') ?? toBytes(value, 'base64')
@@ -197,29 +193,29 @@ function recordIn(value: Value, fields: { name: string }[]): Record<string, Valu
 const quoted = String.raw`"([^"\\]*(?:\\.[^"\\]*)*)"`
 const hstorePair = new RegExp(`${quoted}=>(?:${quoted}|NULL)(?:, |$)`, 'gsy')
 
-function spellOther(value: Present, held: string, name: string): string | undefined {
+function canonicalOther(value: Present, raw: string, name: string): string | undefined {
   switch (name) {
     case 'hstore':
-      return spellMap(held.startsWith('{') ? value : (hstoreFields(held) ?? null), text)
+      return canonicalMap(raw.startsWith('{') ? value : (hstoreFields(raw) ?? null), text)
     case 'vector':
     case 'halfvec':
-      return spellArray(value, { type: { kind: 'array', element: { kind: 'float', bits: 32 } } })
+      return canonicalArray(value, { type: { kind: 'array', element: { kind: 'float', bits: 32 } } })
     case 'sparsevec':
-      return spellSparse(value)
+      return canonicalSparse(value)
     // MySQL has types of these names too, whose bytes are compared as they are.
     case 'geometry':
     case 'geography':
-      return spellGeometry(value) ?? rawBytes(held)
+      return canonicalGeometry(value) ?? rawBytes(raw)
     default:
-      return shapeNames.includes(name) ? (spellShape(value, name) ?? rawBytes(held)) : held
+      return shapeNames.includes(name) ? (canonicalShape(value, name) ?? rawBytes(raw)) : raw
   }
 }
 
-const rawBytes = (held: string) => (held.startsWith('\\x') ? held : undefined)
+const rawBytes = (raw: string) => (raw.startsWith('\\x') ? raw : undefined)
 
-function hstoreFields(held: string): Value | undefined {
-  const pairs = [...held.matchAll(hstorePair)]
-  if (pairs.reduce((length, [pair]) => length + pair.length, 0) !== held.length) return undefined
+function hstoreFields(raw: string): Value | undefined {
+  const pairs = [...raw.matchAll(hstorePair)]
+  if (pairs.reduce((length, [pair]) => length + pair.length, 0) !== raw.length) return undefined
   const bare = (part?: string) => part?.replace(/\\(.)/gs, '$1') ?? null
   return Object.fromEntries(pairs.map(([, key, field]) => [bare(key), bare(field)]))
 }

@@ -38,7 +38,7 @@ export function shortDecimalText(decimal: Decimal): string {
   return text.slice(0, text[end - 1] === '.' ? end - 1 : end)
 }
 
-/** Keeps `digits` after the point, and the scale. */
+/** Rounds to `digits` after the point. The scale stays as it is. */
 export function round({ units, scale }: Decimal, digits: number, rounding: Rounding): Decimal {
   if (digits >= scale) return { units, scale }
   const step = 10n ** BigInt(scale - digits)
@@ -55,10 +55,24 @@ export function round({ units, scale }: Decimal, digits: number, rounding: Round
   return { units: goesUp ? floor + step : floor, scale }
 }
 
-export function areWithin(a: Decimal, b: Decimal, tolerance: Decimal): boolean {
-  const scale = Math.max(a.scale, b.scale, tolerance.scale)
-  const units = (decimal: Decimal) => decimal.units * 10n ** BigInt(scale - decimal.scale)
-  return abs(units(a) - units(b)) <= units(tolerance)
+/** The number as a count of 10^-`scale`, cut towards zero. */
+export function unitsAt({ units, scale: from }: Decimal, scale: number): bigint {
+  return scale >= from ? units * 10n ** BigInt(scale - from) : units / 10n ** BigInt(from - scale)
 }
 
-const abs = (value: bigint) => (value < 0n ? -value : value)
+export function areWithin(a: Decimal, b: Decimal, tolerance: Decimal): boolean {
+  const scale = Math.max(a.scale, b.scale, tolerance.scale)
+  return abs(unitsAt(a, scale) - unitsAt(b, scale)) <= unitsAt(tolerance, scale)
+}
+
+export const abs = (value: bigint) => (value < 0n ? -value : value)
+
+/** The number with the fewest digits that is the same 32-bit float, which is how Postgres prints a `real`. */
+export function shortestFloat(value: number): number {
+  if (value === 0) return value
+  for (let digits = 1; digits <= 9; digits++) {
+    const short = Number(value.toPrecision(digits))
+    if (Math.fround(short) === value) return short
+  }
+  return value
+}

@@ -4,38 +4,38 @@ import type { ColumnType } from '../model/schema.js'
 import type { Value } from '../model/values.js'
 import { decimalText, scaled } from './decimals.js'
 import { isoDate, isoDuration, isoTime, isoTimestamp } from './iso-8601.js'
-import { fieldsIn } from './json.js'
+import { structIn } from './json.js'
 
 type Kind = ColumnType['kind']
 
+/** Debezium sends the types that it does not know, which are of these kinds, as the bytes of their text. */
+export const sentAsText: Kind[] = ['range', 'struct', 'other']
+
 interface Codec {
-  /** The kinds of column whose values it spells, and the kinds that can carry the result. */
-  spells: Kind[]
-  carriers: Kind[]
-  /** It drops something, so the source's values are reduced in the same way. */
-  lossy?: boolean
+  /** The kinds of source column that it can encode, and the kinds of target column that can hold the result. */
+  sourceKinds: Kind[]
+  targetKinds: Kind[]
   /** Undefined when the value is not in this encoding. */
   decode(value: NonNullable<Value>, type: ColumnType): Value | undefined
 }
 
 const epoch = (digits: number): Codec => ({
-  spells: ['timestamp', 'time', 'date'],
-  carriers: ['integer', 'decimal', 'text'],
-  decode: (value, type) => whole(value, (ticks) => fromTicks(ticks, digits, type)),
+  sourceKinds: ['timestamp', 'time', 'date'],
+  targetKinds: ['integer', 'decimal', 'text'],
+  decode: (value, type) => ifInteger(value, (ticks) => fromTicks(ticks, digits, type)),
 })
 
 const bytesAs = (alphabet: 'base64' | 'base64url' | 'hex'): Codec => ({
-  // Debezium sends a type that it does not know as the bytes of its text.
-  spells: ['binary', 'range', 'struct', 'other'],
-  carriers: ['text'],
+  sourceKinds: ['binary', ...sentAsText],
+  targetKinds: ['text'],
   decode: (value) => (typeof value === 'string' ? toBytes(value, alphabet) : undefined),
 })
 
 export const codecs: Record<Encoding, Codec> = {
   'epoch-days': {
-    spells: ['date'],
-    carriers: ['integer', 'decimal', 'text'],
-    decode: (value) => whole(value, fromDays),
+    sourceKinds: ['date'],
+    targetKinds: ['integer', 'decimal', 'text'],
+    decode: (value) => ifInteger(value, fromDays),
   },
   'epoch-seconds': epoch(0),
   'epoch-millis': epoch(3),
@@ -45,26 +45,26 @@ export const codecs: Record<Encoding, Codec> = {
   'base64-url-safe': bytesAs('base64url'),
   hex: bytesAs('hex'),
   'debezium-decimal': {
-    spells: ['decimal', 'money'],
-    carriers: ['binary', 'text', 'struct', 'json'],
+    sourceKinds: ['decimal', 'money'],
+    targetKinds: ['binary', 'text', 'struct', 'json'],
     decode: fromUnscaled,
   },
-  'debezium-bits': { spells: ['bit'], carriers: ['binary', 'text'], lossy: true, decode: fromLittleEndian },
+  'debezium-bits': { sourceKinds: ['bit'], targetKinds: ['binary', 'text'], decode: fromLittleEndian },
   double: {
-    spells: ['decimal', 'money', 'integer'],
-    carriers: ['float', 'text'],
-    lossy: true,
+    sourceKinds: ['decimal', 'money', 'integer'],
+    targetKinds: ['float', 'text'],
+
     decode: (value) => value,
   },
   'interval-micros': {
-    spells: ['interval'],
-    carriers: ['integer', 'decimal', 'text'],
-    lossy: true,
-    decode: (value) => whole(value, (micros) => isoDuration(0, 0, micros)),
+    sourceKinds: ['interval'],
+    targetKinds: ['integer', 'decimal', 'text'],
+
+    decode: (value) => ifInteger(value, (micros) => isoDuration(0, 0, micros)),
   },
 }
 
-/** What an integer means undeclared: Debezium's default for the source's type. */
+/** The encoding of a date or time that is stored as an integer, when none is declared: Debezium's default. */
 export function defaultEncoding(type: ColumnType): Encoding | undefined {
   if (type.kind === 'date') return 'epoch-days'
   if ((type.kind !== 'time' && type.kind !== 'timestamp') || type.zoned) return undefined
@@ -77,7 +77,7 @@ export function decode(value: NonNullable<Value>, type: ColumnType, declared?: E
   return encoding ? codecs[encoding].decode(value, type) : value
 }
 
-function whole(value: Value, read: (integer: bigint) => Value | undefined): Value | undefined {
+function ifInteger(value: Value, read: (integer: bigint) => Value | undefined): Value | undefined {
   return typeof value !== 'object' && /^-?\d+$/.test(String(value)) ? read(BigInt(value)) : undefined
 }
 
@@ -106,9 +106,10 @@ function fromTicks(ticks: bigint, digits: number, type: ColumnType): Value | und
 }
 
 export function toBytes(text: string, alphabet: 'base64' | 'base64url' | 'hex'): Uint8Array | undefined {
-  // Buffer skips what it cannot read, so the bytes must spell the same text again.
+  // Buffer skips what it cannot read, so the bytes must give the same text when they are encoded again.
   const bytes = Buffer.from(text, alphabet)
-  const plain = (spelt: string) => (alphabet === 'hex' ? spelt.toLowerCase() : spelt.replace(/==?$/, ''))
+  const plain = (written: string) =>
+    alphabet === 'hex' ? written.toLowerCase() : written.replace(/==?$/, '')
   return plain(bytes.toString(alphabet)) === plain(text) ? new Uint8Array(bytes) : undefined
 }
 
@@ -123,21 +124,21 @@ function bytesIn(value: Value | undefined): Buffer | undefined {
   return bytes instanceof Uint8Array ? Buffer.from(bytes) : undefined
 }
 
+/** Big-endian two's complement, as Java's BigInteger writes it. There must be a byte. */
+export const signedInteger = (bytes: Buffer) =>
+  BigInt.asIntN(8 * bytes.length, BigInt(`0x${bytes.toString('hex')}`))
+
 function fromUnscaled(value: Value, type: ColumnType): Value | undefined {
-  const fields = typeof value === 'string' && !value.startsWith('{') ? undefined : fieldsIn(value)
+  const fields = structIn(value)
   const bytes = bytesIn(fields ? fields.value : value)
   const scale = Number(fields ? (fields.scale ?? undefined) : type.kind === 'decimal' ? type.scale : 2)
   if (!bytes?.length || !Number.isInteger(scale) || Math.abs(scale) > 2 ** 17) return undefined
-  return decimalText(scaled(BigInt.asIntN(8 * bytes.length, BigInt(`0x${bytes.toString('hex')}`)), scale))
+  return decimalText(scaled(signedInteger(bytes), scale))
 }
 
 function fromLittleEndian(value: Value, type: ColumnType): Value | undefined {
   const bytes = bytesIn(value)
   const length = type.kind === 'bit' && !type.varying ? (type.length ?? 0) : 0
-  return (
-    bytes &&
-    BigInt(`0x0${bytes.reverse().toString('hex')}`)
-      .toString(2)
-      .padStart(length, '0')
-  )
+  const bits = bytes && BigInt(`0x0${bytes.reverse().toString('hex')}`).toString(2)
+  return bits?.padStart(length, '0')
 }

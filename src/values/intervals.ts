@@ -1,4 +1,5 @@
 import { parseDecimal } from './decimals.js'
+import { microsPerDay } from './fast-path.js'
 
 /** The parts stay apart, as a month is not 30 days, nor a day always 24 hours. */
 export interface Interval {
@@ -36,7 +37,6 @@ function verboseParts(text: string): (string | undefined)[] | undefined {
   return match ? [years, months, days, ...clock.map((part) => part && sign + part)] : undefined
 }
 
-const microsPerDay = 86_400_000_000n
 /** Debezium's month is a twelfth of 365.25 days. */
 const microsPerMonth = (microsPerDay * 36_525n) / 1200n
 

@@ -31,7 +31,7 @@ export function isoOffset(seconds: number): string {
   return (seconds < 0 ? '-' : '+') + isoTime(BigInt(Math.abs(seconds)), 0).replace(/:00$/, '')
 }
 
-/** As Postgres spells it with `IntervalStyle = iso_8601`: each part has its own sign. */
+/** As Postgres writes it with `IntervalStyle = iso_8601`: each part has its own sign. */
 export function isoDuration(months: number, days: number, micros: bigint): string {
   const part = (count: number | bigint, unit: string) => (count ? `${count}${unit}` : '')
   const rest = (micros < 0n ? -micros : micros) % 60_000_000n

@@ -1,14 +1,22 @@
 import { type Node, type ParseError, parseTree } from 'jsonc-parser'
-import type { Value } from '../model/values.js'
+import type { Row, Value } from '../model/values.js'
 import { parseDecimal, shortDecimalText } from './decimals.js'
 
 /** One text for each document: sorted keys, the last of a repeated key, no spaces and exact numbers. */
 export function canonicalJson(text: string): string | undefined {
-  return readJson(text, spell)
+  return readJson(text, canonicalNode)
 }
 
-/** The document as a value. Whole numbers are bigints, and other numbers their text. */
-export function parseJson(text: string): Value | undefined {
+/** The document as a value. Whole numbers are bigints. Other numbers are their text, or what `fraction` makes of it. */
+export function parseJson(text: string, fraction = (digits: string): Value => digits): Value | undefined {
+  function toValue(node: Node): Value {
+    if (node.type === 'array') return (node.children ?? []).map(toValue)
+    if (node.type === 'object')
+      return Object.fromEntries(fieldsOf(node).map(([key, value]) => [key, toValue(value)]))
+    if (node.type !== 'number') return node.value
+    const digits = digitsOf(node, text)
+    return /^-?\d+$/.test(digits) ? BigInt(digits) : fraction(digits)
+  }
   return readJson(text, toValue)
 }
 
@@ -33,17 +41,17 @@ function fieldsOf(node: Node): [string, Node][] {
   )
 }
 
-function spell(node: Node, text: string): string {
+function canonicalNode(node: Node, text: string): string {
   switch (node.type) {
     case 'number': {
       const number = parseDecimal(digitsOf(node, text))
       return number ? shortDecimalText(number) : digitsOf(node, text)
     }
     case 'array':
-      return `[${node.children?.map((item) => spell(item, text)).join(',')}]`
+      return `[${node.children?.map((item) => canonicalNode(item, text)).join(',')}]`
     case 'object': {
       const fields = [...new Map(fieldsOf(node))].map(
-        ([key, value]) => `${JSON.stringify(key)}:${spell(value, text)}`,
+        ([key, value]) => `${JSON.stringify(key)}:${canonicalNode(value, text)}`,
       )
       return `{${fields.sort().join(',')}}`
     }
@@ -52,24 +60,18 @@ function spell(node: Node, text: string): string {
   }
 }
 
-function toValue(node: Node, text: string): Value {
-  switch (node.type) {
-    case 'number': {
-      const digits = digitsOf(node, text)
-      return /^-?\d+$/.test(digits) ? BigInt(digits) : digits
-    }
-    case 'array':
-      return (node.children ?? []).map((item) => toValue(item, text))
-    case 'object':
-      return Object.fromEntries(fieldsOf(node).map(([key, value]) => [key, toValue(value, text)]))
-    default:
-      return node.value
-  }
+export function isRow(value: Value | undefined): value is Row {
+  return (
+    typeof value === 'object' && value !== null && !Array.isArray(value) && !(value instanceof Uint8Array)
+  )
 }
 
 /** The fields of a map or struct, or of the JSON text of one. */
-export function fieldsIn(value: Value): Record<string, Value> | undefined {
+export function fieldsIn(value: Value): Row | undefined {
   const parsed = typeof value === 'string' ? parseJson(value) : value
-  const isObject = typeof parsed === 'object' && !Array.isArray(parsed) && !(parsed instanceof Uint8Array)
-  return isObject && parsed ? parsed : undefined
+  return isRow(parsed) ? parsed : undefined
 }
+
+/** As `fieldsIn`, where most texts are base64 or hex, which are not worth parsing. */
+export const structIn = (value: Value) =>
+  typeof value === 'string' && !value.startsWith('{') ? undefined : fieldsIn(value)

@@ -2,17 +2,17 @@
 import type { Value } from '../model/values.js'
 import { parseDecimal } from './decimals.js'
 import { toBytes } from './encodings.js'
-import { fieldsIn } from './json.js'
+import { fieldsIn, structIn } from './json.js'
 import { ewkt, type Geometry, readWkb } from './wkb.js'
 
 /** One text for a PostGIS value, from well-known binary as bytes, hex or base64, alone or in Debezium's struct. */
-export function spellGeometry(value: Value): string | undefined {
+export function canonicalGeometry(value: Value): string | undefined {
   const geometry = geometryIn(value)
   return geometry && ewkt(geometry)
 }
 
 function geometryIn(value: Value): Geometry | undefined {
-  const fields = typeof value === 'string' && !value.startsWith('{') ? undefined : fieldsIn(value)
+  const fields = structIn(value)
   const bytes = bytesOf(fields ? fields.wkb : value)
   const geometry = bytes && readWkb(bytes)
   if (!geometry || fields?.srid === undefined) return geometry
@@ -34,7 +34,7 @@ type Numbers = (Value | undefined)[]
 interface GeometricShape {
   /** Its numbers in the order of Postgres's text, from Debezium's struct. */
   numbers(fields: Fields): Numbers | undefined
-  /** A path says so in its brackets. */
+  /** Only a path can be open, which Postgres writes with square brackets. */
   isOpen?(fields: Fields): boolean
 }
 
@@ -78,7 +78,7 @@ const shapes: Record<string, GeometricShape> = {
 export const shapeNames = Object.keys(shapes)
 
 /** One text for a value of one of `shapeNames`, from Postgres's text or Debezium's struct. */
-export function spellShape(value: Value, name: string): string | undefined {
+export function canonicalShape(value: Value, name: string): string | undefined {
   const fields = fieldsIn(value)
   const shape = shapes[name]
   const text = typeof value === 'string' && /^[([{<].*[)\]}>]$/.test(value) ? value : ''

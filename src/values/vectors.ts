@@ -11,11 +11,11 @@ function element(value: Value | undefined): string | undefined {
 type VectorElement = [index: Value | undefined, element: Value | undefined]
 
 /** One text for a `sparsevec`, from Postgres's text, Debezium's `{ dimensions, vector }` or a list of all elements. */
-export function spellSparse(value: Value): string | undefined {
+export function canonicalSparse(value: Value): string | undefined {
   const { dimensions, entries } = sparseParts(value)
-  const spelt = entries?.map(([index, item]) => ({ index: Number(index), text: element(item) }))
-  if (!spelt?.every(({ index, text }) => text && Number.isInteger(index))) return undefined
-  const others = spelt.filter(({ text }) => text !== '0').sort((a, b) => a.index - b.index)
+  const written = entries?.map(([index, item]) => ({ index: Number(index), text: element(item) }))
+  if (!written?.every(({ index, text }) => text && Number.isInteger(index))) return undefined
+  const others = written.filter(({ text }) => text !== '0').sort((a, b) => a.index - b.index)
   return `{${others.map(({ index, text }) => `${index}:${text}`)}}/${dimensions}`
 }
 

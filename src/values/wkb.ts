@@ -41,20 +41,20 @@ export function readWkb(bytes: Uint8Array): Geometry | undefined {
 
   function geometry(): Geometry {
     const order = view.getUint8(take(1))
-    const whole = () => view.getUint32(take(4), order === 1)
-    const header = whole()
+    const uint32 = () => view.getUint32(take(4), order === 1)
+    const header = uint32()
     const code = header % flags.srid
     const iso = Math.floor(code / 1000)
     const type = types[code % 1000]
     if (!type || order > 1 || iso > 3) throw new RangeError()
     const axes = (header & flags.z || iso & 1 ? 'Z' : '') + (header & flags.m || iso & 2 ? 'M' : '')
-    const srid = header & flags.srid ? whole() : 0
+    const srid = header & flags.srid ? uint32() : 0
     const lists = (depth: number): GeometryPart[] =>
       depth === 0
         ? times(2 + axes.length, () => view.getFloat64(take(8), order === 1))
-        : times(whole(), () => lists(depth - 1))
+        : times(uint32(), () => lists(depth - 1))
     const depth = nesting[type]
-    return { type, axes, srid, parts: depth === undefined ? times(whole(), geometry) : lists(depth) }
+    return { type, axes, srid, parts: depth === undefined ? times(uint32(), geometry) : lists(depth) }
   }
 
   try {
@@ -74,13 +74,13 @@ export function ewkt(geometry: Geometry): string {
 const named = (geometry: Geometry) => [geometry.type, geometry.axes, body(geometry)].filter(Boolean).join(' ')
 
 function body({ type, parts }: Geometry): string {
-  const spell = (part: GeometryPart): string => {
+  const print = (part: GeometryPart): string => {
     if (typeof part === 'number') return String(part)
-    if (Array.isArray(part)) return typeof part[0] === 'number' ? part.join(' ') : `(${part.map(spell)})`
+    if (Array.isArray(part)) return typeof part[0] === 'number' ? part.join(' ') : `(${part.map(print)})`
     const isImplied = type !== 'GEOMETRYCOLLECTION' && part.type in nesting && part.type !== 'CIRCULARSTRING'
     return isImplied ? body(part) : named(part)
   }
   // An empty point has NaN for its coordinates.
   if (parts.every(Number.isNaN)) return 'EMPTY'
-  return type === 'POINT' ? `(${spell(parts)})` : spell(parts)
+  return type === 'POINT' ? `(${print(parts)})` : print(parts)
 }

@@ -1,25 +1,22 @@
 import { randomBytes } from 'node:crypto'
-import type { Column, ColumnType } from '../../model/schema.js'
-import { quoteName } from '../../model/sql.js'
-import type { HashForm, HashRecipe } from '../../stores/server.js'
+import type { ColumnType } from '../../model/schema.js'
+import type { HashRecipe } from '../../stores/server.js'
 import type { Snapshot } from '../../stores/store.js'
 import type { DiffEngine } from '../engine.js'
-import { readingsOf, type Snapshots } from '../pairs.js'
+import type { SideName } from '../fields.js'
+import { isCopied } from '../hints.js'
 import { hasUniqueKey, type PlannedColumn } from '../plan.js'
-import type { Remainder } from '../remainder.js'
-import type { SelectionRequest } from '../selection.js'
-import { liveRowsOf, readingFor } from '../sides.js'
-import { inLake, onServer } from './sides.js'
-import { lakeTerm, serverForm } from './terms.js'
+import type { Remainder, SelectionRequest } from '../selection.js'
+import { liveRowsOf, markingOf, readOptionsFor } from '../sides.js'
+import { inLake, onServer, recipeFor } from './sides.js'
+import { covered } from './terms.js'
 
-/** Below this the join is as quick, and exact. */
+/** With fewer rows, the join is as quick. */
 const fewestRows = 100_000
-/** Postgres nests a call for each, within the depth of its stack. */
+/** The row hash nests one call for each column, and more would overflow Postgres's stack. */
 const mostColumns = 400
 const sampleRows = 256
 const bucketBits = { rows: 7, most: 16 }
-
-type Covered = { name: string; target: Column; form: HashForm; sql: string }
 
 /**
  * Has Postgres hash its rows and sum the hashes by bucket, does the same for the target, and leaves only the
@@ -40,44 +37,32 @@ export async function byChecksums(
   if (theirs ? live.columns.length > 0 : target.representation !== 'typed') return undefined
 
   const cover = (columns: PlannedColumn[], isKey: boolean) =>
-    columns.flatMap((column) => covered(engine, snapshots, column, isKey) ?? [])
-  const key = cover(plan.key, true)
-  const values = cover(
-    compared.filter((column) => !plan.key.includes(column)),
-    false,
-  )
+    columns.filter(isCopied).flatMap((column) => covered(engine, snapshots, column, isKey) ?? [])
+  const others = compared.filter((column) => !plan.key.includes(column))
+  const [key, values] = [cover(plan.key, true), cover(others, false)]
   if (key.length + values.length < compared.length) return undefined
   const seed = randomBytes(8).readBigInt64LE()
   if (!(await ours.agree(seed)) || (theirs && !(await theirs.agree(seed)))) return undefined
 
-  const isNumbered =
-    key.length === 1 && [plan.key[0]?.source, key[0]?.target].every((column) => isSigned(column?.type))
-  const buckets = bucketsFor(rows, isNumbered ? await ours.span(key[0]?.name ?? '') : undefined)
-  const recipeBy = (nameOf: (term: Covered) => string): HashRecipe => {
-    const terms = (list: Covered[]) => list.map((term) => ({ column: nameOf(term), form: term.form }))
-    return { seed, buckets, key: terms(key), values: terms(values) }
-  }
-  const recipe = recipeBy(({ name }) => name)
-  const keyNames = key.map(({ name }) => name)
+  const [first] = key
+  const hasIntegerKey =
+    first && key.length === 1 && isSigned(first.source.type) && isSigned(first.target.type)
+  const buckets = bucketsFor(rows, hasIntegerKey ? await ours.span(first.name) : undefined)
+  const shared = { seed, buckets, key, values }
   const sides = {
-    source: onServer(engine, ours, recipe, keyNames),
-    target: theirs
-      ? onServer(
-          engine,
-          theirs,
-          recipeBy((term) => term.target.name),
-          keyNames,
-        )
-      : await inLake(engine, target, live, { seed, buckets, key, values }),
+    source: onServer(engine, ours, 'source', shared),
+    target: theirs ? onServer(engine, theirs, 'target', shared) : await inLake(engine, target, live, shared),
   }
+  const recipe = recipeFor('source', shared)
 
-  // With one row in a hundred wrong, nearly every bucket is, and the join would start late.
+  // If a sample shows one row in a hundred wrong, nearly every bucket will differ, and summing only delays
+  // the join.
   const sample = forced ? [] : await sides.target.sample(sampleRows)
   if (sample.length > 0 && sample.length - (await ours.count(recipe, sample)) > 2) return undefined
 
-  const sumsOf = (side: keyof Snapshots) => sides[side].sums(readingFor(request, `Summing the ${side}`))
+  const sumsOf = (side: SideName) => sides[side].sums(readOptionsFor(request, `Summing the ${side}`))
   const sums = await bothOf(sumsOf('source'), sumsOf('target'))
-  const verdicts = await engine.keep(`
+  const verdicts = await engine.materialize(`
     SELECT bucket, coalesce(sum(rows) FILTER (sign = 1), 0) AS rows, sum(sign * rows) = 0 AND sum(sign * total) = 0 AS equal
     FROM (SELECT *, 1 AS sign FROM ${sums[0]} UNION ALL SELECT *, -1 FROM ${sums[1]}) GROUP BY bucket`)
   const [counts] = await engine.all(`SELECT coalesce(sum(rows) FILTER (equal), 0) AS equal_rows,
@@ -89,8 +74,8 @@ export async function byChecksums(
   if (!forced && (differing > Number(counts?.buckets) / 2 || differing > 2 ** bucketBits.most))
     return undefined
 
-  const wanted = await engine.keep(`SELECT bucket FROM ${verdicts} WHERE NOT equal`)
-  const rest = (side: keyof Snapshots): Snapshot => {
+  const wanted = await engine.materialize(`SELECT bucket FROM ${verdicts} WHERE NOT equal`)
+  const rest = (side: SideName): Snapshot => {
     const { server } = snapshots[side]
     return {
       ...snapshots[side],
@@ -101,12 +86,10 @@ export async function byChecksums(
   return { ...settled, snapshots: { source: rest('source'), target: rest('target') } }
 }
 
-/** Every row of the source is compared as it is. A key that it had twice would sum alike on both sides. */
+/** Checksums need an unfiltered table with a unique key: a duplicate that both sides have would sum alike. */
 function isPlain(request: SelectionRequest): boolean {
   const { snapshots, plan, options, compared, masked, keys } = request
-  const markers = liveRowsOf(snapshots.source.schema, {
-    deleted: options.deleted === false ? false : undefined,
-  })
+  const markers = liveRowsOf(snapshots.source.schema, markingOf('source', options))
   const isFiltered = keys !== undefined || options.where !== undefined || markers.columns.length > 0
   return (
     !isFiltered &&
@@ -116,31 +99,9 @@ function isPlain(request: SelectionRequest): boolean {
   )
 }
 
-function covered(
-  engine: DiffEngine,
-  snapshots: Snapshots,
-  column: PlannedColumn,
-  isKey: boolean,
-): Covered | undefined {
-  const { name, source, target, options } = column
-  if (!source || !target || options.transform || options.encoding || options.precision !== undefined)
-    return undefined
-  if (snapshots.target.server) {
-    const form = serverForm(source, target, isKey)
-    return form && { name, target, form, sql: '' }
-  }
-  const reading = readingsOf(snapshots, source, target, options).target
-  const term = lakeTerm(
-    engine,
-    { sql: quoteName(target.name), held: target.type, postgresText: false, reading },
-    isKey,
-  )
-  return term && { name, target, ...term }
-}
+const isSigned = (type: ColumnType) => type.kind === 'integer' && !type.unsigned
 
-const isSigned = (type?: ColumnType) => type?.kind === 'integer' && !type.unsigned
-
-/** `span` is that of an integer key. Where such keys lie close, runs of them make buckets of even size. */
+/** A bucket is a range of keys if they are dense integers (`span` is their range), or else bits of the key's hash. */
 function bucketsFor(rows: number, span: bigint | undefined): HashRecipe['buckets'] {
   const bitsOf = (count: number) => Math.ceil(Math.log2(Math.max(count, 1)))
   const bits = Math.min(Math.max(bitsOf(rows) - bucketBits.rows, 2), bucketBits.most)

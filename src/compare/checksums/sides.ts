@@ -1,34 +1,44 @@
-import type { Column } from '../../model/schema.js'
 import { quoteName } from '../../model/sql.js'
 import type { Row } from '../../model/values.js'
 import { rowHashSql } from '../../stores/duckdb/row-hash.js'
-import { linksOf } from '../../stores/hash-chain.js'
-import type { Checksums, HashedRow, HashForm, HashRecipe } from '../../stores/server.js'
+import { hashSteps, rowHashSteps } from '../../stores/hash-chain.js'
+import type { Checksums, HashedRow, HashRecipe } from '../../stores/server.js'
 import type { ReadOptions, ScanRequest, Snapshot } from '../../stores/store.js'
 import type { DiffEngine } from '../engine.js'
+import type { SideName } from '../fields.js'
+import type { CoveredColumn } from './terms.js'
 
 /** One side's checksums, wherever they are worked out. */
-export interface Summed {
-  /** Its `key` is by the source's names. */
+export interface ChecksumSide {
+  /** Some rows' hashes, with their keys under the source's column names. */
   sample(rows: number): Promise<HashedRow[]>
-  sums(reading: ReadOptions): Promise<string>
-  /** `buckets` is a table with that one column. */
+  sums(options: ReadOptions): Promise<string>
+  /** The rows of some buckets. `buckets` names a table with the one column `bucket`. */
   scan(request: ScanRequest, buckets: string): Promise<string>
 }
 
-/** `keyNames` are the source's for the recipe's key. */
+/** What both sides hash, and how they share the rows out among buckets. */
+export type SharedRecipe = Pick<HashRecipe, 'seed' | 'buckets'> & Record<'key' | 'values', CoveredColumn[]>
+
+/** The recipe in one side's names for the columns. */
+export function recipeFor(side: SideName, shared: SharedRecipe): HashRecipe {
+  const named = (column: CoveredColumn) => ({ column: column[side].name, form: column.form })
+  return { ...shared, key: shared.key.map(named), values: shared.values.map(named) }
+}
+
 export function onServer(
   engine: DiffEngine,
   checksums: Checksums,
-  recipe: HashRecipe,
-  keyNames: string[],
-): Summed {
+  side: SideName,
+  shared: SharedRecipe,
+): ChecksumSide {
+  const recipe = recipeFor(side, shared)
   const renamed = (key: Row) =>
-    Object.fromEntries(recipe.key.map(({ column }, at) => [keyNames[at], key[column]]))
+    Object.fromEntries(shared.key.map((column) => [column.name, key[column[side].name] ?? null]))
   return {
     sample: async (rows) =>
       (await checksums.sample(recipe, rows)).map(({ key, hash }) => ({ key: renamed(key), hash })),
-    sums: (reading) => checksums.sums(engine.workspace, recipe, reading),
+    sums: (options) => checksums.sums(engine.workspace, recipe, options),
     async scan(request, buckets) {
       const wanted = (await engine.all(`FROM ${buckets}`)).map(({ bucket }) => bucket as bigint)
       return checksums.scan(engine.workspace, request, recipe, wanted)
@@ -36,23 +46,16 @@ export function onServer(
   }
 }
 
-export interface LakeTerm {
-  name: string
-  target: Column
-  form: HashForm
-  sql: string
-}
-
 export async function inLake(
   engine: DiffEngine,
   snapshot: Snapshot,
   live: { columns: string[]; sql: string },
-  { seed, buckets, key, values }: Pick<HashRecipe, 'seed' | 'buckets'> & Record<'key' | 'values', LakeTerm[]>,
-): Promise<Summed> {
+  { seed, buckets, key, values }: SharedRecipe,
+): Promise<ChecksumSide> {
   const { workspace } = engine
   const columns = [...new Set([...[...key, ...values].map(({ target }) => target.name), ...live.columns])]
   const relation = await snapshot.scan(workspace, { columns })
-  const keyHash = rowHashSql(workspace, { seed }, linksOf(key))
+  const keyHash = rowHashSql(workspace, { seed }, hashSteps(key))
   const bucket =
     'shift' in buckets
       ? `${key[0]?.sql}::BIGINT >> ${buckets.shift}`
@@ -60,8 +63,8 @@ export async function inLake(
   // Where the key's hash is needed anyway, DuckDB works it out once for both.
   const rowHash = (onRows?: ReadOptions['onRows']) =>
     'shift' in buckets
-      ? rowHashSql(workspace, { seed }, [key, values].flatMap(linksOf), onRows)
-      : rowHashSql(workspace, { seed, start: keyHash }, linksOf(values), onRows)
+      ? rowHashSql(workspace, { seed }, rowHashSteps({ key, values }), onRows)
+      : rowHashSql(workspace, { seed, start: keyHash }, hashSteps(values), onRows)
 
   return {
     async sample(rows) {
@@ -76,9 +79,10 @@ export async function inLake(
     },
     // A NULL key has a bucket too, so that its row is fetched.
     sums: async ({ onRows }) =>
-      engine.keep(`SELECT bucket, count(*) AS rows, sum(hash) AS total FROM (
+      engine.materialize(`SELECT bucket, count(*) AS rows, sum(hash) AS total FROM (
         SELECT coalesce(${bucket}, 0) AS bucket, ${rowHash(onRows)} AS hash FROM ${relation} WHERE ${live.sql}
       ) GROUP BY bucket`),
-    scan: (_, wanted) => engine.keep(`FROM ${relation} WHERE coalesce(${bucket}, 0) IN (FROM ${wanted})`),
+    scan: (_, wanted) =>
+      engine.materialize(`FROM ${relation} WHERE coalesce(${bucket}, 0) IN (FROM ${wanted})`),
   }
 }

@@ -1,25 +1,51 @@
 import { type Column, type ColumnType, isPadded, leafType } from '../../model/schema.js'
+import { quoteName } from '../../model/sql.js'
 import type { HashForm } from '../../stores/server.js'
+import { fitsInt64 } from '../../values/fast-path.js'
+import { isVerbatim } from '../../values/reading.js'
 import { canonicalSql } from '../canonical-sql.js'
 import type { DiffEngine } from '../engine.js'
 import type { Field } from '../fields.js'
-import { ticksSql } from '../quick.js'
+import type { CopiedColumn } from '../hints.js'
+import { epochSql } from '../numeric-sql.js'
+import { rulesOf, type Snapshots } from '../pairs.js'
 
 /*
- * Two values that hash alike must be equal by the join's rules. The converse only saves time, as the rows
- * of a bucket that differs go to the join. For a key it must hold too, or one key's rows could lie in two
- * buckets, and a duplicate be taken for an extra row.
+ * The form in which each column is hashed. Values that hash alike must be equal by `canonical`. The converse
+ * only saves time, as the rows of a bucket that differs go to the join. But if one of a key's rows hashes as
+ * the source's does, all must, or a duplicate could lie in another bucket and be taken for an extra row.
  */
+
+/** A column that checksums cover. `sql` gives a lake's values in that form, and is empty for Postgres. */
+export type CoveredColumn = CopiedColumn & { form: HashForm; sql: string }
+
+export function covered(
+  engine: DiffEngine,
+  snapshots: Snapshots,
+  column: CopiedColumn,
+  isKey: boolean,
+): CoveredColumn | undefined {
+  const { source, target } = column
+  if (!isVerbatim(column.options)) return undefined
+  if (snapshots.target.server) {
+    const form = serverForm(source, target, isKey)
+    return form && { ...column, form, sql: '' }
+  }
+  const rules = rulesOf(snapshots, column).target
+  const field = { sql: quoteName(target.name), storedAs: target.type, postgresText: false, rules }
+  const hashed = lakeForm(engine, field, isKey)
+  return hashed && { ...column, ...hashed }
+}
 
 const keyKinds = ['integer', 'text', 'uuid', 'date']
 
 function ownForm(type: ColumnType): HashForm {
   if (type.kind === 'float') return 'float'
-  const isWord = ['integer', 'boolean', 'date', 'timestamp'].includes(type.kind)
-  return isWord || (type.kind === 'time' && !type.zoned) ? 'word' : 'text'
+  const isInteger = ['integer', 'boolean', 'date', 'timestamp'].includes(type.kind)
+  return isInteger || (type.kind === 'time' && !type.zoned) ? 'integer' : 'text'
 }
 
-/** Where both sides are Postgres. Undefined when checksums do not cover the column. */
+/** The form for two Postgres columns. Undefined when checksums do not cover them. */
 export function serverForm({ type }: Column, { type: other }: Column, isKey: boolean): HashForm | undefined {
   if (type.kind !== other.kind || isPadded(type) !== isPadded(other)) return undefined
   if (ownForm(type) !== ownForm(other) || (isKey && !keyKinds.includes(type.kind))) return undefined
@@ -27,39 +53,39 @@ export function serverForm({ type }: Column, { type: other }: Column, isKey: boo
   return rescaled ? 'trimmed' : ownForm(type)
 }
 
-/** No date or time of Postgres's gives this word. */
+/** Hashed for a date or time that is not common. No Postgres value gives it, so the row goes to the join. */
 const unreadable = '-9223372036854775807'
 
-/** The lake's column in the form of the Postgres column that it is read as, if checksums cover it. */
-export function lakeTerm(
+/** SQL that gives a lake's column as Postgres will hash the source's. Undefined when checksums do not cover it. */
+export function lakeForm(
   engine: DiffEngine,
   field: Field,
   isKey: boolean,
 ): { form: HashForm; sql: string } | undefined {
-  const { sql, held } = field
-  const { type } = field.reading
+  const { sql, storedAs } = field
+  const { type } = field.rules
   const canonical = (form: HashForm = 'text') => ({ form, sql: canonicalSql(engine, field) })
   if (isKey && !keyKinds.includes(type.kind)) return undefined
 
-  const ticks = ticksSql(field)
+  const ticks = epochSql(field)
   if (ticks)
-    return { form: 'word', sql: `coalesce(${ticks}, CASE WHEN ${sql} IS NOT NULL THEN ${unreadable} END)` }
-  if (held.kind === 'text' || held.kind === 'json') {
+    return { form: 'integer', sql: `coalesce(${ticks}, CASE WHEN ${sql} IS NOT NULL THEN ${unreadable} END)` }
+  if (storedAs.kind === 'text' || storedAs.kind === 'json') {
     if (type.kind === 'decimal') return canonical('trimmed')
     if (type.kind === 'text' || (isKey && type.kind === 'uuid')) return canonical()
     return isKey ? undefined : { form: 'text', sql: `${sql}::VARCHAR` }
   }
-  if (held.kind !== type.kind) return undefined
-  switch (held.kind) {
+  if (storedAs.kind !== type.kind) return undefined
+  switch (storedAs.kind) {
     case 'integer':
-      return held.bits <= (held.unsigned ? 32 : 64) ? { form: 'word', sql } : undefined
+      return fitsInt64(storedAs) ? { form: 'integer', sql } : undefined
     case 'boolean':
     case 'float':
-      return { form: ownForm(held), sql }
+      return { form: ownForm(storedAs), sql }
     case 'decimal':
       // DuckDB writes 0.5 as .5 in a type without room for a whole part.
-      if (held.precision === held.scale) return undefined
-      return 'scale' in type && type.scale === held.scale
+      if (storedAs.precision === storedAs.scale) return undefined
+      return 'scale' in type && type.scale === storedAs.scale
         ? { form: 'text', sql: `${sql}::VARCHAR` }
         : canonical('trimmed')
     case 'uuid':
@@ -68,7 +94,7 @@ export function lakeTerm(
     case 'array': {
       const element = leafType(type)
       const isPlain = element.kind === 'integer' || (element.kind === 'text' && !element.padded)
-      return isPlain && held.element.kind === element.kind ? canonical() : undefined
+      return isPlain && storedAs.element.kind === element.kind ? canonical() : undefined
     }
     default:
       return undefined

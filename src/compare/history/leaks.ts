@@ -10,7 +10,7 @@ export function tableOf(snapshot: Snapshot, name = 'rows'): Table {
   return table
 }
 
-/** The findings, and one for each entry that holds a value which a masked column had at any step. */
+/** Adds a finding for each entry that holds a clear value which a masked column had at any time. */
 export async function withLeaksOf(
   findings: Finding[],
   rows: Record<'source' | 'target', Snapshot>,

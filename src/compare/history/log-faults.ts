@@ -3,8 +3,8 @@ import type { Finding } from '../../model/results.js'
 import { exactJson } from '../../model/values.js'
 import { isPlaceholder } from '../../stores/logs/debezium.js'
 import type { LogEvent } from '../../stores/logs/log.js'
-import { type Course, fits, follow, type HistoryFault, identityOf, isAlike } from './follow.js'
 import { withLeaksOf } from './leaks.js'
+import { fits, type HistoryFault, identityOf, isAlike, type KeyComparison, matchSteps } from './match.js'
 import { nameOfStep, type Step } from './steps.js'
 import { type Changed, isDelete, tracksOf } from './tracks.js'
 
@@ -17,40 +17,32 @@ export async function logFaults(
   options: DiffOptions & { exactlyOnce?: boolean },
 ): Promise<Finding[]> {
   const keyed = events.filter(({ op }) => op !== 'truncate')
-  const { tracks, differences, rows } = await tracksOf(changed, keyed, options)
+  const { tracks, differences: all, rows } = await tracksOf(changed, keyed, options)
+  // In a log, Debezium's placeholder is the right value for a TOAST column that the update left alone.
+  const differences = (step: Step, event: Event) =>
+    all(step, event).filter(({ name, target }) => !(step.unchanged.includes(name) && isPlaceholder(target)))
   const findings = tracks.flatMap(({ key, steps, entries }): Finding[] => {
-    const fault = faultOf(
-      {
-        key,
-        steps,
-        // A tombstone only repeats the delete before it.
-        entries: entries.filter(({ op }, at) => op !== 'tombstone' || entries[at - 1]?.op !== 'delete'),
-        noun: 'the log',
-        differences: (step, event) =>
-          differences(step, event).filter(
-            ({ name, target }) => !(step.unchanged.includes(name) && isPlaceholder(target)),
-          ),
-      },
-      options.exactlyOnce ?? false,
-    )
+    // A tombstone only repeats the delete before it.
+    const own = entries.filter(({ op }, at) => op !== 'tombstone' || entries[at - 1]?.op !== 'delete')
+    const fault = faultOf({ key, steps, entries: own, differences, noun: 'the log' }, options.exactlyOnce)
     return fault ? [{ ...fault, key, cause: 'unexplained' }] : []
   })
   return withLeaksOf([...findings, ...lostTruncates(changed, events)], rows, options)
 }
 
-function faultOf(course: Course<Event>, exactlyOnce: boolean): HistoryFault | undefined {
-  const found = follow(course)
+function faultOf(history: KeyComparison<Event>, exactlyOnce = false): HistoryFault | undefined {
+  const found = matchSteps(history)
   if (!Array.isArray(found)) return found
   return (
-    unordered(course, found) ??
-    invented(course, found) ??
-    (exactlyOnce ? repeated(course, found) : undefined) ??
-    staleEnd(course)
+    unordered(history, found) ??
+    invented(history, found) ??
+    (exactlyOnce ? repeated(history, found) : undefined) ??
+    staleEnd(history)
   )
 }
 
-/** Two states of a key whose order a reader of the log cannot know. */
-function unordered({ steps }: Course<Event>, found: Event[]): HistoryFault | undefined {
+/** Finds two consecutive events of a key whose order a consumer cannot know. */
+function unordered({ steps }: KeyComparison<Event>, found: Event[]): HistoryFault | undefined {
   for (const [at, event] of found.entries()) {
     const before = found[at - 1] ?? event
     const isApart = event.partition !== before.partition
@@ -71,32 +63,32 @@ export function isTied(a: LogEvent, b: LogEvent): boolean {
   return isDelete(a) !== isDelete(b) || (!isDelete(a) && exactJson(a.row) !== exactJson(b.row))
 }
 
-function spare({ entries }: Course<Event>, found: Event[]): Event[] {
+function unmatched({ entries }: KeyComparison<Event>, found: Event[]): Event[] {
   const claimed = new Set(found)
   return entries.filter((event) => !claimed.has(event) && event.op !== 'read')
 }
 
-function invented(course: Course<Event>, found: Event[]): HistoryFault | undefined {
-  const { steps } = course
+function invented(history: KeyComparison<Event>, found: Event[]): HistoryFault | undefined {
+  const { steps } = history
   const ours = new Set<unknown>(steps.map(({ transaction }) => transaction))
   const delivered = new Set(found.map(identityOf))
-  const event = spare(course, found).find(
+  const event = unmatched(history, found).find(
     (event) =>
       ours.has(event.transaction) &&
       !delivered.has(identityOf(event)) &&
-      !steps.some((step) => fits(course, step, event)),
+      !steps.some((step) => fits(history, step, event)),
   )
   const detail = `The log has an event (${event?.place}) that transaction ${event?.transaction} did not make.`
   return event && { kind: 'extra', detail }
 }
 
-function repeated(course: Course<Event>, found: Event[]): HistoryFault | undefined {
-  const { steps } = course
-  const others = spare(course, found)
+function repeated(history: KeyComparison<Event>, found: Event[]): HistoryFault | undefined {
+  const { steps } = history
+  const others = unmatched(history, found)
   for (const [at, step] of steps.entries()) {
     const first = found[at] as Event
     const copies = others.filter(
-      (event) => fits(course, step, event) && (!event.lsn || identityOf(event) === identityOf(first)),
+      (event) => fits(history, step, event) && (!event.lsn || identityOf(event) === identityOf(first)),
     )
     if (copies.length === 0) continue
     return {
@@ -108,12 +100,12 @@ function repeated(course: Course<Event>, found: Event[]): HistoryFault | undefin
   return undefined
 }
 
-/** A redelivery must run to its end, or a reader is left with an earlier state. */
-function staleEnd(course: Course<Event>): HistoryFault | undefined {
-  const { steps, entries } = course
+/** A redelivery that stops short of the last event leaves a consumer with an old state. */
+function staleEnd(history: KeyComparison<Event>): HistoryFault | undefined {
+  const { steps, entries } = history
   const last = entries.at(-1)
-  if (!last?.transaction || isAlike(course, steps.at(-1) as Step, last)) return undefined
-  const step = steps.find((step) => fits(course, step, last))
+  if (!last?.transaction || isAlike(history, steps.at(-1) as Step, last)) return undefined
+  const step = steps.find((step) => fits(history, step, last))
   const detail = step && `${nameOfStep(step, steps)} came again (${last.place}), and the later ones did not.`
   return step && { kind: 'order', detail }
 }

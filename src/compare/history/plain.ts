@@ -1,16 +1,17 @@
 import type { ColumnType } from '../../model/schema.js'
 import type { Row, Value } from '../../model/values.js'
 import { isPlaceholder } from '../../stores/logs/debezium.js'
-import { isRow, type LogEvent, type Spelling } from '../../stores/logs/log.js'
+import type { ColumnEncoding, LogEvent } from '../../stores/logs/log.js'
 import { decode } from '../../values/encodings.js'
+import { isRow } from '../../values/json.js'
 
-/** The value without the encoding that the log's schema names. `known` is the column's type elsewhere. */
-export function plainValue(value: Value, spelling: Spelling | undefined, known?: ColumnType): Value {
-  if (value === null || !spelling || isPlaceholder(value)) return value
+/** Decodes a value as the log's schema says. `known` is the column's type in the source or the target. */
+export function plainValue(value: Value, logged: ColumnEncoding | undefined, known?: ColumnType): Value {
+  if (value === null || !logged || isPlaceholder(value)) return value
   if (Array.isArray(value)) {
-    return value.map((item) => plainValue(item, spelling, known?.kind === 'array' ? known.element : known))
+    return value.map((item) => plainValue(item, logged, known?.kind === 'array' ? known.element : known))
   }
-  const plain = decode(value, spelling.type ?? known ?? { kind: 'binary' }, spelling.encoding) ?? value
+  const plain = decode(value, logged.type ?? known ?? { kind: 'binary' }, logged.encoding) ?? value
   // Debezium sends a type that it does not know as the bytes of its text.
   const isText = plain instanceof Uint8Array && known && known.kind !== 'binary' && known.kind !== 'text'
   return isText ? Buffer.from(plain).toString() : plain

@@ -1,15 +1,15 @@
 import type { DiffOptions } from '../../model/comparison.js'
 import { CdcError } from '../../model/errors.js'
 import type { Finding } from '../../model/results.js'
-import type { Column, TableSchema } from '../../model/schema.js'
-import { leafType } from '../../model/schema.js'
+import { type Column, leafType, type TableSchema } from '../../model/schema.js'
 import { exactJson, type Row, type Value } from '../../model/values.js'
 import { literalSnapshot, literalTable } from '../../stores/literal/literal-table.js'
 import { isPlaceholder } from '../../stores/logs/debezium.js'
-import { type ChangeLog, isRow, type LogEvent, type Spelling } from '../../stores/logs/log.js'
+import type { ChangeLog, ColumnEncoding, LogEvent } from '../../stores/logs/log.js'
 import type { Snapshot } from '../../stores/store.js'
 import { canonical } from '../../values/canonical.js'
 import { codecs, decode } from '../../values/encodings.js'
+import { isRow } from '../../values/json.js'
 import { toPostgresText } from '../../values/postgres-text.js'
 import { findColumn } from '../plan.js'
 import { matchRenamed } from '../renames.js'
@@ -24,18 +24,18 @@ export interface ReplayRequest {
   options: DiffOptions
   /** The table that the result will be compared with. */
   target: TableSchema
-  /** The table that the log is of, if its types are to say what is equal. */
+  /** The source table, if its types are to decide what is equal. */
   source?: TableSchema
 }
 
 export interface Replay {
   /** The last state of each key that is not deleted. */
   snapshot: Snapshot
-  /** The keys whose last state the log does not settle. */
+  /** The keys whose last events have no order, so that their final state is unknown. */
   ties: Finding[]
 }
 
-/** Merges the events as a right writer would. */
+/** Merges the events as a correct writer would. */
 export async function replay(given: ReplayRequest): Promise<Replay> {
   const request = withSourceNames(given)
   const { source } = request
@@ -62,7 +62,7 @@ function withSourceNames(request: ReplayRequest): ReplayRequest {
   if (renamed.size === 0) return request
   const original = new Map([...renamed].map(([name, field]) => [field, name]))
   const restored = <T>(fields: Record<string, T>) =>
-    Object.fromEntries(Object.entries(fields).map(([field, held]) => [original.get(field) ?? field, held]))
+    Object.fromEntries(Object.entries(fields).map(([field, value]) => [original.get(field) ?? field, value]))
   const events = request.events.map((event) => ({
     ...event,
     row: restored(event.row),
@@ -87,7 +87,8 @@ function fold(events: LogEvent[], key: string[]): { rows: Row[]; ties: Finding[]
     else if (earlier?.rank !== event.rank) tied.delete(id)
 
     const stored = earlier && !isDelete(earlier) ? earlier.row : undefined
-    // A change of key is a delete and an insert at one position, and its large values move along.
+    // A change of key is a delete and an insert at one LSN. The new row takes the old one's unchanged TOAST
+    // values.
     if (event.op === 'delete' && stored) moved = { lsn: event.lsn, row: stored }
     const kept = (event.lsn && event.lsn === moved.lsn ? moved.row : stored) ?? {}
     const unchanged = Object.keys(event.row).filter((name) => isPlaceholder(event.row[name] ?? null))
@@ -129,17 +130,19 @@ function keyOf({ log, events, options, source, target }: ReplayRequest, fields: 
   })
 }
 
-/** Takes the log's own encoding off a column's values, unless the comparison needs them as they are. */
+/** Returns the function that decodes a column's values, unless the target holds them encoded too. */
 function readerOf(name: string, { options, source, target }: ReplayRequest) {
   const { encoding, target: targetName = name } = options.columns?.[name] ?? {}
   const theirs = findColumn(target.columns, targetName, options.ignoreCase)?.type
   const known = source?.columns.find((column) => column.name === name)?.type
   const kind = theirs && leafType(theirs).kind
-  // An encoding that the table's type cannot carry is said of the log. Integers are most likely the log's own.
-  const keeps = !known && kind && (encoding ? !codecs[encoding].carriers.includes(kind) : kind === 'integer')
-  return (value: Value, spelling: Spelling | undefined): Value => {
+  // Values stay encoded if the declared encoding must be the log's, as the target's type cannot hold it; or
+  // if the target has integers, which it most likely copied from the log.
+  const keeps =
+    !known && kind && (encoding ? !codecs[encoding].targetKinds.includes(kind) : kind === 'integer')
+  return (value: Value, logged: ColumnEncoding | undefined): Value => {
     if (keeps || value === null) return value
-    if (spelling || !known) return plainValue(value, spelling, known ?? theirs)
+    if (logged || !known) return plainValue(value, logged, known ?? theirs)
     return decode(value, known, encoding) ?? value
   }
 }

@@ -5,9 +5,9 @@ import { exactJson, type Row } from '../../model/values.js'
 /** What one change did to one key. */
 export interface Step {
   op: 'insert' | 'update' | 'delete'
-  /** The row after it, less the values that are not known. For a delete, the key. */
+  /** The row after the change, without the values that are not known. For a delete, the key. */
   row: Row
-  /** Large columns that Postgres left out of its log. */
+  /** TOAST columns that the update left alone, whose values Postgres therefore did not log. */
   unchanged: string[]
   transaction: string
   committedAt: number

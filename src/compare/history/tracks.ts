@@ -12,9 +12,10 @@ import type { Snapshot } from '../../stores/store.js'
 import { canonical, decoded, isNear } from '../../values/canonical.js'
 import { toPostgresText } from '../../values/postgres-text.js'
 import { createEngine, type DiffEngine } from '../engine.js'
-import { type FieldPair, heldValue } from '../fields.js'
+import { type FieldPair, storedValue } from '../fields.js'
 import {
   type Caveats,
+  checkKey,
   findColumn,
   isCompared,
   type Plan,
@@ -31,15 +32,15 @@ import { pick, type Step, stepsOf } from './steps.js'
 export type Entry = Pick<LogEvent, 'op' | 'row' | 'key' | 'spellings'>
 
 /** What the source did to a key, and what the target has for it, each in order. */
-export interface Track<E extends Entry> {
+export interface KeyHistory<E extends Entry> {
   key: Row
   steps: Step[]
   entries: E[]
 }
 
-export interface Tracks<E extends Entry> {
+export interface KeyHistories<E extends Entry> {
   /** One for each key that was changed. */
-  tracks: Track<E>[]
+  tracks: KeyHistory<E>[]
   /** The columns in which an entry differs from the row after a step. */
   differences(step: Step, entry: E): Cell[]
   /** Whether a step leaves the compared columns as the one before it did. */
@@ -50,7 +51,7 @@ export interface Tracks<E extends Entry> {
 
 export interface Changed {
   schema: TableSchema
-  /** With the changes of this table alone. */
+  /** Each holds only this table's changes. */
   transactions: Transaction[]
 }
 
@@ -61,9 +62,11 @@ export async function tracksOf<E extends Entry>(
   { schema, transactions }: Changed,
   given: E[],
   options: DiffOptions,
-): Promise<Tracks<E>> {
+): Promise<KeyHistories<E>> {
   const { fields, plan } = planFor(schema, given, options)
-  const keyNames = keyOf(plan)
+  if (plan.key.length === 0) throw new CdcError("History is kept by key, and the table has none. Set 'key'.")
+  checkKey(plan)
+  const keyNames = plan.key.map(({ name }) => name)
   const steps = stepsOf(transactions, keyNames)
   const writes = steps.filter((step) => !isDelete(step))
   const entries = given.map((entry) => ({ ...entry, row: plainRow(entry, plan) }))
@@ -71,23 +74,24 @@ export async function tracksOf<E extends Entry>(
   const target = await literalTable([blank, ...entries.map(({ row }) => row)]).snapshot()
 
   const { keys, values } = await withWorkspace(async (workspace) => {
-    const context = { engine: await createEngine(workspace), schema, target, options }
-    // A delete has only its key, which is all that a transform may be asked about then.
+    const engine = await createEngine(workspace)
+    const context = { schema, target, options }
+    // A delete has only its key, so only the key's transforms are evaluated for it.
     return {
-      keys: await expectedValues(context, steps, (planned) => planned.key),
-      values: await expectedValues(context, writes, (planned) => planned.columns.filter(isCompared)),
+      keys: await expectedValues(engine, context, steps, (planned) => planned.key),
+      values: await expectedValues(engine, context, writes, (planned) => planned.columns.filter(isCompared)),
     }
   })
 
-  const byKey = new Map<string, Track<E>>()
+  const byKey = new Map<string, KeyHistory<E>>()
   for (const step of steps) {
     const id = textOf(keys, step)
-    const track = byKey.get(id) ?? { key: pick(step.row, keyNames), steps: [], entries: [] }
-    byKey.set(id, track)
-    track.steps.push(step)
+    const history = byKey.get(id) ?? { key: pick(step.row, keyNames), steps: [], entries: [] }
+    byKey.set(id, history)
+    history.steps.push(step)
   }
   for (const entry of entries) {
-    const texts = keys.pairs.map(({ field, target }) => canonical(entry.row[field] ?? null, target.reading))
+    const texts = keys.pairs.map(({ field, target }) => canonical(entry.row[field] ?? null, target.rules))
     byKey.get(JSON.stringify(texts))?.entries.push(entry)
   }
   const stateOf = (step: Step) => textOf(values, step)
@@ -121,18 +125,8 @@ function withExpectedFields(schema: TableSchema, fields: string[], options: Diff
     ...declared.flatMap(([name, { target, transform }]) => target ?? (transform ? name : [])),
   ].filter((name) => !renamed.has(name))
   const present = fields.map((name) => ({ name }))
-  return [
-    ...new Set([...fields, ...expected.filter((name) => !findColumn(present, name, options.ignoreCase))]),
-  ]
-}
-
-function keyOf({ key }: Plan): string[] {
-  if (key.length === 0) throw new CdcError("History is kept by key, and the table has none. Set 'key'.")
-  const unfit = key.find((column) => !isCompared(column) || column.options.tolerance !== undefined)
-  if (!unfit) return key.map(({ name }) => name)
-  throw new CdcError(
-    `'${unfit.name}' is in the key, so it cannot be ignored, have a tolerance, or be masked without a transform.`,
-  )
+  const absent = expected.filter((name) => !findColumn(present, name, options.ignoreCase))
+  return [...new Set([...fields, ...absent])]
 }
 
 function plainRow(entry: Entry, plan: Plan): Row {
@@ -164,12 +158,8 @@ interface Expected {
 }
 
 async function expectedValues(
-  {
-    engine,
-    schema,
-    target,
-    options,
-  }: { engine: DiffEngine; schema: TableSchema; target: Snapshot; options: DiffOptions },
+  engine: DiffEngine,
+  { schema, target, options }: { schema: TableSchema; target: Snapshot; options: DiffOptions },
   steps: Step[],
   choose: (plan: Plan) => PlannedColumn[],
 ): Promise<Expected> {
@@ -177,25 +167,21 @@ async function expectedValues(
   const plan = planColumns(snapshots.source.schema, target.schema, options)
   const columns = choose(plan).filter(({ name }) => name !== position.name)
   const compared = [...columns, ...plan.columns.filter(({ name }) => name === position.name)]
-  const selection = await select(engine, {
-    snapshots,
-    plan,
-    options: { deleted: false },
-    compared,
-    masked: [],
-  })
+  const request = { snapshots, plan, compared, masked: [] }
+  const selection = await select(engine, { ...request, options: { deleted: false } })
   const cells = selection.pairs.map(({ source }, at) => `${source.sql} AS c${at}`)
   const rows = await engine.all(`SELECT ${cells} FROM ${selection.source} ORDER BY c${columns.length}::INT`)
   const pairs = selection.pairs
     .slice(0, -1)
     .map((pair, at) => ({ ...pair, field: columns[at]?.target?.name ?? pair.name }))
-  const valuesOf = (row: Row = {}) => pairs.map(({ source }, at) => heldValue(row[`c${at}`] ?? null, source))
+  const valuesOf = (row: Row = {}) =>
+    pairs.map(({ source }, at) => storedValue(row[`c${at}`] ?? null, source))
   return { pairs, byStep: new Map(steps.map((step, at) => [step, valuesOf(rows[at])])) }
 }
 
 function textOf({ pairs, byStep }: Expected, step: Step): string {
   return JSON.stringify(
-    pairs.map(({ source }, at) => canonical(byStep.get(step)?.[at] ?? null, source.reading)),
+    pairs.map(({ source }, at) => canonical(byStep.get(step)?.[at] ?? null, source.rules)),
   )
 }
 
@@ -204,15 +190,13 @@ function differingCells(schema: TableSchema, { pairs, byStep }: Expected, step: 
   return pairs.flatMap(({ name, field, source, target, tolerance }, at) => {
     const [ours, theirs] = [expected[at] ?? null, entry.row[field] ?? null]
     const isUnknown = step.row[name] === undefined && schema.columns.some((column) => column.name === name)
-    // Of a large value that an update left alone, all that is known is that there is one.
+    // Postgres does not log an unchanged TOAST value, so all that is known of it is that it is not NULL.
     const isSame = isUnknown
       ? !step.unchanged.includes(name) || (theirs !== null && !isPlaceholder(theirs))
-      : tolerance
-        ? isNear(ours, theirs, [source.reading, target.reading], tolerance)
-        : (ours === theirs && !target.reading.encoding) ||
-          canonical(ours, source.reading) === canonical(theirs, target.reading)
+      : (ours === theirs && !target.rules.encoding) ||
+        isNear(ours, theirs, [source.rules, target.rules], tolerance)
     if (isSame) return []
-    const shown = isUnknown ? '(a large value, unchanged)' : decoded(ours, source.reading)
-    return { name, source: shown, target: decoded(theirs, target.reading) }
+    const shown = isUnknown ? '(a large value, unchanged)' : decoded(ours, source.rules)
+    return { name, source: shown, target: decoded(theirs, target.rules) }
   })
 }

@@ -1,16 +1,16 @@
 import type { DiffOptions } from '../../model/comparison.js'
 import type { Finding } from '../../model/results.js'
-import { byPositions } from '../../stores/logs/positions.js'
+import { ranked } from '../../stores/logs/positions.js'
 import type { RowVersions, Version } from '../../stores/logs/versions.js'
-import { type Course, follow, type HistoryFault, isAlike, type Placed } from './follow.js'
 import { withLeaksOf } from './leaks.js'
+import { type HistoryFault, isAlike, type KeyComparison, matchSteps, type PlacedEntry } from './match.js'
 import type { Step } from './steps.js'
-import { type Changed, type Entry, isDelete, type Tracks, tracksOf } from './tracks.js'
+import { type Changed, type Entry, isDelete, type KeyHistories, tracksOf } from './tracks.js'
 
 type StoredVersions = Version & Entry
 
 /** A version or, as `isGap`, the time after one when the key had no row. */
-type Period = StoredVersions & Placed & { rank: number; isGap?: boolean }
+type Period = StoredVersions & PlacedEntry & { rank: number; isGap?: boolean }
 
 /** At most one finding for each changed key. Whether the right row is active is left to a comparison. */
 export async function versionFaults(
@@ -25,14 +25,9 @@ export async function versionFaults(
   const isTruncated = changed.transactions.some(({ changes }) => changes.some(({ op }) => op === 'truncate'))
   const findings = tracks.flatMap(({ key, steps, entries }): Finding[] => {
     const periods = inOrder(entries)
-    const course: Course<Period> = {
-      key,
-      steps,
-      entries: withGaps(periods),
-      differences,
-      noun: 'the history',
-    }
-    const fault = misfit(periods, marksDeletes) ?? lost(course, needingVersions(steps, repeats), isTruncated)
+    const history = { key, steps, entries: withGaps(periods), differences, noun: 'the history' }
+    const fault =
+      invalidPeriod(periods, marksDeletes) ?? lost(history, needingVersions(steps, repeats), isTruncated)
     return fault ? [{ ...fault, key, cause: 'unexplained' }] : []
   })
   return withLeaksOf(findings, rows, options)
@@ -42,14 +37,11 @@ export function isActive({ active, to, deleted }: Version): boolean {
   return active ?? (to === undefined && !deleted)
 }
 
-/** Versions of one moment, which last no time, share a rank. */
+/** Versions with the same period share a rank. Ranks are even, which leaves room for a gap after each. */
 function inOrder(versions: StoredVersions[]): Period[] {
-  const position = ({ from, to }: Version) => [from, to === undefined ? 1n : 0n, to]
-  const sorted = versions.toSorted((a, b) => byPositions(position(a), position(b)))
-  let rank = 0
-  return sorted.map((version, at) => {
-    if (byPositions(position(version), position(sorted[at - 1] ?? version)) !== 0) rank += 2
-    return { ...version, rank, place: `version ${at + 1} of ${sorted.length}` }
+  const sorted = ranked(versions, ({ from, to }) => [from, to === undefined ? 1n : 0n, to])
+  return sorted.map(({ item, rank }, at) => {
+    return { ...item, rank: 2 * rank, place: `version ${at + 1} of ${sorted.length}` }
   })
 }
 
@@ -67,8 +59,8 @@ function withGaps(periods: Period[]): Period[] {
 
 const periodFault = (detail: string): HistoryFault => ({ kind: 'period', detail })
 
-/** What is wrong whatever the changes were. */
-function misfit(periods: Period[], marksDeletes: boolean): HistoryFault | undefined {
+/** Checks that the periods are consistent in themselves, whatever the source's changes were. */
+function invalidPeriod(periods: Period[], marksDeletes: boolean): HistoryFault | undefined {
   for (const [at, period] of periods.entries()) {
     const { from, to, deleted, active } = period
     const next = periods[at + 1]
@@ -90,32 +82,37 @@ function misfit(periods: Period[], marksDeletes: boolean): HistoryFault | undefi
   return undefined
 }
 
-function lost(course: Course<Period>, needed: Step[], isTruncated: boolean): HistoryFault | undefined {
-  const { entries, steps } = course
-  const found = follow(course, needed)
+function lost(
+  history: KeyComparison<Period>,
+  needed: Step[],
+  isTruncated: boolean,
+): HistoryFault | undefined {
+  const { entries, steps } = history
+  const found = matchSteps(history, needed)
   if (!Array.isArray(found)) return found
-  // Before and after the changes, a gap may stand for a delete that is not among them.
+  // Only the periods during the changes are checked: a gap outside them may be for a delete that was not
+  // captured.
   const first = entries.indexOf(found[0] as Period) - (steps[0]?.op === 'update' ? 1 : 0)
   const during = entries.slice(Math.max(first, 0), entries.indexOf(found.at(-1) as Period))
   const [from, to] = [found[0]?.rank ?? 0, found.at(-1)?.rank ?? 0]
   const claimed = new Set(found)
-  const spare = during.filter((period) => !claimed.has(period))
-  const invented = spare.find(
+  const unmatched = during.filter((period) => !claimed.has(period))
+  const invented = unmatched.find(
     (period) =>
       !period.isGap &&
       period.rank > from &&
       period.rank < to &&
-      !steps.some((step) => isAlike(course, step, period)),
+      !steps.some((step) => isAlike(history, step, period)),
   )
   if (invented) return { kind: 'extra', detail: `The source had no state like ${invented.place}.` }
   const undone = steps.filter(isDelete).length - needed.filter(isDelete).length
-  const gap = spare.filter((period) => period.isGap)[undone]
+  const gap = unmatched.filter((period) => period.isGap)[undone]
   if (!gap || isTruncated) return undefined
   return periodFault(`There is a gap at ${gap.place}, though the key was not deleted.`)
 }
 
 /** An update that changes nothing needs no version, nor does a delete that its own transaction undoes. */
-function needingVersions(steps: Step[], repeats: Tracks<StoredVersions>['repeats']): Step[] {
+function needingVersions(steps: Step[], repeats: KeyHistories<StoredVersions>['repeats']): Step[] {
   const lasting = steps.filter(
     (step, at) => !isDelete(step) || steps[at + 1]?.transaction !== step.transaction,
   )

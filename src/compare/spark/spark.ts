@@ -3,24 +3,22 @@ import type { Column } from '../../model/schema.js'
 import { quoteName, quoteText } from '../../model/sql.js'
 import type { Snapshot } from '../../stores/store.js'
 import type { DiffEngine } from '../engine.js'
-import type { Field, FieldPair } from '../fields.js'
-import { readingsOf } from '../pairs.js'
-import type { Remainder } from '../remainder.js'
-import type { SelectionRequest } from '../selection.js'
-import { liveRowsOf, readingFor } from '../sides.js'
+import type { FieldPair, SideName, StoredColumn } from '../fields.js'
+import { isCopied } from '../hints.js'
+import { fieldPair } from '../pairs.js'
+import type { Remainder, SelectionRequest } from '../selection.js'
+import { connectionsFor, liveRowsOf, markingOf } from '../sides.js'
 import { formsOf, sameSql } from './forms.js'
 import { submit } from './submit.js'
-import { asText, transitOf } from './transit.js'
-
-type SideName = 'source' | 'target'
+import { asText, transferOf } from './transfer.js'
 
 /** The most rows that may come back for the join to judge. */
 const mostUnsettled = 100_000
 const locally = "Leave out `engine: 'spark'`"
 
 /**
- * Has Spark pair the rows and count the differences. It sends back the first `limit` keys of each kind, and
- * the rows that it could not settle, for the join to make its findings of.
+ * Has Spark pair the rows and count the differences. It sends back the rows of the first `limit` keys of each
+ * kind, and those that it could not settle. The join makes the findings from these.
  */
 export async function onSpark(
   engine: DiffEngine,
@@ -30,18 +28,9 @@ export async function onSpark(
   const { snapshots, plan, compared } = request
   refuseDeclared(request)
   const [source, target] = [await sideOf(engine, request, 'source'), await sideOf(engine, request, 'target')]
-  const pairs = compared.flatMap(({ name, options, ...columns }): FieldPair[] => {
-    if (!columns.source || !columns.target) return []
-    const { tolerance, ...readings } = readingsOf(snapshots, columns.source, columns.target, options)
-    const ours = { ...source.stored(columns.source), reading: readings.source }
-    return [
-      {
-        name,
-        tolerance,
-        source: ours,
-        target: { ...target.stored(columns.target), reading: readings.target },
-      },
-    ]
+  const pairs = compared.filter(isCopied).map((column) => {
+    const stored = { source: source.stored(column.source), target: target.stored(column.target) }
+    return fieldPair(snapshots, column, stored)
   })
   const hasKey = plan.key.length > 0
   const key = hasKey ? plan.key.flatMap(({ name }) => pairs.filter((pair) => pair.name === name)) : pairs
@@ -53,10 +42,10 @@ export async function onSpark(
     target: { ...target.job, key: keys.map(([, theirs]) => theirs) },
     values: values.map((pair) => ({ name: pair.name, same: sameSql(pair) })),
     has_key: hasKey,
-    has_twins: key.some((pair) => formsOf(pair)?.some(({ hasTwins }) => hasTwins)),
+    has_twins: key.some((pair) => formsOf(pair)?.some(({ hasVariants }) => hasVariants)),
     limit,
     most_unsettled: mostUnsettled,
-    connections: readingFor({ options: request.options }, '').connections,
+    connections: connectionsFor(request.options),
     estimated_rows: snapshots.source.server?.estimatedRows ?? 0,
   })
   if (unpaired) {
@@ -74,7 +63,7 @@ export async function onSpark(
   return { engine: 'spark', counts, snapshots: pairs.length > 0 ? returned : undefined }
 }
 
-/** These need DuckDB's SQL, JavaScript, or a look at the whole column. */
+/** Refuses the options that need DuckDB's SQL, JavaScript, or a look at the whole column. */
 function refuseDeclared({ options, compared, masked }: SelectionRequest): void {
   const declared = [...compared, ...masked].flatMap((column) =>
     (['masked', 'transform', 'precision'] as const)
@@ -106,8 +95,7 @@ async function sideOf(
     throw new CdcError(
       `Spark reads Postgres, Hudi, Iceberg and Parquet, and the ${side} is none of them. ${locally}.`,
     )
-  const marking =
-    side === 'target' ? options : { deleted: options.deleted === false ? (false as const) : undefined }
+  const marking = markingOf(side, options)
   const markers = liveRowsOf(schema, marking).columns
   const wanted = schema.columns.filter(
     ({ name }) => markers.includes(name) || compared.some((column) => column[side]?.name === name),
@@ -115,13 +103,13 @@ async function sideOf(
   // Even a count needs a column to read.
   const columns = wanted.length > 0 ? wanted : schema.columns.slice(0, 1)
   const postgresText = snapshot.representation === 'postgres-text'
-  const transits = columns.map((column) => (postgresText ? asText : transitOf(column)))
+  const transfers = columns.map((column) => (postgresText ? asText : transferOf(column)))
   const placeOf = (name: string) => columns.findIndex((column) => column.name === name)
   const live = liveRowsOf(schema, marking, {
     text: ({ name }) => `CAST(${side}${placeOf(name)} AS STRING)`,
     literal: (text) => `CAST(X'${Buffer.from(text).toString('hex')}' AS STRING)`,
   })
-  const { connections } = readingFor({ options }, '')
+  const connections = connectionsFor(options)
   const file = engine.workspace.file()
 
   return {
@@ -130,26 +118,26 @@ async function sideOf(
       columns: columns.map(({ name }, at) => ({
         name,
         alias: `${side}${at}`,
-        family: transits[at]?.family,
-        sent: transits[at]?.send(`${side}${at}`),
+        family: transfers[at]?.family,
+        sent: transfers[at]?.send(`${side}${at}`),
       })),
       live: live.sql,
       file,
     },
-    stored: ({ name, type }: Column): Omit<Field, 'reading'> => ({
+    stored: ({ name, type }: Column): StoredColumn => ({
       sql: `${side}${placeOf(name)}`,
-      held: type,
+      storedAs: type,
       postgresText,
     }),
     /** The rows in `file`, each as many times as its key was there. `longest` is a line's length in bytes. */
     returned: (longest: number): Snapshot => ({
       ...snapshot,
       scan(_, request) {
-        const types = transits.map(({ sent }, at) => `c${at}: ${quoteText(sent)}`)
+        const types = transfers.map(({ sent }, at) => `c${at}: ${quoteText(sent)}`)
         const values = request.columns.map(
-          (name) => `${transits[placeOf(name)]?.receive(`c${placeOf(name)}`)} AS ${quoteName(name)}`,
+          (name) => `${transfers[placeOf(name)]?.receive(`c${placeOf(name)}`)} AS ${quoteName(name)}`,
         )
-        return engine.keep(`SELECT ${values} FROM read_json(${quoteText(file)}, format = 'newline_delimited',
+        return engine.materialize(`SELECT ${values} FROM read_json(${quoteText(file)}, format = 'newline_delimited',
           columns = {times: 'BIGINT', ${types}}, maximum_object_size = ${Math.max(longest, 2 ** 20)}), range(times)`)
       },
     }),

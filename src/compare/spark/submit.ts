@@ -11,11 +11,11 @@ import type { SelectionRequest } from '../selection.js'
 interface Answer {
   /** Of the rows that were not sent back. */
   counts: DiffMetrics
-  /** The bytes of the longest row that was. */
+  /** The size in bytes of the longest row that was sent back. */
   longest: number
   /** The columns for which too many rows would have come back. */
   unsettled?: string[]
-  /** A key has a value that may be another's in an odd spelling. */
+  /** Rows cannot be paired, as a key is written in a way that may equal another key, such as 1e2 for 100. */
   unpaired?: boolean
   error?: string
 }
@@ -24,7 +24,7 @@ const script = join(pipelineFolder, 'compare/compare_tables.py')
 const isSecret = ([name]: [string, unknown]) =>
   /secret|password|token|access[._]?key|account[._]?key/i.test(name)
 
-/** The jar that Spark lacks, by what it then says. */
+/** The jar to add, for each error by which Spark shows that it lacks one. */
 const jars: [sign: RegExp, artifact: string][] = [
   [/ClassNotFoundException:? org\.postgresql/, 'org.postgresql:postgresql'],
   [/data source: hudi/, "Hudi's Spark bundle"],

@@ -1,18 +1,12 @@
 import { type Column, lacksPlaceholder } from '../../model/schema.js'
 import { exactJson, type Value } from '../../model/values.js'
+import { placeholderBytes, placeholderTexts } from '../../stores/logs/debezium.js'
+import { toPostgresText } from '../../values/postgres-text.js'
 import { nanosOf, sameNumber } from './exact-numbers.js'
 import { type Signature, textOf } from './signature.js'
 
-const placeholder = '__debezium_unavailable_value'
-const placeholderBytes = Buffer.from(placeholder)
-/** As text, JSON or an hstore; as a bytea in each binary mode; as an int[]; as a uuid[] (its MD5). */
-const placeholderForms = [
-  placeholder,
-  placeholderBytes.toString('hex'),
-  placeholderBytes.toString('base64url'),
-  placeholderBytes.join(','),
-  'b68a35a7-17ad-35b3-af2a-ae46edb4545a',
-]
+/** Debezium's placeholder for an unchanged TOAST value. In an int[] it is its bytes. */
+const placeholderForms = [...placeholderTexts, placeholderBytes.join(',')]
 
 function holdsPlaceholder(value: Value): boolean {
   const text = exactJson(value).replaceAll(', ', ',')
@@ -25,9 +19,9 @@ function constantOf(expression: string): string | undefined {
   return quoted?.replaceAll("''", "'") ?? /^\(?(-?[\d.]+|true|false)\)?(?:::[\w ]+)?$/.exec(expression)?.[1]
 }
 
-function spells(constant: string, value: Value, column: Column): boolean {
+function isConstant(constant: string, value: Value, column: Column): boolean {
   if (Array.isArray(value)) return `{${value.map(textOf).join(',')}}` === constant.replaceAll('"', '')
-  if (value instanceof Uint8Array) return `\\x${Buffer.from(value).toString('hex')}` === constant
+  if (value instanceof Uint8Array) return toPostgresText(value) === constant
   if (typeof value === 'object') return false
   if (`${value}` === constant) return true
   if (column.type.kind === 'json') return `${value}`.replace(/\s/g, '') === constant.replace(/\s/g, '')
@@ -48,7 +42,7 @@ function isZero(value: Value): boolean {
 /** Postgres moves values out of a row of over 2 kB, which is about this many coordinates. */
 const toastedNumbers = 240
 
-/** Causes that the column's definition gives away. */
+/** Causes that follow from the column's definition, such as its default. */
 export const columnSignatures: Signature[] = [
   {
     cause: 'toast_placeholder',
@@ -64,7 +58,7 @@ export const columnSignatures: Signature[] = [
     matches({ source, target }, column) {
       if (!column.backfilled || target !== null) return false
       const constant = constantOf(column.default ?? '')
-      return constant === undefined || spells(constant, source, column)
+      return constant === undefined || isConstant(constant, source, column)
     },
   },
   {
@@ -79,7 +73,7 @@ export const columnSignatures: Signature[] = [
     matches({ source, target }, column) {
       if (source !== null || column.default === undefined) return false
       const constant = constantOf(column.default)
-      return constant === undefined ? isZero(target) : spells(constant, target, column)
+      return constant === undefined ? isZero(target) : isConstant(constant, target, column)
     },
   },
 ]

@@ -1,7 +1,10 @@
 import type { Cell } from '../../model/results.js'
 import type { Column } from '../../model/schema.js'
 import type { Value } from '../../model/values.js'
-import { decimalOf, isRounded, neededScale, sameNumber, unitsAt } from './exact-numbers.js'
+import { unitsAt } from '../../values/decimals.js'
+import { signedInteger } from '../../values/encodings.js'
+import { numberKinds } from '../../values/quantities.js'
+import { decimalOf, isRounded, neededScale, sameNumber } from './exact-numbers.js'
 import { inMost, type Signature, textOf } from './signature.js'
 
 /** What Debezium's `precise` mode sends for a decimal: its digits, without the point. */
@@ -21,7 +24,7 @@ function bytesOf(value: Value): Buffer | undefined {
 function isDecimalBytes({ source, target }: Cell, column: Column): boolean {
   const bytes = bytesOf(target)
   if (!bytes?.length) return false
-  return BigInt.asIntN(bytes.length * 8, BigInt(`0x${bytes.toString('hex')}`)) === unscaled(source, column)
+  return signedInteger(bytes) === unscaled(source, column)
 }
 
 function lostSign({ source, target }: Cell, column: Column): boolean {
@@ -50,7 +53,7 @@ function lostDigits({ source, target }: Cell): boolean {
   return isRounded(exact.units, unitsAt(coarse, exact.scale), step)
 }
 
-const isNumeric = ({ type }: Column) => ['integer', 'decimal', 'float', 'money'].includes(type.kind)
+const isNumeric = ({ type }: Column) => numberKinds.includes(type.kind)
 
 export const numberSignatures: Signature[] = [
   {

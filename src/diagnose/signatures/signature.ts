@@ -8,7 +8,7 @@ export interface Signature {
   cause: CauseName
   /** `sample` holds this column's differing cells from every sampled row, this one included. */
   matches(cell: Cell, column: Column, sample: Cell[]): boolean
-  /** An older version of the row cannot look like this, so it stands whatever else differs in the row. */
+  /** A stale row cannot look like this, so the cause holds whatever else differs in the row. */
   conclusive?: boolean
 }
 

@@ -17,7 +17,7 @@ function isUsualLimit(length: number): boolean {
   )
 }
 
-/** A lost update that appended to the text also leaves a prefix, so the place of the cut must be telling. */
+/** A lost update that appended text also leaves a prefix, so the cut must be at a usual or recurring length. */
 function isCut(cell: Cell, sample: Cell[]): boolean {
   if (!isPrefix(cell)) return false
   const length = lengthOf(cell.target)
@@ -29,12 +29,12 @@ function isCut(cell: Cell, sample: Cell[]): boolean {
 
 const isGarbled = asText((source, target) => {
   const bytes = Buffer.from(source)
-  const readings = [bytes.toString('latin1'), new TextDecoder('windows-1252').decode(bytes)]
+  const misreadings = [bytes.toString('latin1'), new TextDecoder('windows-1252').decode(bytes)]
   // What a charset cannot hold becomes one or more question marks or replacement characters.
   const ascii = (text: string) => text.replace(/[?\P{ASCII}]+/gu, '?')
   const marks = (text: string) => text.replace(/[^?\ufffd]/g, '').length
   return (
-    readings.includes(target) ||
+    misreadings.includes(target) ||
     (marks(target) > marks(source) && ascii(source) === ascii(target) && /\P{ASCII}/u.test(source))
   )
 })
@@ -45,10 +45,8 @@ export const textSignatures: Signature[] = [
     conclusive: true,
     matches({ source, target }) {
       if (!(source instanceof Uint8Array) || source.length === 0) return false
-      const text = (target instanceof Uint8Array ? Buffer.from(target).toString() : textOf(target)).replace(
-        /=+$/,
-        '',
-      )
+      const padded = target instanceof Uint8Array ? Buffer.from(target).toString() : textOf(target)
+      const text = padded.replace(/=+$/, '')
       const bytes = Buffer.from(source)
       return (
         text === bytes.toString('hex') ||

@@ -1,6 +1,9 @@
+import { nanosPerDay as day, nanosPerSecond as second } from '../../model/moments.js'
 import type { Cell } from '../../model/results.js'
 import type { Column } from '../../model/schema.js'
-import { abs, day, decimalOf, isRounded, nanosOf, second } from './exact-numbers.js'
+import { abs } from '../../values/decimals.js'
+import { temporalKinds } from '../../values/quantities.js'
+import { decimalOf, isRounded, nanosOf } from './exact-numbers.js'
 import { inMost, type Signature } from './signature.js'
 
 const millisecond = second / 1000n
@@ -10,7 +13,7 @@ const oddOffsets = [150n, 210n, 270n, 330n, 345n, 390n, 525n, 570n, 630n, 765n, 
 const gregorianStart = -141_427n * day
 const farFromToday = 250n * 365n * day
 
-const isTemporal = ({ type }: Column) => ['date', 'time', 'timestamp'].includes(type.kind)
+const isTemporal = ({ type }: Column) => temporalKinds.includes(type.kind)
 
 /** Applies `test` to both sides as nanoseconds, where both are times. */
 function asTimes(test: (source: bigint, target: bigint) => boolean) {

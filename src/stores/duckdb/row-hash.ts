@@ -1,7 +1,7 @@
 import type * as Bindings from '@duckdb/node-bindings'
 import { duckdb, duckdbBindings } from '../../clients/duckdb/library.js'
 import type { Workspace } from '../../clients/duckdb/workspace.js'
-import { type Link, nullsFor } from '../hash-chain.js'
+import { type HashStep, nullsFor } from '../hash-chain.js'
 import type { HashForm } from '../server.js'
 import { hashBytes } from './lookup3.js'
 
@@ -19,12 +19,13 @@ const isValid = (valid: HashInputs['valid'], row: number) =>
 
 const bytesOf = (text: string) => viewOf(Buffer.from(text))
 const integers = viewOf(Int32Array.of(0, 1))
-/** Postgres knows one NaN. */
+/** Postgres hashes every NaN as this one. */
 const notANumber = viewOf(Uint32Array.of(0, 0x7ff80000))
 
-// These do to every row's hash what `hashSql` in postgres/checksums.ts does.
+// These do to each row's hash what `hashSql` in postgres/row-hash.ts does in SQL. A hash is two 32-bit
+// halves.
 
-function addWords(hashes: Int32Array, { data, valid, rows }: HashInputs, ofNull: bigint): void {
+function addIntegers(hashes: Int32Array, { data, valid, rows }: HashInputs, ofNull: bigint): void {
   const cells = new Int32Array(data.buffer, data.byteOffset, 2 * rows)
   const halves = new Int32Array(BigInt64Array.of(ofNull).buffer)
   for (let at = 0; at < 2 * rows; at++) {
@@ -68,7 +69,7 @@ function addTexts(hashes: Int32Array, { data, valid, rows }: HashInputs, ofNull:
   if (long.length > 0) addLongTexts(hashes, cells, long)
 }
 
-/** Exact, as it never holds a whole address. */
+/** The bytes between two texts' addresses. It subtracts their halves, as a number cannot hold a whole address. */
 function distance(cells: DataView, from: number, to: number): number {
   const high = cells.getInt32(to + 12, true) - cells.getInt32(from + 12, true)
   return cells.getUint32(to + 8, true) - cells.getUint32(from + 8, true) + 2 ** 32 * high
@@ -92,28 +93,23 @@ function addLongTexts(hashes: Int32Array, cells: DataView, long: number[]): void
     const run = viewOf(follow(cells.buffer as ArrayBuffer, cells.byteOffset + head + 8, size))
     for (let next = first; next < after; next++) {
       const cell = long[next] as number
-      hashBytes(
-        hashes,
-        (2 * cell) / textSize,
-        run,
-        distance(cells, head, cell) | 0,
-        cells.getInt32(cell, true),
-      )
+      const start = distance(cells, head, cell) | 0
+      hashBytes(hashes, (2 * cell) / textSize, run, start, cells.getInt32(cell, true))
     }
   }
 }
 
-/** SQL for the BIGINT that Postgres computes from the same links. `start` is SQL too, so hashes can be chained. */
+/** SQL for the hash that Postgres computes from the same steps. `start` is SQL for a hash to go on from. */
 export function rowHashSql(
   workspace: Workspace,
   { seed, start = `'${seed}'::BIGINT` }: { seed: bigint; start?: string },
-  links: Link<{ sql: string; form: HashForm }>[],
+  steps: HashStep<{ sql: string; form: HashForm }>[],
   onRows?: (rows: number) => void,
 ): string {
   const { BIGINT, DOUBLE, DuckDBScalarFunction, VARCHAR } = duckdb()
   const bindings = duckdbBindings()
-  const terms = links.flatMap(({ word, other }) => [word ?? [], other ?? []].flat())
-  const types = terms.map(({ form }) => (form === 'word' ? BIGINT : form === 'float' ? DOUBLE : VARCHAR))
+  const columns = steps.flatMap(({ integer, other }) => [integer ?? [], other ?? []].flat())
+  const types = columns.map(({ form }) => (form === 'integer' ? BIGINT : form === 'float' ? DOUBLE : VARCHAR))
   const nulls = nullsFor(seed)
   const nullText = bytesOf(nulls.text)
   const name = workspace.name()
@@ -130,8 +126,8 @@ export function rowHashSql(
         return { data: bindings.vector_get_data(vector, size * rows), valid, rows }
       }
       const hashes = new Int32Array(new Uint8Array(next(8).data).buffer)
-      for (const { word, other } of links) {
-        if (word) addWords(hashes, next(8), nulls.word)
+      for (const { integer, other } of steps) {
+        if (integer) addIntegers(hashes, next(8), nulls.integer)
         if (!other) addZeros(hashes)
         else if (other.form === 'float') addFloats(hashes, next(8))
         else addTexts(hashes, next(textSize), nullText)
@@ -142,15 +138,16 @@ export function rowHashSql(
     },
   })
   workspace.connection.registerScalarFunction(definition)
-  // A dictionary's texts lie anywhere, and `repeat` lays copies in a row.
-  const values = terms.map(({ sql }, at) =>
+  // The texts of a dictionary vector are scattered in memory. `repeat` copies them into one run for
+  // `addLongTexts`.
+  const values = columns.map(({ sql }, at) =>
     types[at] === VARCHAR ? `repeat(${sql}, 1)` : `CAST(${sql} AS ${types[at]})`,
   )
   return `${name}(${[start, ...values].join(', ')})`
 }
 
-/** The hash of one row, given as links of values. */
-export function hashOfValues(seed: bigint, links: { word: bigint; other: number | string }[]): bigint {
+/** The hash of one row of known values, against which the server's hash functions are tested. */
+export function hashOfValues(seed: bigint, steps: { integer: bigint; other: number | string }[]): bigint {
   const hash = BigInt64Array.of(seed)
   const halves = new Int32Array(hash.buffer)
   const one = (value: ArrayBufferView): HashInputs => ({
@@ -158,8 +155,8 @@ export function hashOfValues(seed: bigint, links: { word: bigint; other: number 
     valid: null,
     rows: 1,
   })
-  for (const { word, other } of links) {
-    addWords(halves, one(BigInt64Array.of(word)), 0n)
+  for (const { integer, other } of steps) {
+    addIntegers(halves, one(BigInt64Array.of(integer)), 0n)
     if (typeof other === 'number') addFloats(halves, one(Float64Array.of(other)))
     else hashBytes(halves, 0, bytesOf(other), 0, Buffer.byteLength(other))
   }

@@ -1,6 +1,7 @@
 import { exactJson, type Row, type Value } from '../../model/values.js'
+import { isRow } from '../../values/json.js'
 import { marksDelete } from '../duckdb/live-rows.js'
-import { isRow, type LogEvent, textOf } from './log.js'
+import { type LogEvent, textOf } from './log.js'
 
 export type DebeziumChange = Pick<LogEvent, 'op' | 'row' | 'table' | 'transaction' | 'lsn' | 'notAfter'>
 
@@ -16,21 +17,18 @@ const operations = new Map<unknown, LogEvent['op']>([
 export const isAddedField = (field: string) => field.startsWith('__')
 
 const placeholder = '__debezium_unavailable_value'
-const bytes = Buffer.from(placeholder)
+export const placeholderBytes = Buffer.from(placeholder)
 const hstore = { [placeholder]: placeholder }
 /** As text, as a bytea in each binary mode, and as the item of a uuid[]. */
-const scalarForms = [
+export const placeholderTexts = [
   placeholder,
-  ...(['hex', 'base64', 'base64url'] as const).map((alphabet) => bytes.toString(alphabet)),
+  ...(['hex', 'base64', 'base64url'] as const).map((alphabet) => placeholderBytes.toString(alphabet)),
   'b68a35a7-17ad-35b3-af2a-ae46edb4545a',
 ]
-const placeholders = new Set(
-  [...scalarForms.flatMap((form) => [form, [form]]), [...bytes], hstore, JSON.stringify(hstore)].map(
-    exactJson,
-  ),
-)
+const forms = [...placeholderTexts.flatMap((form) => [form, [form]]), [...placeholderBytes]]
+const placeholders = new Set([...forms, hstore, JSON.stringify(hstore)].map(exactJson))
 
-/** What Debezium sends for a large value that an update left alone. */
+/** Whether this is what Debezium sends in place of a TOAST value that an update left alone. */
 export function isPlaceholder(value: Value): boolean {
   return !(typeof value === 'string' && value.length > 100) && placeholders.has(exactJson(value))
 }

@@ -3,8 +3,9 @@ import { eachRecord, type KafkaRecord } from '../../clients/kafka-records.js'
 import type { RegistryAddress } from '../../clients/schema-registry.js'
 import { CdcError, messageOf, TableNotFoundError } from '../../model/errors.js'
 import { exactJson } from '../../model/values.js'
+import { isRow } from '../../values/json.js'
 import { changeIn, isAddedField } from './debezium.js'
-import { admitEvents, type ChangeLog, isRow, type KafkaEvent, nameOfTable } from './log.js'
+import { admitEvents, type ChangeLog, type KafkaEvent, nameOfTable } from './log.js'
 import { type MessageReader, messageReader } from './messages.js'
 
 export interface TopicLocation extends KafkaAddress {
@@ -65,11 +66,8 @@ async function eventIn(record: KafkaRecord, readers: Record<'key' | 'value', Mes
 
 /** A topic may serve several tables, or one table whose events name its partitions. */
 function ofTable(events: KafkaEvent[], table: string, address: string): KafkaEvent[] {
-  const name = nameOfTable(
-    events.flatMap((event) => event.table ?? []),
-    table,
-    address,
-  )
+  const names = events.flatMap((event) => event.table ?? [])
+  const name = nameOfTable(names, table, address)
   if (!name) return events
   const owners = new Map<string, string>()
   return events.filter((event) => {

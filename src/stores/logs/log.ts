@@ -4,16 +4,16 @@ import { CdcError } from '../../model/errors.js'
 import type { ColumnType } from '../../model/schema.js'
 import type { Row, Value } from '../../model/values.js'
 
-/** How a log spells a column's values. */
-export interface Spelling {
+/** How a log encodes a column's values. */
+export interface ColumnEncoding {
   encoding: Encoding
   /** What the values are, where the log's own schema says so. */
   type?: ColumnType
 }
 
-export type Spellings = Record<string, Spelling>
+export type ColumnEncodings = Record<string, ColumnEncoding>
 
-/** One entry of a change log, with its values as the log spells them. */
+/** One entry of a change log, with its values still encoded. */
 export interface LogEvent {
   /** `read` is a row of a snapshot. `upsert` is an insert or update that does not say which. */
   op: 'read' | 'insert' | 'update' | 'upsert' | 'delete' | 'tombstone' | 'truncate'
@@ -21,18 +21,21 @@ export interface LogEvent {
   row: Row
   /** A Kafka record's key: the key columns, or the value of the only one. */
   key?: Value
-  spellings: Spellings
+  spellings: ColumnEncodings
   /** For messages, such as `partition 0, offset 88`. */
   place: string
   /** The source table, in full, where the event names it. */
   table?: string
   /** The source's transaction id. */
   transaction?: string
-  /** The change's position in the source's log. It identifies a change of a key, and orders nothing. */
+  /** The change's LSN. It identifies a change of a key, but cannot order them, as transactions interleave. */
   lsn?: string
   /** The latest moment at which the change can have been committed, in milliseconds since 1970. */
   notAfter?: number
-  /** Events of one rank have no order among them. Absent where the log orders them all. */
+  /**
+   * Its place in the log's order. Events of the same rank have no order among them. Absent in a fully ordered
+   * log.
+   */
   rank?: number
 }
 
@@ -49,7 +52,7 @@ export interface ChangeLog<Event extends LogEvent = LogEvent> {
   readonly address: string
   /** It has the columns of many tables, so a column that is always NULL may be another's. */
   readonly shared?: boolean
-  /** Whether a field is the log's own, and no column of the source. */
+  /** Whether a field is the log's metadata, and not a column of the source. */
   isMeta(field: string): boolean
   /** In the order in which they apply. Throws `TableNotFoundError` when the log does not exist. */
   read(request?: LogRequest): Promise<Event[]>
@@ -70,19 +73,13 @@ export function admitEvents(address: string, count: number): void {
   )
 }
 
-/** Of the names in a log, the one for this table. Either may have further parts in front, such as a database. */
+/** Which of the table names in a log means this table. Either may have further parts in front, such as a database. */
 export function nameOfTable(names: Iterable<string>, table: string, address: string): string | undefined {
   const all = [...new Set(names)]
   if (all.includes(table)) return table
   const alike = all.filter((name) => name.endsWith(`.${table}`) || table.endsWith(`.${name}`))
   if (alike.length < 2) return alike[0]
   throw new CdcError(`In ${address}, ${table} could be ${alike.join(' or ')}. Name one with .of(name).`)
-}
-
-export function isRow(value: Value | undefined): value is Row {
-  return (
-    typeof value === 'object' && value !== null && !Array.isArray(value) && !(value instanceof Uint8Array)
-  )
 }
 
 /** The text of a field that may be absent. */

@@ -2,14 +2,15 @@ import { fetchSchema, type RegistryAddress } from '../../clients/schema-registry
 import { datumReader } from '../../formats/avro/datum.js'
 import { CdcError } from '../../model/errors.js'
 import type { Value } from '../../model/values.js'
+import { isRow } from '../../values/json.js'
 import { parseEventJson } from './json.js'
-import { isRow, type Spellings } from './log.js'
-import { type ConnectSchema, connectSchemaOfAvro, spellingsOf } from './spellings.js'
+import type { ColumnEncodings } from './log.js'
+import { type ConnectSchema, connectSchemaOfAvro, encodingsOf } from './spellings.js'
 
 /** A record's key or value, whichever converter wrote it. Bytes are base64, as in JSON. */
 export interface Message {
   payload: Value
-  spellings: Spellings
+  spellings: ColumnEncodings
 }
 
 /** Undefined for bytes in no format that we know. */
@@ -17,7 +18,7 @@ export type MessageReader = (bytes: Buffer) => Promise<Message | undefined>
 
 /** A zero byte, and a schema's id in four more. */
 const frameLength = 5
-const none: Spellings = {}
+const none: ColumnEncodings = {}
 
 export function messageReader(registry?: RegistryAddress): MessageReader {
   const readers = new Map<number, (body: Buffer) => Message | undefined>()
@@ -57,7 +58,7 @@ function jsonReader(): (text: string) => Message | undefined {
     const at = text.startsWith(opening) ? text.indexOf(divider) : -1
     known = {
       head: at < 0 ? undefined : text.slice(0, at + divider.length),
-      spellings: spellingsOf((whole.schema ?? {}) as ConnectSchema),
+      spellings: encodingsOf((whole.schema ?? {}) as ConnectSchema),
     }
     return { payload: whole.payload, spellings: known.spellings }
   }
@@ -70,7 +71,7 @@ function hasSchema(whole: Value): whole is { schema: Value; payload: Value } {
 
 function avroReader(schema: string): (body: Buffer) => Message | undefined {
   const read = datumReader<Value>(schema)
-  const spellings = spellingsOf(connectSchemaOfAvro(schema))
+  const spellings = encodingsOf(connectSchemaOfAvro(schema))
   return (body) => {
     const { value, end } = read(body)
     return end === body.length ? { payload: asJson(value), spellings } : undefined

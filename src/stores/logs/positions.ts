@@ -1,4 +1,4 @@
-// Values that order the rows of a log or a history table: numbers, times, and Postgres's log positions.
+// Values that order the rows of a log or a history table: numbers, times and LSNs.
 import { CdcError } from '../../model/errors.js'
 import { parseMoment } from '../../model/moments.js'
 import type { Value } from '../../model/values.js'
@@ -18,8 +18,22 @@ export function positionOf(value: Value | undefined, column: string): bigint | u
   throw new CdcError(`'${column}' has a value that is neither a number nor a time, so it cannot order rows.`)
 }
 
+type Positions = (bigint | undefined)[]
+
+/** Sorts the items. Those with the same positions share a rank, and ranks count from 0. */
+export function ranked<T>(items: T[], positionsOf: (item: T) => Positions): { item: T; rank: number }[] {
+  const sorted = items
+    .map((item) => ({ item, at: positionsOf(item) }))
+    .sort((a, b) => byPositions(a.at, b.at))
+  let rank = 0
+  return sorted.map(({ item, at }, index) => {
+    if (byPositions(at, sorted[index - 1]?.at ?? at) !== 0) rank++
+    return { item, rank }
+  })
+}
+
 /** Column by column, with NULL first. */
-export function byPositions(a: (bigint | undefined)[], b: (bigint | undefined)[]): number {
+function byPositions(a: Positions, b: Positions): number {
   for (const [at, ours] of a.entries()) {
     const theirs = b[at]
     if (ours === theirs) continue

@@ -1,6 +1,6 @@
 // What a record's schema says of its values. The JSON converter's schemas and Avro's carry the same names.
 import type { Encoding } from '../../model/comparison.js'
-import type { Spelling, Spellings } from './log.js'
+import type { ColumnEncoding, ColumnEncodings } from './log.js'
 
 /** A schema of Kafka Connect. */
 export interface ConnectSchema {
@@ -12,13 +12,13 @@ export interface ConnectSchema {
   items?: ConnectSchema
 }
 
-const date: Spelling = { encoding: 'epoch-days', type: { kind: 'date' } }
-const clock = (kind: 'time' | 'timestamp', encoding: Encoding): Spelling => ({
+const date: ColumnEncoding = { encoding: 'epoch-days', type: { kind: 'date' } }
+const clock = (kind: 'time' | 'timestamp', encoding: Encoding): ColumnEncoding => ({
   encoding,
   type: { kind, precision: 9, zoned: false },
 })
 
-const byName = new Map<unknown, Spelling>([
+const byName = new Map<unknown, ColumnEncoding>([
   ['Date', date],
   ['Time', clock('time', 'epoch-millis')],
   ['MicroTime', clock('time', 'epoch-micros')],
@@ -31,8 +31,8 @@ const byName = new Map<unknown, Spelling>([
   ['Bits', { encoding: 'debezium-bits' }],
 ])
 
-function spellingOf({ type, name = '', parameters, items }: ConnectSchema): Spelling | undefined {
-  if (items) return spellingOf(items)
+function encodingOf({ type, name = '', parameters, items }: ConnectSchema): ColumnEncoding | undefined {
+  if (items) return encodingOf(items)
   const short = /^(?:io\.debezium\.(?:time|data)|org\.apache\.kafka\.connect\.data)\.(\w+)$/.exec(name)?.[1]
   if (short === 'Decimal') {
     return { encoding: 'debezium-decimal', type: { kind: 'decimal', scale: Number(parameters?.scale) } }
@@ -41,10 +41,10 @@ function spellingOf({ type, name = '', parameters, items }: ConnectSchema): Spel
 }
 
 /** For the columns of an envelope's rows, or of a flat record. */
-export function spellingsOf(schema: ConnectSchema): Spellings {
+export function encodingsOf(schema: ConnectSchema): ColumnEncodings {
   const row = schema.fields?.find(({ field, fields }) => field === 'after' && fields) ?? schema
-  const entries = (row.fields ?? []).map((column) => [column.field, spellingOf(column)])
-  return Object.fromEntries(entries.filter(([, spelling]) => spelling))
+  const entries = (row.fields ?? []).map((column) => [column.field, encodingOf(column)])
+  return Object.fromEntries(entries.filter(([, logged]) => logged))
 }
 
 type AvroSchema = string | AvroSchema[] | AvroDefinition

@@ -34,7 +34,7 @@ export function storedRows(table: Table, { deleted, only }: RowsRequest = {}): P
     const live = liveCondition(schema, typeof deleted === 'function' ? deleted(schema) : deleted).sql
     await withWorkspace(async (workspace) => {
       const relation = await snapshot.scan(workspace, { columns: schema.columns.map(({ name }) => name) })
-      const from = `FROM ${relation} WHERE ${only ? await naming(workspace, relation, only, table) : 'true'}`
+      const from = `FROM ${relation} WHERE ${only ? await tableCondition(workspace, relation, only, table) : 'true'}`
       const [count] = await firstColumn(workspace, `SELECT count(*) ${from}`)
       admitEvents(table.address, Number(count))
       const isText = snapshot.representation === 'postgres-text'
@@ -54,7 +54,7 @@ export function storedRows(table: Table, { deleted, only }: RowsRequest = {}): P
   })
 }
 
-async function naming(
+async function tableCondition(
   workspace: Workspace,
   relation: string,
   only: NonNullable<RowsRequest['only']>,

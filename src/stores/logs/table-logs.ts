@@ -1,12 +1,14 @@
 // Logs that are kept in a table, of any store.
+
 import type { DiffOptions } from '../../model/comparison.js'
 import { CdcError } from '../../model/errors.js'
 import type { Row, Value } from '../../model/values.js'
+import { isRow } from '../../values/json.js'
 import { marksDelete } from '../duckdb/live-rows.js'
 import type { Table } from '../store.js'
 import { parseEventJson } from './json.js'
-import { type ChangeLog, isRow, type LogEvent, textOf } from './log.js'
-import { byPositions, latestMillis, positionOf } from './positions.js'
+import { type ChangeLog, type LogEvent, textOf } from './log.js'
+import { latestMillis, positionOf, ranked } from './positions.js'
 import { requireColumn, storedRows } from './stored-rows.js'
 
 /** The columns of a staging table. The defaults are Upsolver's. */
@@ -73,7 +75,7 @@ export function openAirbyteLog(table: Table): ChangeLog {
             row,
             lsn: textOf(row._ab_cdc_lsn),
             notAfter: latestMillis(row._ab_cdc_updated_at ?? emittedAt),
-            // The commit time comes first, as a key's positions can run backwards between transactions.
+            // The commit time comes first, as a key's LSNs can run backwards between transactions.
             order: [
               ['_ab_cdc_updated_at', row._ab_cdc_updated_at],
               ['_ab_cdc_lsn', row._ab_cdc_lsn],
@@ -97,12 +99,8 @@ interface StagedEvent extends Pick<LogEvent, 'op' | 'row' | 'lsn' | 'notAfter'> 
 }
 
 function inOrder(entries: StagedEvent[]): LogEvent[] {
-  const sorted = entries
-    .map(({ order, ...event }) => ({ event, at: order.map(([column, value]) => positionOf(value, column)) }))
-    .sort((a, b) => byPositions(a.at, b.at))
-  let rank = 0
-  return sorted.map(({ event, at }, index) => {
-    if (byPositions(at, sorted[index - 1]?.at ?? at) !== 0) rank++
+  const sorted = ranked(entries, ({ order }) => order.map(([column, value]) => positionOf(value, column)))
+  return sorted.map(({ item: { order: _, ...event }, rank }, index) => {
     return { ...event, spellings: {}, place: `event ${index + 1}`, rank }
   })
 }

@@ -35,7 +35,7 @@ export interface Version {
 
 export interface RowVersions {
   versions: Version[]
-  /** Deletes have rows of their own, so no gap stands for one. */
+  /** The table has a delete marker, so a delete is a row of its own and never a gap between periods. */
   marksDeletes: boolean
   committedAt?: number
 }

@@ -7,7 +7,7 @@ import type { CopyBatch } from './copy-out.js'
 /** From here on, a call that copies a text is quicker than a loop. */
 const longText = 256
 
-/** Shares the rows out by a hash of their first `fields`, so that equal keys go to the same place. */
+/** Partitions the rows by a hash of their first `fields`, so that equal keys go to the same part. */
 export function sharedOut({ bytes, starts }: CopyBatch, fields: number, count: number): number[][] {
   if (count === 1) return [starts]
   const view = new DataView(bytes.buffer)
@@ -34,7 +34,7 @@ interface Gathered {
   present: Uint8Array
   room: Buffer
   view: DataView
-  /** Of `room`, as V8 is slow to tell. */
+  /** The size of `room`, kept here as V8 is slow to read it. */
   capacity: number
   size: number
 }
@@ -47,8 +47,12 @@ function withRoom(capacity: number): Pick<Gathered, 'room' | 'view' | 'capacity'
 /** Large enough for DuckDB to read well. A comparison holds one for each part and connection. */
 const group = { bytes: 2 ** 20, rows: 2 ** 16 }
 
-/** Turns rows into the columns of a Parquet file. */
-export function rowWriter(file: string, types: Physical[]) {
+/** Turns rows into the columns of a Parquet file. `inspect` sees each column's values before they are written. */
+export function rowWriter(
+  file: string,
+  types: Physical[],
+  inspect?: (column: number, values: DataView) => void,
+) {
   const parquet = scratchFile(file, types)
   const columns = types.map(
     (type): Gathered => ({
@@ -67,7 +71,8 @@ export function rowWriter(file: string, types: Physical[]) {
       values: room.subarray(0, size),
     }))
     parquet.add(rows, pages)
-    for (const column of columns) {
+    for (const [at, column] of columns.entries()) {
+      inspect?.(at, new DataView(column.room.buffer, 0, column.size))
       column.present.fill(0)
       column.size = 0
     }

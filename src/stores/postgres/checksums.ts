@@ -1,15 +1,15 @@
 import { quoteName } from '../../model/sql.js'
 import { fromPostgresText } from '../../values/postgres-text.js'
-import { linksOf } from '../hash-chain.js'
+import { hashSteps, rowHashSteps } from '../hash-chain.js'
 import type { Checksums, HashRecipe } from '../server.js'
-import { copyInto, copyRows, type ReadTable, readSql } from './copy.js'
+import { columnNamed, copyInto, copyRows, type ReadTable, readSql } from './copy.js'
 import { keyCondition } from './key-condition.js'
 import { hashSql, selfTestSql } from './row-hash.js'
 import { slicesOf } from './slices.js'
-import type { Transit } from './transit.js'
+import type { CopyField } from './transit.js'
 
-// Left to itself the planner sorts every row, or compiles for longer than it then saves.
-// Its own workers would do what the cap on connections is there to prevent.
+// Without these the planner sorts every row, or spends more on JIT compilation than it saves. Parallel
+// workers are off, as they would add the load that the limit on connections is there to prevent.
 const summing = ['enable_sort = off', 'jit = off', `work_mem = '64MB'`, 'max_parallel_workers_per_gather = 0']
   .map((setting) => `SET LOCAL ${setting}; `)
   .join('')
@@ -17,29 +17,28 @@ const summing = ['enable_sort = off', 'jit = off', `work_mem = '64MB'`, 'max_par
 export function checksumsOf(table: ReadTable, refuse: (error: unknown) => Promise<never>): Checksums {
   const { from, schema, storage, readers } = table
   const query = (sql: string) => readers.first.queryText(sql).catch(refuse)
-  const rowHash = ({ key, values, seed }: HashRecipe) =>
-    hashSql(schema.columns, [key, values].flatMap(linksOf), seed)
+  const rowHash = (recipe: HashRecipe) => hashSql(schema, rowHashSteps(recipe), recipe.seed)
   const firstKey = ({ key }: HashRecipe) => quoteName(key[0]?.column ?? '')
   function bucketSql(recipe: HashRecipe): string {
     const { key, seed, buckets } = recipe
     if ('shift' in buckets) return `coalesce(${firstKey(recipe)}::int8 >> ${buckets.shift}, 0)`
-    return `(${hashSql(schema.columns, linksOf(key), seed)} & ${2 ** buckets.bits - 1})`
+    return `(${hashSql(schema, hashSteps(key), seed)} & ${2 ** buckets.bits - 1})`
   }
 
   return {
     agree: async (seed) => (await query(selfTestSql(seed)))[0]?.agrees === 't',
 
-    async sums(workspace, recipe, reading) {
-      const fields: Transit[] = [
+    async sums(workspace, recipe, options) {
+      const fields: CopyField[] = [
         { sql: 'count(*)::int4', physical: 'int4' },
         { sql: bucketSql(recipe), physical: 'int8' },
         { sql: `sum(${rowHash(recipe)})::text`, physical: 'text' },
       ]
-      const queries = slicesOf(storage, reading.connections ?? 1).map(
+      const queries = slicesOf(storage, options.connections ?? 1).map(
         (slice) => `FROM ${from} WHERE ${slice} GROUP BY 2`,
       )
       const copy = { fields, queries, before: summing, isSummary: true }
-      const { files } = await copyRows(workspace, readers, copy, reading).catch(refuse)
+      const { files } = await copyRows(workspace, readers, copy, options).catch(refuse)
       return `(SELECT c1 AS bucket, c0::BIGINT AS rows, c2::HUGEINT AS total FROM ${readSql(files.flat())})`
     },
 
@@ -49,7 +48,8 @@ export function checksumsOf(table: ReadTable, refuse: (error: unknown) => Promis
       const isIndexed = schema.key[0] === recipe.key[0]?.column
       if ('shift' in recipe.buckets && isIndexed) {
         const width = 2 ** recipe.buckets.shift
-        // The offset keeps this a look in the index for each bucket.
+        // OFFSET 0 keeps the planner from flattening the subquery, so each bucket is one range scan of the
+        // index.
         queries = [
           `FROM ${wanted} vitest_cdc(vitest_cdc_bucket), LATERAL (SELECT ${request.columns.map(quoteName)} FROM ${from}
             WHERE ${firstKey(recipe)} BETWEEN vitest_cdc_bucket * ${width} AND vitest_cdc_bucket * ${width} + ${width - 1}
@@ -64,9 +64,10 @@ export function checksumsOf(table: ReadTable, refuse: (error: unknown) => Promis
     },
 
     async sample(recipe, rows) {
-      const key = recipe.key.flatMap(({ column }) => schema.columns.filter(({ name }) => name === column))
+      const key = recipe.key.map(({ column }) => columnNamed(table, column))
       const cells = key.map(({ name }, at) => `${quoteName(name)} AS k${at}`)
-      // From all over the table, as differences come in runs, such as the rows that are still on their way.
+      // Rows are taken from all over the table, as differences cluster, such as the newest rows that have not
+      // yet arrived.
       const places = Array.from(
         { length: rows },
         (_, at) => `"(${Math.floor((storage.pages * at) / rows)},1)"`,
@@ -84,12 +85,9 @@ export function checksumsOf(table: ReadTable, refuse: (error: unknown) => Promis
     },
 
     async count(recipe, rows) {
-      const keys = keyCondition(
-        schema,
-        rows.map(({ key }) => key),
-      )
+      const keys = rows.map(({ key }) => key)
       const [row] = await query(`SELECT count(*) AS count FROM ${from}
-        WHERE ${keys} AND ${rowHash(recipe)} = ANY ('{${rows.map(({ hash }) => hash)}}'::int8[])`)
+        WHERE ${keyCondition(schema, keys)} AND ${rowHash(recipe)} = ANY ('{${rows.map(({ hash }) => hash)}}'::int8[])`)
       return Number(row?.count)
     },
 

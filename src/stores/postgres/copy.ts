@@ -8,7 +8,7 @@ import type { Connection } from './connections.js'
 import { copyOut } from './copy-out.js'
 import { keyCondition } from './key-condition.js'
 import { inParallel, type Readers, type Storage, slicesOf } from './slices.js'
-import { asText, asTyped, type Transit } from './transit.js'
+import { asText, asTyped, type CopyField } from './transit.js'
 
 /** A table as one snapshot reads it. */
 export interface ReadTable {
@@ -20,14 +20,14 @@ export interface ReadTable {
 }
 
 export interface Queries {
-  /** Each is what follows the list of columns. */
+  /** Each is a query from its FROM onwards. `before` is run ahead of each. */
   queries: string[]
   before?: string
 }
 
 interface CopyRequest extends Queries {
-  fields: Transit[]
-  /** Into how many parts the rows are shared out, and by how many of their first fields. */
+  fields: CopyField[]
+  /** The rows are partitioned into `count` parts, by a hash of this many of their first `fields`. */
   parts?: { count: number; fields: number }
   /** The first field says how many of the table's rows each row stands for. */
   isSummary?: boolean
@@ -49,82 +49,73 @@ export async function copyInto(
   queries: Queries,
 ): Promise<string> {
   const { columns, typed = [], parts = { count: 1, by: [] } } = request
-  const transits = columns.map((name) => {
+  const selected = columns.map((name) => {
     const column = columnNamed(table, name)
     return (typed.includes(name) && asTyped(column)) || asText(column)
   })
-  // An integer's width must not decide its part.
-  const keys = parts.by.map((name): Transit => {
+  // Integers are hashed as int8, so that a key lands in the same part on both sides whatever its width.
+  const keys = parts.by.map((name): CopyField => {
     const column = columnNamed(table, name)
     return column.type.kind === 'integer'
       ? { sql: `${quoteName(name)}::int8`, physical: 'int8' }
       : asText(column)
   })
-  const fields = [...keys, ...transits.filter(({ sql }) => !keys.some((key) => key.sql === sql))]
-  const arrived = ({ sql }: Transit) => `c${fields.findIndex((field) => field.sql === sql)}`
+  const fields = [...keys, ...selected.filter(({ sql }) => !keys.some((key) => key.sql === sql))]
+  const arrived = ({ sql }: CopyField) => `c${fields.findIndex((field) => field.sql === sql)}`
   const copy = { ...queries, fields, parts: { count: parts.count, fields: keys.length } }
-  const { files, rows } = await copyRows(workspace, table.readers, copy, request)
-
-  const unfit = transits.map((transit) => transit.unfit?.(arrived(transit)))
-  const misfits = await whichHold(workspace, readSql(files.flat()), unfit)
-  if (misfits.includes(true)) {
-    const fitting = typed.filter((name) => !misfits[columns.indexOf(name)])
+  const { files, rows, unfit } = await copyRows(workspace, table.readers, copy, request)
+  if (unfit.size > 0) {
+    // Those columns are copied again, as text.
+    const fitting = columns.filter(
+      (name, at) => typed.includes(name) && !unfit.has(selected[at] as CopyField),
+    )
     return copyInto(workspace, table, { ...request, typed: fitting }, queries)
   }
 
-  const values = transits.map(
-    (transit, at) =>
-      `${transit.value?.(arrived(transit)) ?? arrived(transit)} AS ${quoteName(columns[at] ?? '')}`,
+  const values = selected.map(
+    (field, at) => `${field.value?.(arrived(field)) ?? arrived(field)} AS ${quoteName(columns[at] ?? '')}`,
   )
   const select = (from: string[]) => `(SELECT ${values.join(', ') || 'c0'} FROM ${readSql(from)})`
   const relation = workspace.name()
   await workspace.connection.run(`CREATE VIEW ${relation} AS ${select(files.flat())}`)
   workspace.scanned.set(relation, {
     rows,
-    typed: columns.filter((_, at) => transits[at]?.physical !== 'text'),
+    typed: columns.filter((_, at) => selected[at]?.physical !== 'text'),
     parts: files.map(select),
   })
   return relation
 }
 
-export function columnNamed({ schema }: ReadTable, name: string): Column {
+export function columnNamed({ schema }: Pick<ReadTable, 'schema'>, name: string): Column {
   const column = schema.columns.find((candidate) => candidate.name === name)
   if (column) return column
   throw new CdcError(`it has no column '${name}'`)
-}
-
-/** For each condition, whether any row meets it. */
-async function whichHold(
-  { connection }: Workspace,
-  relation: string,
-  conditions: (string | undefined)[],
-): Promise<boolean[]> {
-  if (!conditions.some(Boolean)) return []
-  const tests = conditions.map((condition) => (condition ? `bool_or(${condition})` : 'false'))
-  const [row = []] = (await connection.runAndReadAll(`SELECT ${tests} FROM ${relation}`)).getRows()
-  return row.map(Boolean)
 }
 
 /** A relation whose columns are `c0`, `c1` and so on. */
 export const readSql = (files: string[]) =>
   `read_parquet([${files.map(quoteText)}], hive_partitioning = false)`
 
-/** Returns each part's files. */
+/** Returns each part's files, and the fields that had a value which DuckDB's type cannot hold. */
 export async function copyRows(
   workspace: Workspace,
   readers: Readers,
   { fields, queries, before, parts = { count: 1, fields: 0 }, isSummary }: CopyRequest,
   { connections = 1, onRows }: ReadOptions,
-): Promise<{ files: string[][]; rows: number }> {
+): Promise<{ files: string[][]; rows: number; unfit: Set<CopyField> }> {
   // Parquet has no rows without a column.
-  const sent: Transit[] = fields.length > 0 ? fields : [{ sql: '0', physical: 'int4' }]
+  const sent: CopyField[] = fields.length > 0 ? fields : [{ sql: '0', physical: 'int4' }]
   const types = sent.map(({ physical }) => physical)
   const files = Array.from({ length: parts.count }, (): string[] => [])
   const writers = new Map<Connection, ReturnType<typeof rowWriter>[]>()
+  const unfit = new Set<CopyField>()
+  function inspect(at: number, values: DataView) {
+    if (sent[at]?.isUnfit?.(values)) unfit.add(sent[at])
+  }
   function addWriter(ofPart: string[]) {
     const file = workspace.file()
     ofPart.push(file)
-    return rowWriter(file, types)
+    return rowWriter(file, types, inspect)
   }
   let rows = 0
 
@@ -141,5 +132,5 @@ export async function copyRows(
   })
   await inParallel(readers, connections, jobs)
   for (const writer of [...writers.values()].flat()) writer.end()
-  return { files, rows }
+  return { files, rows, unfit }
 }

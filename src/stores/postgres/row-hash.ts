@@ -1,14 +1,15 @@
-import type { Column } from '../../model/schema.js'
+import type { Column, TableSchema } from '../../model/schema.js'
 import { quoteName, quoteText } from '../../model/sql.js'
 import { hashOfValues } from '../duckdb/row-hash.js'
-import { type Link, nullsFor } from '../hash-chain.js'
-import type { HashForm, Term } from '../server.js'
+import { type HashStep, nullsFor } from '../hash-chain.js'
+import type { HashedColumn, HashForm } from '../server.js'
+import { columnNamed } from './copy.js'
 import { outputSql } from './transit.js'
 
 const bigint = (value: bigint) => `'${value}'::int8`
 
-/** The column as a 64-bit integer. A day outside the years 1 to 9999 gives one that only the same day gives. */
-function wordSql({ name, type }: Column, seed: bigint): string {
+/** The column as a 64-bit integer. A date or timestamp outside the years 1 to 9999 gives a hash of its text. */
+function integerSql({ name, type }: Column, seed: bigint): string {
   const column = quoteName(name)
   const usual = `WHEN ${column} >= '0001-01-01' AND ${column} < '10000-01-01'`
   const otherwise = `ELSE hashtextextended(${column}::text, ${bigint(seed)})`
@@ -39,21 +40,20 @@ function textSql(column: Column, form: HashForm): string {
 }
 
 /**
- * Chains the links, each hash the seed of the next, as `duckdb/row-hash.ts` does. Postgres's own hashes of
- * wider types would not do: they drop a numeric's sign, and fold 64 bits to 32.
+ * SQL for the hash of these steps, which `duckdb/row-hash.ts` computes for a lake. Postgres's own hashes of
+ * numeric and bigint would not do: they drop a numeric's sign, and fold 64 bits to 32.
  */
-export function hashSql(columns: Column[], links: Link<Term>[], seed: bigint): string {
+export function hashSql(schema: TableSchema, steps: HashStep<HashedColumn>[], seed: bigint): string {
   const nulls = nullsFor(seed)
-  const columnOf = (term: Term) => columns.find(({ name }) => name === term.column) as Column
-  return links.reduce((before, { word, other }) => {
-    const hash = word
-      ? `${before} # coalesce(${wordSql(columnOf(word), seed)}, ${bigint(nulls.word)})`
+  return steps.reduce((before, { integer, other }) => {
+    const hash = integer
+      ? `${before} # coalesce(${integerSql(columnNamed({ schema }, integer.column), seed)}, ${bigint(nulls.integer)})`
       : before
     if (!other) return `hashint4extended(0, ${hash})`
     const value = quoteName(other.column)
     if (other.form === 'float')
       return `hashfloat8extended(coalesce(${value}::float8, 0), hashint4extended((${value} IS NULL)::int, ${hash}))`
-    const text = `coalesce(${textSql(columnOf(other), other.form)}, ${quoteText(nulls.text)})`
+    const text = `coalesce(${textSql(columnNamed({ schema }, other.column), other.form)}, ${quoteText(nulls.text)})`
     return `hashtextextended(${text} COLLATE "C", ${hash})`
   }, bigint(seed))
 }
@@ -65,14 +65,14 @@ export function selfTestSql(seed: bigint): string {
   const columns = Object.entries(types).map(
     ([name, kind]) => ({ name, type: { kind, zoned: true } }) as Column,
   )
-  const links: Link<Term>[] = [
-    { word: { column: 'a', form: 'word' }, other: { column: 'b', form: 'float' } },
-    { word: { column: 'c', form: 'word' }, other: { column: 'd', form: 'text' } },
+  const steps: HashStep<HashedColumn>[] = [
+    { integer: { column: 'a', form: 'integer' }, other: { column: 'b', form: 'float' } },
+    { integer: { column: 'c', form: 'integer' }, other: { column: 'd', form: 'text' } },
   ]
   const ours = hashOfValues(seed, [
-    { word: -5_000_000_000n, other: 0.1 },
-    { word: 4_102_444_799_999_999n, other: text },
+    { integer: -5_000_000_000n, other: 0.1 },
+    { integer: 4_102_444_799_999_999n, other: text },
   ])
-  return `SELECT ${hashSql(columns, links, seed)} = ${bigint(ours)} AS agrees
+  return `SELECT ${hashSql({ columns, key: [] }, steps, seed)} = ${bigint(ours)} AS agrees
     FROM (VALUES (-5000000000, 0.1, timestamptz '2099-12-31 23:59:59.999999Z', ${quoteText(text)})) t(a, b, c, d)`
 }

@@ -1,18 +1,18 @@
-// How a column travels from the server into the workspace.
+// How a column is copied from Postgres into DuckDB: as text, or in binary where DuckDB has a type for it.
 
 import { sqlType } from '../../formats/columns.js'
 import type { Physical } from '../../formats/parquet/scratch-file.js'
 import { type Column, isPadded } from '../../model/schema.js'
 import { quoteName } from '../../model/sql.js'
 
-export interface Transit {
+export interface CopyField {
   /** What Postgres selects. */
   sql: string
   physical: Physical
-  /** DuckDB's SQL for the value, from that for what arrived. Default: it is that. */
+  /** DuckDB's SQL for the value, given the SQL for what arrived. Default: that, unchanged. */
   value?(arrived: string): string
-  /** A condition for a value that has no safe place in DuckDB's type. */
-  unfit?(arrived: string): string
+  /** Whether DuckDB's type cannot safely hold one of these values, which are packed and little-endian. */
+  isUnfit?(values: DataView): boolean
 }
 
 /** SQL for the text that Postgres writes for the column. */
@@ -24,13 +24,13 @@ export function outputSql({ name, type }: Column): string {
   return `CASE WHEN num_nulls(${column}) = 0 THEN concat(${column}) END`
 }
 
-export const asText = (column: Column): Transit => ({ sql: outputSql(column), physical: 'text' })
+export const asText = (column: Column): CopyField => ({ sql: outputSql(column), physical: 'text' })
 
 /** Postgres counts from the year 2000. */
 const days = { since1970: 10_957n, year1: -730_119n, year10000: 2_921_940n }
 
-/** Undefined for a type that travels only as text. */
-export function asTyped(column: Column): Transit | undefined {
+/** Undefined for a type that is copied only as text. */
+export function asTyped(column: Column): CopyField | undefined {
   const { type } = column
   const name = quoteName(column.name)
   const cast = (arrived: string) => `CAST(${arrived} AS ${sqlType(column)})`
@@ -56,13 +56,18 @@ export function asTyped(column: Column): Transit | undefined {
   }
 }
 
+/** A date or timestamp, as a count of days or microseconds. Years outside 1 to 9999 are unfit. */
 function moments(
   column: Column,
   physical: 'int4' | 'int8',
   perDay: bigint,
   fromCount: (since1970: string) => string,
-): Transit {
-  const infinite = 2n ** (physical === 'int4' ? 31n : 63n) - 1n
+): CopyField {
+  const size = physical === 'int4' ? 4 : 8
+  const infinite = 2n ** BigInt(8 * size - 1) - 1n
+  const [first, end] = [days.year1 * perDay, days.year10000 * perDay]
+  const topOf = (count: bigint) => Number(count >> BigInt(8 * size - 32))
+  const [firstTop, endTop] = [topOf(first), topOf(end)]
   const special = (text: string) => `'${text}'::${sqlType(column)}`
   return {
     sql: quoteName(column.name),
@@ -70,7 +75,15 @@ function moments(
     value: (arrived) => `CASE WHEN ${arrived} = ${infinite} THEN ${special('infinity')}
       WHEN ${arrived} < ${-infinite} THEN ${special('-infinity')}
       ELSE ${fromCount(`${arrived} + ${days.since1970 * perDay}`)} END`,
-    unfit: (arrived) => `${arrived} BETWEEN ${-infinite} AND ${days.year1 * perDay - 1n}
-      OR ${arrived} BETWEEN ${days.year10000 * perDay} AND ${infinite - 1n}`,
+    isUnfit(values) {
+      for (let at = 0; at < values.byteLength; at += size) {
+        // The top 32 bits settle nearly every value, without the cost of a bigint.
+        const top = values.getInt32(at + size - 4, true)
+        if (top > firstTop && top < endTop) continue
+        const count = size === 4 ? BigInt(top) : values.getBigInt64(at, true)
+        if (count < first ? count >= -infinite : count >= end && count < infinite) return true
+      }
+      return false
+    },
   }
 }

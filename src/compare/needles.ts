@@ -1,25 +1,26 @@
-// Short values turn up by chance. Under `word` bytes, one counts only as a whole cell; under `distinctive`,
-// also as a word within a cell; from there on, anywhere.
-const word = 6
+// Searches text for many values at once. Short values turn up by chance, so one of under `shortest` bytes
+// counts only as a whole cell, and one of under `distinctive` bytes also as a whole word within a cell. A
+// longer one counts anywhere.
+const shortest = 6
 const distinctive = 12
 
-/** Many values to look for at once. They and the cells are bytes, one a character. */
+/** The values and the cells are bytes, held one to a character (latin1). */
 export interface Needles {
   has(cell: string): boolean
   areWithin(cell: string): boolean
 }
 
-/** A hash of the last `word` bytes: each step shifts an older one out. */
-const roll = (hash: number, byte: number) => ((hash << 5) ^ byte) & (2 ** (5 * word) - 1)
+/** A hash of the last `shortest` bytes: each step shifts an older one out. */
+const roll = (hash: number, byte: number) => ((hash << 5) ^ byte) & (2 ** (5 * shortest) - 1)
 const isLetter = (character = '') => /[a-z\d]/i.test(character)
 
 export function needlesOf(values: string[]): Needles {
   const all = new Set(values)
   const sizesByHead = new Map<number, Set<number>>()
   for (const value of all) {
-    if (value.length < word) continue
+    if (value.length < shortest) continue
     let head = 0
-    for (let at = 0; at < word; at++) head = roll(head, value.charCodeAt(at))
+    for (let at = 0; at < shortest; at++) head = roll(head, value.charCodeAt(at))
     sizesByHead.set(head, (sizesByHead.get(head) ?? new Set<number>()).add(value.length))
   }
 
@@ -33,8 +34,8 @@ export function needlesOf(values: string[]): Needles {
     areWithin(cell) {
       for (let end = 0, head = 0; end < cell.length; end++) {
         head = roll(head, cell.charCodeAt(end))
-        const sizes = end + 1 >= word && sizesByHead.get(head)
-        if (sizes && [...sizes].some((size) => isAt(cell, end + 1 - word, size))) return true
+        const sizes = end + 1 >= shortest && sizesByHead.get(head)
+        if (sizes && [...sizes].some((size) => isAt(cell, end + 1 - shortest, size))) return true
       }
       return false
     },

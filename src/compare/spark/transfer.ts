@@ -3,44 +3,39 @@ import type { Column, ColumnType } from '../../model/schema.js'
 import { quoteName } from '../../model/sql.js'
 
 /** How a lake's value comes back from Spark, as JSON whose every leaf is exact text. */
-export interface SparkTransit {
-  /** What Spark must read it as, in the words of `family` in pipeline/compare/sides.py. */
+export interface SparkTransfer {
+  /** The kind of type that Spark must find the column to have, as `family` in pipeline/compare/sides.py names it. */
   family: string
   /** Spark SQL for what is sent. */
   send(sql: string): string
-  /** DuckDB's type for that, and its SQL for the value again. */
+  /** The DuckDB type of what was sent, and DuckDB's SQL that turns it back into the value. */
   sent: string
   receive(sql: string): string
 }
 
-const leaf = (
-  family: string,
-  send: SparkTransit['send'],
-  receive: SparkTransit['receive'],
-): SparkTransit => ({
-  family,
-  send: (sql) => `CAST(${send(sql)} AS STRING)`,
-  sent: 'VARCHAR',
-  receive,
-})
 const unchanged = (sql: string) => sql
-export const asText = leaf('text', unchanged, unchanged)
+
+function leaf(family: string, send = unchanged, receive = unchanged): SparkTransfer {
+  return { family, send: (sql) => `CAST(${send(sql)} AS STRING)`, sent: 'VARCHAR', receive }
+}
+
+export const asText = leaf('text')
 
 /** DuckDB reads the largest count of days or microseconds in a file as infinity, but will not compute it. */
 const counted = (largest: bigint, type: string, finite: (sql: string) => string) => (sql: string) =>
   `CASE ${sql} WHEN '${largest}' THEN 'infinity'::${type} WHEN '-${largest}' THEN '-infinity'::${type} ELSE ${finite(sql)} END`
 
-export function transitOf(column: Column): SparkTransit {
-  const transit = nested(column.type, 0)
-  return { ...transit, receive: (sql) => `CAST(${transit.receive(sql)} AS ${sqlType(column)})` }
+export function transferOf(column: Column): SparkTransfer {
+  const transfer = nested(column.type, 0)
+  return { ...transfer, receive: (sql) => `CAST(${transfer.receive(sql)} AS ${sqlType(column)})` }
 }
 
-function nested(type: ColumnType, depth: number): SparkTransit {
+function nested(type: ColumnType, depth: number): SparkTransfer {
   const item = `item${depth}`
   switch (type.kind) {
     case 'integer':
     case 'decimal':
-      return leaf('number', unchanged, unchanged)
+      return leaf('number')
     case 'text':
     case 'json':
     case 'uuid':
@@ -103,6 +98,6 @@ function nested(type: ColumnType, depth: number): SparkTransit {
       }
     }
     default:
-      return leaf(type.kind, unchanged, unchanged)
+      return leaf(type.kind)
   }
 }
