@@ -1,5 +1,7 @@
 // Whether a source's tables are being written, and how to keep them from it.
+import { quoteText } from '../../model/sql.js'
 import { sqlNameOf, type TableId } from '../../model/table-id.js'
+import { exactJson } from '../../model/values.js'
 import type { PostgresCatalog } from '../../stores/postgres/catalog.js'
 import { ownRowsSql } from '../../stores/postgres/describe.js'
 
@@ -25,14 +27,17 @@ export function whileLocked<T>(
   })
 }
 
-/** Differs once a row has been inserted, updated or deleted. It reads the tables whole. */
+/**
+ * Differs once a row has been inserted, updated or deleted. It reads the tables whole. A row that came and went
+ * shows only in the count of deletes, which sessions report up to a second late.
+ */
 export async function fingerprintOf(source: PostgresCatalog, tables: TableId[]): Promise<string> {
-  const sums = tables.map(
-    (table) =>
-      `(SELECT coalesce(sum(hashtextextended(xmin::text || ctid::text, 0)), 0) FROM ${sqlNameOf(table)})`,
+  const parts = tables.map(sqlNameOf).map(
+    (table) => `
+      (SELECT sum(hashtextextended(xmin::text || ctid::text, 0)) FROM ${table}),
+      (SELECT sum(pg_stat_get_tuples_deleted(oid)) FROM pg_class WHERE ${quoteText(table)}::regclass IN (oid, pg_partition_root(oid)))`,
   )
-  const [row] = await source.query(`SELECT concat_ws(' ', ${sums.join(', ')}) AS sums`)
-  return String(row?.sums)
+  return exactJson(await source.query(`SELECT ARRAY[${parts.join(', ')}]::text AS sums`))
 }
 
 export function hasRows(source: PostgresCatalog, table: TableId): Promise<boolean> {

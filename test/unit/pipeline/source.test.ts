@@ -3,6 +3,7 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 
 import { captures } from '../../../src/pipeline/debezium/capture.js'
 import { sourceRisk } from '../../../src/pipeline/debezium/marker-safety.js'
 import { surveyConnector } from '../../../src/pipeline/debezium/movement.js'
+import { fingerprintOf } from '../../../src/pipeline/postgres/writes.js'
 import { capturedTopics } from '../../../src/stack/pipelines/topics.js'
 import { openPostgres } from '../../../src/stores/postgres/catalog.js'
 import { startPostgres } from '../../support/services.js'
@@ -109,4 +110,23 @@ test('a role that may not write a marker is sent none', async () => {
     'REVOKE EXECUTE ON FUNCTION pg_logical_emit_message(boolean, text, text, boolean) FROM PUBLIC',
   )
   expect(await sourceRisk(app)).toContain('the role app may not write a marker')
+})
+
+test("a table's fingerprint changes with each kind of write, and with nothing else", async () => {
+  await db.query(
+    'CREATE TABLE watched (id int PRIMARY KEY) PARTITION BY LIST (id); CREATE TABLE watched_all PARTITION OF watched DEFAULT',
+  )
+  const fingerprint = () => fingerprintOf(db, [{ schema: 'public', name: 'watched' }])
+  const seen = [await fingerprint()]
+  for (const sql of [
+    'INSERT INTO watched VALUES (1)',
+    'UPDATE watched SET id = id',
+    'INSERT INTO watched VALUES (2); DELETE FROM watched WHERE id = 2; SELECT pg_stat_force_next_flush()',
+  ]) {
+    await db.query(sql)
+    seen.push(await fingerprint())
+  }
+  expect(new Set(seen).size).toBe(4)
+  await db.query('INSERT INTO plain VALUES (-1)')
+  expect(await fingerprint()).toBe(seen.at(-1))
 })
