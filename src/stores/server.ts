@@ -13,7 +13,7 @@ export interface HashedColumn {
   form: HashForm
 }
 
-/** How rows are hashed and shared out among buckets. Both sides of a comparison follow one recipe. */
+/** How rows are hashed and grouped into buckets. Both sides of a comparison follow one recipe. */
 export interface HashRecipe {
   seed: bigint
   key: HashedColumn[]

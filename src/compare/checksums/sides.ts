@@ -17,7 +17,7 @@ export interface ChecksumSide {
   scan(request: ScanRequest, buckets: string): Promise<string>
 }
 
-/** What both sides hash, and how they share the rows out among buckets. */
+/** What both sides hash, and how they group the rows into buckets. */
 export type SharedRecipe = Pick<HashRecipe, 'seed' | 'buckets'> & Record<'key' | 'values', CoveredColumn[]>
 
 /** The recipe in one side's names for the columns. */

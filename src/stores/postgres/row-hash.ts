@@ -11,21 +11,21 @@ const bigint = (value: bigint) => `'${value}'::int8`
 /** The column as a 64-bit integer. A date or timestamp outside the years 1 to 9999 gives a hash of its text. */
 function integerSql({ name, type }: Column, seed: bigint): string {
   const column = quoteName(name)
-  const usual = `WHEN ${column} >= '0001-01-01' AND ${column} < '10000-01-01'`
+  const commonYears = `WHEN ${column} >= '0001-01-01' AND ${column} < '10000-01-01'`
   const otherwise = `ELSE hashtextextended(${column}::text, ${bigint(seed)})`
   const micros = (seconds: string) => `(${seconds} * 1e6::float8)::int8`
   switch (type.kind) {
     case 'boolean':
       return `${column}::bool::int`
     case 'date':
-      return `CASE ${usual} THEN ${column} - date '1970-01-01' ${otherwise} END`
+      return `CASE ${commonYears} THEN ${column} - date '1970-01-01' ${otherwise} END`
     case 'time':
       return micros(`date_part('epoch', ${column})`)
     case 'timestamp': {
       // A double holds the microseconds of these years. `date_part` takes four times as long, to parse its unit.
       const seconds = `${type.zoned ? 'tstzrange_subdiff' : 'tsrange_subdiff'}(${column}, 'epoch')`
       return `CASE WHEN ${column} > '1900-01-01' AND ${column} < '2100-01-01' THEN ${micros(seconds)}
-        ${usual} THEN (extract(epoch FROM ${column}) * 1000000)::int8 ${otherwise} END`
+        ${commonYears} THEN (extract(epoch FROM ${column}) * 1000000)::int8 ${otherwise} END`
     }
     default:
       return `${column}::int8`
