@@ -90,9 +90,10 @@ function fromUrl(text: string): Keywords {
 /** A percent sign that starts no escape stands for itself. */
 const decoded = (text: string) => decodeURIComponent(text.replace(/%(?![\da-f]{2})/gi, '%25'))
 
-/** libpq takes `ssl=true`, and node-postgres the other values. */
+/** `ssl` means what it does to node-postgres, which verifies the certificate. To libpq, `ssl=true` only encrypts. */
 function withSslmode({ ssl, ...parameters }: Keywords): Keywords {
-  return { sslmode: ssl && (['0', 'false'].includes(ssl) ? 'disable' : 'require'), ...parameters }
+  const weaker: Keywords = { 0: 'disable', false: 'disable', 'no-verify': 'require' }
+  return { sslmode: ssl && (Object.hasOwn(weaker, ssl) ? weaker[ssl] : 'verify-full'), ...parameters }
 }
 
 function fromJdbc(parameters: Keywords): Keywords {

@@ -13,7 +13,7 @@ test.each([
   ["postgresql://me:a%20b+'c@127.0.0.1:6000/shop/raw", {}],
   [
     "postgres:///shop/raw?host=127.0.0.1&port=6000&user=me&password=a%20b+'c&ssl=true",
-    { sslmode: 'require' },
+    { sslmode: 'verify-full' },
   ],
   [
     "jdbc:postgresql://127.0.0.1:6000/shop?user=me&password=a+b%2B'c&currentSchema=Raw,public&ssl=true",

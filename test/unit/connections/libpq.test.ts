@@ -154,6 +154,22 @@ test.for(Object.entries(cases))(
   },
 )
 
+test.for([
+  ['ssl=true', '127.0.0.1', /self.signed/],
+  ['ssl=1', '127.0.0.1', /self.signed/],
+  [`ssl=true&sslrootcert=${own.cert}`, 'localhost', /does not match/],
+  [`ssl=true&sslrootcert=${own.cert}`, '127.0.0.1', /^tls$/],
+  ['ssl=true&sslmode=require', '127.0.0.1', /^tls$/],
+  ['ssl=no-verify', '127.0.0.1', /^tls$/],
+  ['ssl=0', '127.0.0.1', /^plain$/],
+])('as node-postgres, unlike psql: %s to %s', async ([parameters, host, expected]) => {
+  vi.stubEnv('HOME', mkdtempSync(join(folder, 'home')))
+  const catalog = openPostgres(url('either:p%3Aw', `?${parameters}`, host))
+  const [{ how }] = await catalog.query(howSql).catch((error) => [{ how: error.message }])
+  await catalog.close()
+  expect(how).toMatch(expected)
+})
+
 describe('slot_health on a standby', async () => {
   await db.query(`SELECT pg_create_logical_replication_slot('orders', 'pgoutput')`)
   const standby = await startAlone(async (...plan) => {
