@@ -1,8 +1,9 @@
 // Connections to Kafka on which no wait is endless.
 import net from 'node:net'
 import tls from 'node:tls'
-import type { Admin, Cluster, ISocketFactory, Kafka, SASLOptions } from 'kafkajs'
+import type { Admin, ISocketFactory, Kafka, SASLOptions } from 'kafkajs'
 import { CdcError, messageOf } from '../model/errors.js'
+import { type Cluster, clusterOf, kafkajs } from './internals/kafkajs.js'
 import { byDeadline } from './poll.js'
 import { readTls, type TlsFiles } from './tls.js'
 
@@ -27,7 +28,7 @@ export async function kafkaFor(
   { brokers, tls, sasl }: KafkaAddress,
   socketFactory?: ISocketFactory,
 ): Promise<Kafka> {
-  const { Kafka, logLevel } = (await import('./kafkajs.js')).default
+  const { Kafka, logLevel } = kafkajs()
   return new Kafka({
     clientId: 'vitest-cdc',
     brokers,
@@ -82,28 +83,6 @@ export async function connectKafka(address: KafkaAddress): Promise<KafkaConnecti
   }
 
   return { admin: onFirstUse(admin), cluster: onFirstUse(cluster), answer, close }
-}
-
-/**
- * A consumer must join a group, which writes to the cluster and waits seconds for other members. Its view of
- * the brokers needs neither, and kafkajs hands that to an assigner.
- */
-async function clusterOf(kafka: Kafka): Promise<Cluster> {
-  const { PartitionAssigners } = (await import('./kafkajs.js')).default
-  return new Promise((resolve) => {
-    kafka.consumer({
-      groupId: 'vitest-cdc',
-      allowAutoTopicCreation: false,
-      // An end offset is then the high watermark. Each fetch chooses its own isolation.
-      readUncommitted: true,
-      partitionAssigners: [
-        (parts) => {
-          resolve(parts.cluster)
-          return PartitionAssigners.roundRobin(parts)
-        },
-      ],
-    })
-  })
 }
 
 /** The name of the error that a broker answered with, such as `TOPIC_AUTHORIZATION_FAILED`. */

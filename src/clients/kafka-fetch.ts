@@ -1,7 +1,7 @@
 // Reading one partition, without a group.
-import { createRequire } from 'node:module'
-import type { Cluster, KafkaMessage } from 'kafkajs'
+import type { KafkaMessage } from 'kafkajs'
 import { messageOf } from '../model/errors.js'
+import { type Cluster, recordsIn } from './internals/kafkajs.js'
 import { type KafkaConnection, refusalIn } from './kafka-connection.js'
 
 /** The next offset of each partition. */
@@ -21,13 +21,6 @@ export interface FetchResult {
   stable: bigint
 }
 
-/** KafkaJS's view of one fetch. `messages` lacks aborted and control records. */
-type RecordBatch = new (
-  topic: string,
-  offset: string,
-  fetched: unknown,
-) => Record<'messages' | 'messagesWithinOffset', KafkaMessage[]>
-
 const readCommitted = 1
 
 export function byPartition(offsets: { partition: number; offset: string }[]): Offsets {
@@ -46,8 +39,7 @@ export async function offsetsOf(
       .map(({ partitionId }) => ({ partition: partitionId }))
     return { topic, partitions, fromBeginning }
   })
-  const found: unknown = await cluster.fetchTopicsOffset(asked)
-  const answers = found as { topic: string; partitions: { partition: number; offset: string }[] }[]
+  const answers = await cluster.fetchTopicsOffset(asked)
   return new Map(answers.map(({ topic, partitions }) => [topic, byPartition(partitions)]))
 }
 
@@ -58,7 +50,6 @@ export async function fetchFrom(
   offset: bigint,
   maxBytes: number,
 ): Promise<FetchResult> {
-  const RecordBatch: RecordBatch = createRequire(import.meta.url)('kafkajs/src/consumer/batch.js')
   const cluster = await connection.cluster()
   await connection.answer(cluster.refreshMetadataIfNecessary())
   const fetchOffset = String(offset)
@@ -72,10 +63,10 @@ export async function fetchFrom(
     }),
   )
   const [fetched] = responses[0].partitions
-  const { messages, messagesWithinOffset } = new RecordBatch(topic, fetchOffset, fetched)
+  const { all, committed } = recordsIn(fetched, topic, fetchOffset)
   // Compaction can leave a batch with no records.
-  const next = BigInt(messagesWithinOffset.at(-1)?.offset ?? offset) + 1n
-  return { messages, next, stable: BigInt(fetched.lastStableOffset) }
+  const next = BigInt(all.at(-1)?.offset ?? offset) + 1n
+  return { messages: committed, next, stable: BigInt(fetched.lastStableOffset) }
 }
 
 /**

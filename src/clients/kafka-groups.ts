@@ -2,11 +2,6 @@ import { asAdmin } from './kafka.js'
 import { type KafkaAddress, withKafka } from './kafka-connection.js'
 import { poll } from './poll.js'
 
-/** What kafkajs's types leave out of a broker. */
-interface Coordinator {
-  leaveGroup(member: { groupId: string; memberId: string }): Promise<unknown>
-}
-
 /** A consumer that was killed holds its partitions until its session ends, by default for 45 s. */
 export function dismissConsumers(address: KafkaAddress): Promise<void> {
   return withKafka(address, async (connection) => {
@@ -16,7 +11,7 @@ export function dismissConsumers(address: KafkaAddress): Promise<void> {
       if (ids.length === 0) return
       await cluster.refreshMetadata()
       for (const { groupId, members } of (await admin.describeGroups(ids)).groups) {
-        const coordinator = (await cluster.findGroupCoordinator({ groupId })) as unknown as Coordinator
+        const coordinator = await cluster.findGroupCoordinator({ groupId })
         for (const { memberId } of members) await coordinator.leaveGroup({ groupId, memberId })
       }
     }

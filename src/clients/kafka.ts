@@ -1,5 +1,6 @@
-import type { Admin, Broker, Cluster } from 'kafkajs'
+import type { Admin } from 'kafkajs'
 import { CdcError, messageOf } from '../model/errors.js'
+import { type Broker, type Cluster, kafkajs } from './internals/kafkajs.js'
 import {
   connectKafka,
   ForbiddenError,
@@ -38,17 +39,14 @@ export function asAdmin<T>(address: KafkaAddress, use: (admin: Admin) => Promise
   return withKafka(address, async ({ admin, answer }) => answer(use(await admin())))
 }
 
-/** What kafkajs's types leave out of a broker. */
-type AnyBroker = Broker & { findGroupCoordinator(group: { groupId: string }): Promise<unknown> }
-
 /** The error with which a broker answers, if it does. */
 async function refusalOf(
   cluster: Cluster,
-  ask: (broker: AnyBroker) => Promise<unknown>,
+  ask: (broker: Broker) => Promise<unknown>,
 ): Promise<string | undefined> {
   await cluster.refreshMetadataIfNecessary()
   const broker = await cluster.findBroker({ nodeId: String(cluster.getNodeIds()[0]) })
-  return ask(broker as AnyBroker).then(
+  return ask(broker).then(
     () => undefined,
     (error: unknown) => refusalIn(error) ?? Promise.reject(error),
   )
@@ -159,9 +157,8 @@ export function kafkaClient(address: KafkaAddress): KafkaClient {
       }),
     brokerSettings: (configNames) =>
       withAdmin(async (admin) => {
-        const { ConfigResourceTypes } = (await import('./kafkajs.js')).default
         const name = String((await admin.describeCluster()).brokers[0]?.nodeId)
-        const resources = [{ type: ConfigResourceTypes.BROKER, name, configNames }]
+        const resources = [{ type: kafkajs().ConfigResourceTypes.BROKER, name, configNames }]
         const described = await admin
           .describeConfigs({ resources, includeSynonyms: false })
           .catch((error: unknown) => (refusalIn(error) ? undefined : Promise.reject(error)))

@@ -3,6 +3,8 @@ import type { ObjectStore, StoredObject } from '../clients/object-store.js'
 import { diskFull } from '../clients/scratch.js'
 import { CdcError, messageOf, SnapshotExpiredError } from '../model/errors.js'
 
+export const parquetName = /\.(parquet|parq|pq)$/i
+
 /** An object's bytes on this machine. */
 export interface LocalFile {
   /** Where the object lies, for messages. */

@@ -1,56 +1,57 @@
-import type * as duckdb from '@duckdb/node-api'
+import type * as Api from '@duckdb/node-api'
 import { exactJson, type Row, type Value } from '../../model/values.js'
 import { isoDate, isoDuration, isoOffset, isoTime, isoTimestamp } from '../../values/iso-8601.js'
-import { typeIds } from './type-ids.js'
+import { duckdb } from './library.js'
 import type { Workspace } from './workspace.js'
 
 const infiniteDays = 2 ** 31 - 1
 const infiniteTicks = 2n ** 63n - 1n
 
-export function toValue(value: duckdb.DuckDBValue, type: duckdb.DuckDBType): Value {
+export function toValue(value: Api.DuckDBValue, type: Api.DuckDBType): Value {
+  const typeIds = duckdb().DuckDBTypeId
   if (typeof value === 'number' && type.typeId === typeIds.FLOAT) return shortestFloat(value)
   if (value === null || typeof value !== 'object') return value
   switch (type.typeId) {
     case typeIds.BLOB:
-      return new Uint8Array((value as duckdb.DuckDBBlobValue).bytes)
+      return new Uint8Array((value as Api.DuckDBBlobValue).bytes)
     case typeIds.DATE:
-      return date((value as duckdb.DuckDBDateValue).days)
+      return date((value as Api.DuckDBDateValue).days)
     case typeIds.TIME:
-      return isoTime((value as duckdb.DuckDBTimeValue).micros, 6)
+      return isoTime((value as Api.DuckDBTimeValue).micros, 6)
     case typeIds.TIME_NS:
-      return isoTime((value as duckdb.DuckDBTimeNSValue).nanos, 9)
+      return isoTime((value as Api.DuckDBTimeNSValue).nanos, 9)
     case typeIds.TIME_TZ: {
-      const { micros, offset } = value as duckdb.DuckDBTimeTZValue
+      const { micros, offset } = value as Api.DuckDBTimeTZValue
       return isoTime(micros, 6) + isoOffset(offset)
     }
     case typeIds.TIMESTAMP_S:
-      return timestamp((value as duckdb.DuckDBTimestampSecondsValue).seconds, 0)
+      return timestamp((value as Api.DuckDBTimestampSecondsValue).seconds, 0)
     case typeIds.TIMESTAMP_MS:
-      return timestamp((value as duckdb.DuckDBTimestampMillisecondsValue).millis, 3)
+      return timestamp((value as Api.DuckDBTimestampMillisecondsValue).millis, 3)
     case typeIds.TIMESTAMP:
-      return timestamp((value as duckdb.DuckDBTimestampValue).micros, 6)
+      return timestamp((value as Api.DuckDBTimestampValue).micros, 6)
     case typeIds.TIMESTAMP_NS:
-      return timestamp((value as duckdb.DuckDBTimestampNanosecondsValue).nanos, 9)
+      return timestamp((value as Api.DuckDBTimestampNanosecondsValue).nanos, 9)
     case typeIds.TIMESTAMP_TZ:
-      return timestamp((value as duckdb.DuckDBTimestampTZValue).micros, 6, 'Z')
+      return timestamp((value as Api.DuckDBTimestampTZValue).micros, 6, 'Z')
     case typeIds.TIMESTAMP_TZ_NS:
-      return timestamp((value as duckdb.DuckDBTimestampTZNanosecondsValue).nanos, 9, 'Z')
+      return timestamp((value as Api.DuckDBTimestampTZNanosecondsValue).nanos, 9, 'Z')
     case typeIds.INTERVAL: {
-      const { months, days, micros } = value as duckdb.DuckDBIntervalValue
+      const { months, days, micros } = value as Api.DuckDBIntervalValue
       return isoDuration(months, days, micros)
     }
     case typeIds.LIST:
     case typeIds.ARRAY:
-      return (value as duckdb.DuckDBListValue).items.map((item) => toValue(item, type.valueType))
+      return (value as Api.DuckDBListValue).items.map((item) => toValue(item, type.valueType))
     case typeIds.STRUCT: {
-      const { entries } = value as duckdb.DuckDBStructValue
+      const { entries } = value as Api.DuckDBStructValue
       return Object.fromEntries(
         type.entryNames.map((name) => [name, toValue(entries[name] ?? null, type.typeForEntry(name))]),
       )
     }
     case typeIds.MAP:
       return Object.fromEntries(
-        (value as duckdb.DuckDBMapValue).entries.map((entry) => {
+        (value as Api.DuckDBMapValue).entries.map((entry) => {
           const key = toValue(entry.key, type.keyType)
           return [typeof key === 'string' ? key : exactJson(key), toValue(entry.value, type.valueType)]
         }),

@@ -2,8 +2,8 @@ import { join } from 'node:path'
 import type { DuckDBConnection, DuckDBInstance } from '@duckdb/node-api'
 import { CdcError } from '../../model/errors.js'
 import { quoteText } from '../../model/sql.js'
+import { keepByteOrderMarks } from '../internals/duckdb.js'
 import { diskFull, scratchFolder } from '../scratch.js'
-import { keepByteOrderMarks } from './byte-order-mark.js'
 import { duckdb } from './library.js'
 
 /** What a store can tell of a scan's relation. */

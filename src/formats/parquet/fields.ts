@@ -1,5 +1,5 @@
 import type { DuckDBType } from '@duckdb/node-api'
-import { typeIds } from '../../clients/duckdb/type-ids.js'
+import { duckdb } from '../../clients/duckdb/library.js'
 import { columnTypeOf } from '../../clients/duckdb/types.js'
 import type { ColumnType } from '../../model/schema.js'
 import { quoteName } from '../../model/sql.js'
@@ -58,6 +58,7 @@ function fieldOf(node: Node, read: DuckDBType, name = node.name): FieldShape {
     type,
     parts,
   })
+  const typeIds = duckdb().DuckDBTypeId
   switch (read.typeId) {
     case typeIds.LIST: {
       const element = elementOf(node, read.valueType)
@@ -127,6 +128,7 @@ export function leavesOf(field: ParquetField, sql: string, depth = 0): Leaf[] {
 }
 
 function scalarType({ physical, precision, logical: [, logical] }: Node, read: DuckDBType): ColumnType {
+  const typeIds = duckdb().DuckDBTypeId
   if (logical === 'NullType()') return nullType
   // Spark's default for an instant. DuckDB takes it for a time on the wall.
   if (physical === 'INT96') return { kind: 'timestamp', precision: 6, zoned: true }

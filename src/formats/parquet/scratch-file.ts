@@ -1,9 +1,9 @@
-// Parquet at its plainest, which DuckDB reads ten times as fast as CSV. The caller has laid the values out already.
+// Writes uncompressed, plainly encoded Parquet, which DuckDB reads ten times as fast as CSV. A library would want
+// an object for each value, and the caller has their bytes. parquet.thrift says what each field of a struct is.
 import { appendFileSync } from 'node:fs'
-import { ByteWriter } from 'hyparquet-writer/src/bytewriter.js'
-import { serializeTCompactProtocol } from 'hyparquet-writer/src/thrift.js'
+import { type Struct, struct, thrift, varint } from './thrift.js'
 
-/** Parquet's numbers for them. */
+/** Parquet's physical type for each kind of column. */
 const physicalTypes = { int4: 1, int8: 2, float4: 4, float8: 5, text: 6, bytes: 6 }
 export type Physical = keyof typeof physicalTypes
 
@@ -18,33 +18,22 @@ export interface Page {
 const magic = Buffer.from('PAR1')
 const [plain, bitPacked, optional, utf8] = [0, 3, 1, 0]
 
-/** Thrift numbers a structure's fields from 1, and parquet.thrift says what each is. */
-const struct = (...fields: unknown[]) =>
-  Object.fromEntries(fields.map((field, at) => [`field_${at + 1}`, field]))
-
-function bytesOf(write: (writer: ByteWriter) => void): Uint8Array {
-  const writer = new ByteWriter(64)
-  write(writer)
-  return writer.getBytes()
-}
-
 function lengthOf(bytes: number): Uint8Array {
   return new Uint8Array(Uint32Array.of(bytes).buffer)
 }
 
 /** The header, and then the body. */
 function dataPage(rows: number, { present, values }: Page): Uint8Array[] {
-  const run = bytesOf((writer) => writer.appendVarInt(2 * present.length + 1))
+  const run = Buffer.from(varint(2 * present.length + 1))
   const size = 4 + run.length + present.length + values.length
   const header = struct(0, size, size, undefined, struct(rows, plain, bitPacked, bitPacked))
-  const head = bytesOf((writer) => serializeTCompactProtocol(writer, header))
-  return [head, lengthOf(run.length + present.length), run, present, values]
+  return [Buffer.from(thrift(header)), lengthOf(run.length + present.length), run, present, values]
 }
 
 /** A file whose columns are `c0`, `c1` and so on. Each `add` makes a row group. */
 export function scratchFile(file: string, columns: Physical[]) {
   const types = columns.map((column) => physicalTypes[column])
-  const groups: object[] = []
+  const groups: Struct[] = []
   let allRows = 0
   let size = 0
   function append(pieces: Uint8Array[]): void {
@@ -75,7 +64,7 @@ export function scratchFile(file: string, columns: Physical[]) {
         struct(types[at], undefined, optional, `c${at}`, undefined, column === 'text' ? utf8 : undefined),
       )
       const facts = struct(1, [root, ...leaves], BigInt(allRows), groups)
-      const footer = bytesOf((writer) => serializeTCompactProtocol(writer, facts))
+      const footer = Buffer.from(thrift(facts))
       append([footer, lengthOf(footer.length), magic])
     },
   }

@@ -1,8 +1,7 @@
 import { createReadStream } from 'node:fs'
 import { buffer } from 'node:stream/consumers'
 import { CdcError, messageOf } from '../../model/errors.js'
-import { parquetName } from '../../stores/lake/names.js'
-import { fileDamaged, firstLine, type LocalFile } from '../files.js'
+import { fileDamaged, firstLine, type LocalFile, parquetName } from '../files.js'
 
 /** By the first bytes of a file. */
 const otherFormats: [RegExp, string][] = [

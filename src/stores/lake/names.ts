@@ -1,7 +1,6 @@
 import { posix } from 'node:path'
 import type { StoredObject } from '../../clients/object-store.js'
-
-export const parquetName = /\.(parquet|parq|pq)$/i
+import { parquetName } from '../../formats/files.js'
 
 /** As for Spark and Hive: `_SUCCESS`, `_temporary`, checksums and the like. */
 export const isHidden = (name: string) =>

@@ -1,6 +1,7 @@
 import { AsyncLocalStorage } from 'node:async_hooks'
 import pLimit from 'p-limit'
-import type { Client, ClientConfig, Pool, PoolClient } from 'pg'
+import type { ClientConfig, Pool, PoolClient } from 'pg'
+import { loginPid } from '../../clients/internals/pg.js'
 import { type Deadlines, deadlinesOf } from '../../clients/silence.js'
 import { CdcError } from '../../model/errors.js'
 import { quoteName } from '../../model/sql.js'
@@ -33,8 +34,8 @@ export interface PostgresClient extends TextClient {
 export interface Connection extends PostgresClient {
   readonly driver: PoolClient
   readonly server: PostgresServer
-  /** Runs a query while `listen` has the socket to itself. That returns the function which hands it back. */
-  overheard(sql: string, listen: () => () => void): Promise<void>
+  /** Calls `intercept` once no other query is running, runs `sql`, and calls the function that `intercept` returned. */
+  queryIntercepted(sql: string, intercept: () => () => void): Promise<void>
   /** From here on until it is released. */
   forbidWrites(): Promise<void>
   /** Gives it back, without any open transaction or changed setting. */
@@ -110,10 +111,10 @@ export function createConnections({
     const { pool, login } = await openPool(keywords, deadlines.connect)
     const driver = await pool.connect()
     try {
-      const wire = wireOf(driver as unknown as Client, { address, login, deadlines })
+      const wire = wireOf(driver, { address, login, deadlines })
       // A pooler answers the login itself, with a process number of its own making.
       const [own] = await wire.send('SELECT pg_backend_pid()', housekeeping)
-      const isPooled = own?.rows[0]?.[0] !== String((driver as { processID?: number }).processID)
+      const isPooled = own?.rows[0]?.[0] !== String(loginPid(driver))
       const watched = await wire.send(`SELECT; SET LOCAL ${watchClient}`, housekeeping).then(
         () => [watchClient],
         (error) => (error instanceof CdcError ? Promise.reject(error) : []),
@@ -129,7 +130,7 @@ export function createConnections({
   }
 
   async function prepare(driver: PoolClient, server: PostgresServer): Promise<Wire> {
-    const wire = wireOf(driver as unknown as Client, { address, ...server })
+    const wire = wireOf(driver, { address, ...server })
     if (!server.isPooled) {
       const identity =
         'SELECT pid, extract(epoch FROM backend_start) FROM pg_stat_get_activity(pg_backend_pid())'
@@ -222,10 +223,10 @@ function lend(driver: PoolClient, wire: Wire, server: PostgresServer, types: Typ
         ),
       )
     },
-    overheard: (sql, listen) =>
+    queryIntercepted: (sql, intercept) =>
       inTurn(async () => {
-        const handBack = listen()
-        await run(sql).finally(handBack)
+        const restore = intercept()
+        await run(sql).finally(restore)
       }),
     async forbidWrites() {
       send = sender(true)

@@ -1,4 +1,4 @@
-import type { Client } from 'pg'
+import { interceptSocket, socketOf } from '../../clients/internals/pg.js'
 import type { Connection } from './connections.js'
 
 /** A message is a byte for its kind, and four for its length with those four. */
@@ -69,40 +69,33 @@ export function rowBatcher(size: number, onRows: (batch: CopyBatch) => void, onO
   return { push, flush, rest: () => bytes.subarray(next, filled) }
 }
 
-/** Runs the query as a binary COPY. The driver hears all but the rows, and so ends the query as any other. */
+/** Runs the query as a binary COPY. The driver gets every message but the rows, so it ends the query as usual. */
 export async function copyOut(
-  { driver, overheard }: Connection,
+  { driver, queryIntercepted }: Connection,
   select: string,
   onRows: (batch: CopyBatch) => void,
 ): Promise<void> {
-  const socket = (driver as unknown as Client).connection.stream
-  let listeners: Listener[] = []
-  function tellDriver(bytes: Buffer): void {
-    for (const listener of listeners) listener(bytes)
-  }
-  const { push, flush, rest } = rowBatcher(batchSize, onRows, tellDriver)
   let failure: unknown
-  function hear(chunk: Buffer): void {
-    try {
-      push(chunk)
-    } catch (error) {
-      failure ??= error
-      // The server would send the rest of the table.
-      socket.destroy()
-    }
-  }
+  let toDriver: Listener
+  const { push, flush, rest } = rowBatcher(batchSize, onRows, (message) => toDriver(message))
 
-  function listen() {
-    listeners = socket.listeners('data') as Listener[]
-    socket.on('data', hear)
-    for (const listener of listeners) socket.off('data', listener)
+  function intercept() {
+    const { forward, restore } = interceptSocket(driver, (chunk) => {
+      try {
+        push(chunk)
+      } catch (error) {
+        failure ??= error
+        // Otherwise the server would send the rest of the table.
+        socketOf(driver).destroy()
+      }
+    })
+    toDriver = forward
     return () => {
-      for (const listener of listeners) socket.on('data', listener)
-      socket.off('data', hear)
-      if (!failure) tellDriver(rest())
+      restore()
+      if (!failure) forward(rest())
     }
   }
-  await overheard(`COPY (${select}) TO STDOUT (FORMAT binary)`, listen).catch((error: unknown) => {
+  await queryIntercepted(`COPY (${select}) TO STDOUT (FORMAT binary)`, intercept).catch((error: unknown) => {
     failure ??= error
   })
   if (failure) throw failure

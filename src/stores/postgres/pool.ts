@@ -1,4 +1,5 @@
-import type { Client, ClientConfig, Pool, PoolClient } from 'pg'
+import type { ClientConfig, Pool, PoolClient } from 'pg'
+import { clientClass } from '../../clients/internals/pg.js'
 import { CdcError, messageOf } from '../../model/errors.js'
 import { ConnectionError } from '../faults.js'
 import { loginsOf } from './logins.js'
@@ -48,21 +49,6 @@ export async function openPool(
   const [first = failures[0]] = causes
   const reasons = [...new Set(causes.map(messageOf))]
   throw reasons.length > 1 ? Object.assign(new Error(reasons.join('; ')), { code: codeOf(first) }) : first
-}
-
-/** The driver's client, made to leave no socket open for a server that does not answer. */
-export async function clientClass(): Promise<new (login?: ClientConfig) => Client> {
-  const { default: pg } = await import('pg')
-  return class extends pg.Client {
-    constructor(login?: ClientConfig) {
-      super(login)
-      // The query under way reports a lost server too; without a listener, it would end the process.
-      this.on('error', () => {})
-      const drop = () => this.connection.stream.destroy()
-      this.connection.on('error', drop)
-      this.once('connect', () => this.connection.stream.once('finish', drop))
-    }
-  }
 }
 
 async function assertWanted(driver: PoolClient, keywords: Keywords, timeoutMs: number): Promise<void> {

@@ -1,4 +1,4 @@
-import type { Client } from 'pg'
+import { sentPassword } from '../../clients/internals/pg.js'
 import { quoteText } from '../../model/sql.js'
 import type { Remote } from '../remote.js'
 import type { ScanRequest } from '../store.js'
@@ -15,9 +15,8 @@ export async function remoteTable(
   { columns, connections = 1 }: ScanRequest,
 ): Promise<Remote> {
   const { from, storage, readers } = table
-  const { server } = readers.first
-  // The driver has the password if the server asked for one.
-  const { host, port, database = '', user = '', password, ssl } = readers.first.driver as unknown as Client
+  const { server, driver } = readers.first
+  const { host = '', port, database = '', user = '', ssl } = server.login
   const predicates = slicesOf(storage, connections)
   const texts = columns.map((name, at) => `${outputSql(columnNamed(table, name))} AS c${at}`)
   const selected = predicates.length > 1 ? [...texts, 'ctid'] : texts
@@ -28,7 +27,7 @@ export async function remoteTable(
       url: `jdbc:postgresql://${host.includes(':') ? `[${host}]` : host}:${port}/${encodeURIComponent(database)}`,
       driver: 'org.postgresql.Driver',
       user,
-      password: typeof password === 'string' ? password : '',
+      password: sentPassword(driver),
       ...(ssl ? tlsOptions(server.keywords) : { sslmode: 'disable' }),
       ...(server.keywords.options && { options: server.keywords.options }),
       // A prepared statement would outlive its transaction.

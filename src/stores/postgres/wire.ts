@@ -1,9 +1,8 @@
-import type { Socket } from 'node:net'
 import type { Client, ClientConfig, QueryArrayResult } from 'pg'
+import { clientClass, socketOf } from '../../clients/internals/pg.js'
 import { type Deadlines, isSilence, lastWord, watchQuery, within } from '../../clients/silence.js'
 import { quoteText } from '../../model/sql.js'
 import { ConnectionError, connectionLost } from '../faults.js'
-import { clientClass } from './pool.js'
 
 export type Result = QueryArrayResult<(string | null)[]>
 
@@ -34,7 +33,7 @@ const poolerRemedy =
 const atWork = `state !~ '^idle' AND wait_event IS DISTINCT FROM 'ClientWrite'`
 
 export function wireOf(driver: Client, { address, login, deadlines }: Way): Wire {
-  const socket = driver.connection.stream as Socket
+  const socket = socketOf(driver)
   let lost: ConnectionError | undefined
   let ending: Promise<unknown> | undefined
   // Between queries the server may say why it ends the connection, and the next query is not told.
@@ -99,6 +98,6 @@ async function askApart(login: ClientConfig, text: string, timeoutMs: number): P
     await client.end()
     return rows[0]?.[0]
   } finally {
-    client.connection.stream.destroy()
+    socketOf(client).destroy()
   }
 }
