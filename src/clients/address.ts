@@ -4,11 +4,11 @@ import { CdcError } from '../model/errors.js'
 
 const withScheme = /^\s*(?:jdbc:)?([a-z][\w+.-]*):\/\//i
 
-/** libpq's `host=… dbname=…`, known by a word that a connection can hardly do without. */
+/** libpq's `host=… dbname=…`, recognised by one of the keywords that nearly every connection has. */
 const keywordForm = /^\s*(?:[a-z_]+\s*=.*\s)?(?:host|hostaddr|port|dbname|user|password|service)\s*=/s
 
-/** What was meant for a server's address, each with its remedy. The first that fits counts. */
-const slips: [RegExp, string][] = [
+/** Common mistakes in a server's address, each with its remedy. The first that matches is reported. */
+const mistakes: [RegExp, string][] = [
   [/^\s*["'`<“‘].*(:\/|=)/s, 'It starts with a quote or a bracket: remove those around it.'],
   [/^\s*[A-Z_][A-Z_\d]*=.*:\//s, "It starts with a variable's name: give the value alone."],
   [/^\s*(jdbc|postgres(ql)?|mysql|bigquery|s3a?)(:|\/\/)/i, 'Its scheme must be followed by ://.'],
@@ -23,7 +23,7 @@ export function schemeOf(address: string): string | undefined {
   // A partition's folder may well be named `host=web1`.
   if (existsSync(address)) return undefined
   if (isKeywordForm(address)) return 'postgres'
-  const [, remedy] = slips.find(([slip]) => slip.test(address)) ?? []
+  const [, remedy] = mistakes.find(([mistake]) => mistake.test(address)) ?? []
   if (remedy === undefined) return undefined
   throw new CdcError(
     `That is neither an address nor a folder. ${remedy} It is not shown, as it may hold a password.`,

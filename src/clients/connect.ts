@@ -1,13 +1,5 @@
-import { CdcError, messageOf } from '../model/errors.js'
-import { httpRequest, jsonIn } from './http.js'
-import { readTls, type TlsFiles } from './tls.js'
-
-export interface ConnectAddress {
-  url: string
-  username?: string
-  password?: string
-  tls?: TlsFiles
-}
+import { CdcError } from '../model/errors.js'
+import { jsonIn, type RestAddress, restRequest } from './http.js'
 
 type ConnectorConfig = Record<string, string>
 
@@ -27,27 +19,20 @@ export interface ConnectClient {
   state(name: string): Promise<string>
 }
 
-export function connectClient({ url, username, password, tls }: ConnectAddress): ConnectClient {
-  const base = new URL(url.endsWith('/') ? url : `${url}/`)
-
+export function connectClient(address: RestAddress): ConnectClient {
   async function call<T>(method: string, path: string[], body?: unknown): Promise<T> {
-    const options = {
+    const { status, text } = await restRequest(address, 'Connect', {
       method,
+      path: ['connectors', ...path.map(encodeURIComponent)].join('/'),
       headers: { 'content-type': 'application/json' },
+      body: JSON.stringify(body),
       signal: AbortSignal.timeout(90_000),
-      ...(username && { auth: `${username}:${password ?? ''}` }),
-      ...(await readTls(tls)),
-    }
-    const target = new URL(['connectors', ...path.map(encodeURIComponent)].join('/'), base)
-    const response = await httpRequest(target, options, JSON.stringify(body)).catch((error: unknown) => {
-      throw new CdcError(`Cannot reach Connect at ${base.origin}: ${messageOf(error)}. Check its address.`)
     })
-    const text = response.body.toString()
-    if (response.status >= 300) throw new CdcError(refusal(response.status, text, path[0]))
+    if (status >= 300) throw new CdcError(refusal(status, text, path[0]))
     const answer = jsonIn(text)
     if (text && answer === undefined) {
       throw new CdcError(
-        `What answers at ${base.origin} is not Connect, as it sends no JSON. Check its address.`,
+        `What answers at ${new URL(address.url).origin} is not Connect, as it sends no JSON. Check its address.`,
       )
     }
     return answer as T

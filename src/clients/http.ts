@@ -1,6 +1,8 @@
 import http from 'node:http'
 import https from 'node:https'
 import { buffer } from 'node:stream/consumers'
+import { CdcError, messageOf } from '../model/errors.js'
+import { readTls, type TlsFiles } from './tls.js'
 
 /** Node's own client, as `fetch` takes neither a socket file nor a certificate authority. */
 export async function httpRequest(
@@ -25,4 +27,26 @@ export function jsonIn(body: string): unknown {
   } catch {
     return undefined
   }
+}
+
+/** A REST API behind basic authentication and TLS, as Kafka Connect and a schema registry are. */
+export interface RestAddress {
+  url: string
+  username?: string
+  password?: string
+  tls?: TlsFiles
+}
+
+/** `path` is below the address's own. `service` names the server when it cannot be reached. */
+export async function restRequest(
+  { url, username, password = '', tls }: RestAddress,
+  service: string,
+  { path, body, ...options }: https.RequestOptions & { path: string; body?: string },
+): Promise<{ status: number; text: string }> {
+  const target = new URL(path, url.endsWith('/') ? url : `${url}/`)
+  const access = { ...(username && { auth: `${username}:${password}` }), ...(await readTls(tls)) }
+  const response = await httpRequest(target, { ...options, ...access }, body).catch((error: unknown) => {
+    throw new CdcError(`Cannot reach ${service} at ${target.origin}: ${messageOf(error)}. Check its address.`)
+  })
+  return { status: response.status, text: response.body.toString() }
 }

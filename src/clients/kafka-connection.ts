@@ -1,4 +1,4 @@
-// Connections to Kafka on which no wait is endless.
+// Connections to Kafka on which every request has a timeout.
 import net from 'node:net'
 import tls from 'node:tls'
 import type { Admin, ISocketFactory, Kafka, SASLOptions } from 'kafkajs'
@@ -22,7 +22,7 @@ export interface KafkaConnection {
   close(): Promise<void>
 }
 
-const answerWithin = 30_000
+const requestTimeoutMs = 30_000
 
 export async function kafkaFor(
   { brokers, tls, sasl }: KafkaAddress,
@@ -37,8 +37,8 @@ export async function kafkaFor(
     sasl: sasl && ({ ...sasl } as SASLOptions),
     logLevel: logLevel.NOTHING,
     connectionTimeout: 10_000,
-    // Longer than ours, so that silence is always reported in the same words.
-    requestTimeout: 2 * answerWithin,
+    // Longer than ours, so that a timeout is always reported with our message.
+    requestTimeout: 2 * requestTimeoutMs,
     retry: { initialRetryTime: 50, maxRetryTime: 1000, retries: 9 },
     socketFactory,
   })
@@ -65,11 +65,11 @@ export async function connectKafka(address: KafkaAddress): Promise<KafkaConnecti
   }
 
   async function answer<T>(request: Promise<T>): Promise<T> {
-    const answered = await byDeadline(Promise.all([request]), Date.now() + answerWithin)
+    const answered = await byDeadline(Promise.all([request]), Date.now() + requestTimeoutMs)
     if (answered) return answered[0]
     await close()
     throw new CdcError(
-      `Kafka at ${address.brokers.join(', ')} did not answer within ${answerWithin / 1000} s. ` +
+      `Kafka at ${address.brokers.join(', ')} did not answer within ${requestTimeoutMs / 1000} s. ` +
         'Check that the brokers are up, that the addresses they advertise can be reached, and its tls.',
     )
   }
@@ -86,9 +86,9 @@ export async function connectKafka(address: KafkaAddress): Promise<KafkaConnecti
 }
 
 /** The name of the error that a broker answered with, such as `TOPIC_AUTHORIZATION_FAILED`. */
-export function refusalIn(error: unknown): string | undefined {
+export function errorCodeIn(error: unknown): string | undefined {
   const { type, cause } = (error ?? {}) as { type?: string; cause?: unknown }
-  return type ?? (cause ? refusalIn(cause) : undefined)
+  return type ?? (cause ? errorCodeIn(cause) : undefined)
 }
 
 export class ForbiddenError extends CdcError {

@@ -2,7 +2,7 @@
 import type { KafkaMessage } from 'kafkajs'
 import { messageOf } from '../model/errors.js'
 import { type Cluster, recordsIn } from './internals/kafkajs.js'
-import { type KafkaConnection, refusalIn } from './kafka-connection.js'
+import { errorCodeIn, type KafkaConnection } from './kafka-connection.js'
 
 /** The next offset of each partition. */
 export type Offsets = Record<number, bigint>
@@ -70,9 +70,9 @@ export async function fetchFrom(
 }
 
 /**
- * The offset after the last committed record before `end`. No consumer is handed what follows it, the marker
- * that ends a transaction or an aborted one's records, so none need commit past it. Undefined while a
- * transaction is open before `end`.
+ * The offset after the last committed record before `end`. Only transaction markers and aborted records follow
+ * it. Consumers never see those, so one that has caught up may commit this offset and not `end`.
+ * Undefined while a transaction is open before `end`.
  */
 export async function committedEnd(
   connection: KafkaConnection,
@@ -99,9 +99,9 @@ export async function committedEnd(
       proved = start
     }
   } catch (error) {
-    // What we may not read, cannot decompress or Kafka no longer has is taken for records, and so waited for.
+    // Offsets that we may not read, cannot decompress, or that Kafka has deleted might hold records, so they count.
     const isUnreadable = ['TOPIC_AUTHORIZATION_FAILED', 'OFFSET_OUT_OF_RANGE'].includes(
-      refusalIn(error) ?? '',
+      errorCodeIn(error) ?? '',
     )
     if (!isUnreadable && !/compression/.test(messageOf(error))) throw error
   }

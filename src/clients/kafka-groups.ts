@@ -2,7 +2,7 @@ import { asAdmin } from './kafka.js'
 import { type KafkaAddress, withKafka } from './kafka-connection.js'
 import { poll } from './poll.js'
 
-/** A consumer that was killed holds its partitions until its session ends, by default for 45 s. */
+/** Removes every group's members. A killed consumer would hold its partitions until its session ends, in 45 s. */
 export function dismissConsumers(address: KafkaAddress): Promise<void> {
   return withKafka(address, async (connection) => {
     const [admin, cluster] = await Promise.all([connection.admin(), connection.cluster()])

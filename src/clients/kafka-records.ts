@@ -1,5 +1,5 @@
 import { CdcError, messageOf } from '../model/errors.js'
-import { ForbiddenError, type KafkaAddress, refusalIn, withKafka } from './kafka-connection.js'
+import { errorCodeIn, ForbiddenError, type KafkaAddress, withKafka } from './kafka-connection.js'
 import { fetchFrom, type Offsets, offsetsOf } from './kafka-fetch.js'
 
 export interface KafkaRecord {
@@ -61,8 +61,8 @@ export function eachRecord(
       return true
     } catch (error) {
       if (error instanceof CdcError) throw error
-      if (refusalIn(error) === 'UNKNOWN_TOPIC_OR_PARTITION') return false
-      if (refusalIn(error) === 'TOPIC_AUTHORIZATION_FAILED')
+      if (errorCodeIn(error) === 'UNKNOWN_TOPIC_OR_PARTITION') return false
+      if (errorCodeIn(error) === 'TOPIC_AUTHORIZATION_FAILED')
         throw new ForbiddenError(address, operation, `topic ${topic}`)
       const remedy = /compression/.test(messageOf(error))
         ? 'Only uncompressed and gzip records can be read.'

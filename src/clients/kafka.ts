@@ -3,12 +3,12 @@ import { CdcError, messageOf } from '../model/errors.js'
 import { type Broker, type Cluster, kafkajs } from './internals/kafkajs.js'
 import {
   connectKafka,
+  errorCodeIn,
   ForbiddenError,
   type KafkaAddress,
   type KafkaConnection,
   kafkaError,
   kafkaFor,
-  refusalIn,
   withKafka,
 } from './kafka-connection.js'
 import { byPartition, committedEnd, type Offsets, offsetsOf } from './kafka-fetch.js'
@@ -20,9 +20,12 @@ export interface KafkaClient {
   topics(): Promise<string[]>
   /** The high watermarks. Undefined when there is no such topic. Topics asked for together share the requests. */
   endOffsets(topic: string): Promise<Offsets | undefined>
-  /** Those, drawn back to each partition's last committed record. Undefined while a transaction is open before them. */
+  /**
+   * For each partition, the offset after its last committed record below the given end offset.
+   * Undefined while a transaction that began before one of those ends is still open.
+   */
   committedEnds(topic: string, endOffsets: Offsets): Promise<Offsets | undefined>
-  /** By topic. */
+  /** The offsets that the consumer group has committed, by topic. */
   groupOffsets(group: string): Promise<Map<string, Offsets>>
   /** One broker's values of these settings. Undefined when the user may not see them. */
   brokerSettings(names: string[]): Promise<Record<string, string | undefined> | undefined>
@@ -31,7 +34,7 @@ export interface KafkaClient {
   close(): Promise<void>
 }
 
-/** A broker answers so for a moment after a topic is made or its leader changes. */
+/** A broker gives these errors for a moment after a topic is made or its leader changes. */
 const leaderless = ['UNKNOWN_TOPIC_OR_PARTITION', 'NOT_LEADER_FOR_PARTITION', 'LEADER_NOT_AVAILABLE']
 
 /** On a connection of its own. */
@@ -39,8 +42,8 @@ export function asAdmin<T>(address: KafkaAddress, use: (admin: Admin) => Promise
   return withKafka(address, async ({ admin, answer }) => answer(use(await admin())))
 }
 
-/** The error with which a broker answers, if it does. */
-async function refusalOf(
+/** Sends one request to any broker, and returns its error code, or undefined if it succeeds. */
+async function errorCodeOf(
   cluster: Cluster,
   ask: (broker: Broker) => Promise<unknown>,
 ): Promise<string | undefined> {
@@ -48,7 +51,7 @@ async function refusalOf(
   const broker = await cluster.findBroker({ nodeId: String(cluster.getNodeIds()[0]) })
   return ask(broker).then(
     () => undefined,
-    (error: unknown) => refusalIn(error) ?? Promise.reject(error),
+    (error: unknown) => errorCodeIn(error) ?? Promise.reject(error),
   )
 }
 
@@ -57,7 +60,6 @@ export function kafkaClient(address: KafkaAddress): KafkaClient {
   let connection: Promise<KafkaConnection> | undefined
   const describable = new Set<string>()
   const lastEnds = new Map<string, { end: bigint; committed: Promise<bigint | undefined> }>()
-
   let isClosed = false
 
   async function disconnect(): Promise<void> {
@@ -85,8 +87,8 @@ export function kafkaClient(address: KafkaAddress): KafkaClient {
   /** Kafka lists only the topics that the user may describe, and says which is which when asked by name. */
   async function isHidden(cluster: Cluster, topic: string): Promise<boolean> {
     if (describable.has(topic)) return false
-    const refusal = await refusalOf(cluster, (broker) => broker.metadata([topic]))
-    if (refusal !== 'TOPIC_AUTHORIZATION_FAILED') describable.add(topic)
+    const code = await errorCodeOf(cluster, (broker) => broker.metadata([topic]))
+    if (code !== 'TOPIC_AUTHORIZATION_FAILED') describable.add(topic)
     return !describable.has(topic)
   }
 
@@ -104,7 +106,7 @@ export function kafkaClient(address: KafkaAddress): KafkaClient {
       const read = async () => answer(readEnds(await cluster(), topics))
       const attempt = () =>
         read().catch((error: unknown) =>
-          leaderless.includes(refusalIn(error) ?? '') ? undefined : Promise.reject(error),
+          leaderless.includes(errorCodeIn(error) ?? '') ? undefined : Promise.reject(error),
         )
       return (await poll(attempt, Boolean, { deadline: Date.now() + 10_000, every: 50 })) ?? read()
     }),
@@ -146,10 +148,10 @@ export function kafkaClient(address: KafkaAddress): KafkaClient {
           if (!/coordinator|authoriz/i.test(messageOf(error))) throw error
           // kafkajs does not say why it found no coordinator, so a broker is asked.
           const question = { groupId, coordinatorType: 0 }
-          const refusal = await answer(
-            refusalOf(await cluster(), (broker) => broker.findGroupCoordinator(question)),
+          const code = await answer(
+            errorCodeOf(await cluster(), (broker) => broker.findGroupCoordinator(question)),
           )
-          if (refusal === 'GROUP_AUTHORIZATION_FAILED')
+          if (code === 'GROUP_AUTHORIZATION_FAILED')
             throw new ForbiddenError(address, 'Describe', `group ${groupId}`)
           // A coordinator that is still starting proves no progress, and the caller asks again.
           return new Map()
@@ -161,7 +163,7 @@ export function kafkaClient(address: KafkaAddress): KafkaClient {
         const resources = [{ type: kafkajs().ConfigResourceTypes.BROKER, name, configNames }]
         const described = await admin
           .describeConfigs({ resources, includeSynonyms: false })
-          .catch((error: unknown) => (refusalIn(error) ? undefined : Promise.reject(error)))
+          .catch((error: unknown) => (errorCodeIn(error) ? undefined : Promise.reject(error)))
         const entries = described?.resources[0]?.configEntries
         return (
           entries &&

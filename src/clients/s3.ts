@@ -77,7 +77,7 @@ export async function connectS3(given: S3Access): Promise<S3Connection> {
       httpsAgent: { timeout: timeoutMs },
     },
   })
-  // The SDK's limit ends with the headers.
+  // The SDK's timeout stops once the headers have come, so a body that stalls needs one of ours.
   client.middlewareStack.add(
     (next) => async (request) => {
       const output = await next(request)

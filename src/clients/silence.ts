@@ -23,12 +23,12 @@ export function deadlinesOf(parameters: Record<string, string | undefined>): Dea
   return { connect: connect ?? any ?? 10_000, lock: any ?? 60_000, answer: any ?? 900_000 }
 }
 
-/** So that a server which keeps a deadline itself is heard first: it knows what it waited for. */
+/** Our timeout comes this much after the server's own, whose error says what it was waiting for. */
 const grace = 500
 
 /**
  * Calls `onSilence` each time that `received` has stayed the same for `ms`, until the returned function is
- * called. It counts its own looks, not the clock, so a process that was too busy to listen blames nobody.
+ * called. It counts timer ticks and not elapsed time, so that a blocked event loop is not taken for a silent server.
  */
 export function watchSilence(received: () => number, ms: number, onSilence: () => void): () => void {
   const looks = Math.max(4, Math.ceil(ms / 1000))
@@ -47,35 +47,35 @@ export const silenceOf = (ms: number) =>
 
 export const isSilence = (error: unknown) => (error as { code?: string } | undefined)?.code === 'ETIMEDOUT'
 
-/** How long a query may be silent before we ask the server whether it is still at work on it. */
-const patience = 15_000
+/** How long a query may be silent before we ask the server whether it is still running. */
+const livenessCheckMs = 15_000
 
-/** Ending a query that we have given up on is worth a short wait. */
-export const lastWord = 1000
+/** How long we try to cancel a query on the server once it has timed out here. */
+export const cancelTimeoutMs = 1000
 
 export interface WatchedQuery {
   /** How many bytes have come. */
   received(): number
   deadline: number
   /** Asks over another connection, which tells a slow query from a lost one long before the deadline. */
-  isAtWork?(timeoutMs: number): Promise<boolean>
+  isRunning?(timeoutMs: number): Promise<boolean>
   giveUp(cause: Error): void
 }
 
 /** Returns the function that ends the watch. */
-export function watchQuery({ received, deadline, isAtWork, giveUp }: WatchedQuery): () => void {
+export function watchQuery({ received, deadline, isRunning, giveUp }: WatchedQuery): () => void {
   let isOver = false
   async function ask() {
     const before = received()
     // A server that turns a further connection away is alive.
-    if (await isAtWork?.(patience).catch((error: unknown) => !isSilence(error))) return
+    if (await isRunning?.(livenessCheckMs).catch((error: unknown) => !isSilence(error))) return
     // The answer may be on its way.
     await new Promise((resolve) => setTimeout(resolve, 4 * grace).unref())
-    if (!isOver && received() === before) giveUp(silenceOf(patience))
+    if (!isOver && received() === before) giveUp(silenceOf(livenessCheckMs))
   }
   const stops = [
     watchSilence(received, deadline + grace, () => giveUp(silenceOf(deadline))),
-    ...(isAtWork ? [watchSilence(received, patience, ask)] : []),
+    ...(isRunning ? [watchSilence(received, livenessCheckMs, ask)] : []),
   ]
   return () => {
     isOver = true
@@ -83,15 +83,12 @@ export function watchQuery({ received, deadline, isAtWork, giveUp }: WatchedQuer
   }
 }
 
-/** The result of `work`, which is left to itself if it takes longer. */
+/** The result of `work`, or a timeout error after `ms`. The work is not cancelled. */
 export async function within<T>(ms: number, work: Promise<T>): Promise<T> {
   let stop = () => {}
   const late = new Promise<never>((_, reject) => {
-    stop = watchSilence(
-      () => 0,
-      ms,
-      () => reject(silenceOf(ms)),
-    )
+    const giveUp = () => reject(silenceOf(ms))
+    stop = watchSilence(() => 0, ms, giveUp)
   })
   return Promise.race([work, late]).finally(stop)
 }

@@ -8,7 +8,7 @@ export type Lookup = { name: string; values: bigint[] | string[] }
 /** A longer list costs more to plan than it saves. */
 const mostKeys = 10_000
 
-/** The keys may be another store's, so only values that surely mean the same here narrow a scan. */
+/** The keys may come from another store, so only integers and texts, which mean the same here, narrow a scan. */
 export function lookupsOf(columns: Column[], keys: Row[] = []): Lookup[] {
   if (keys.length === 0 || keys.length > mostKeys) return []
   return columns.flatMap(({ name, type, untyped }): Lookup[] => {

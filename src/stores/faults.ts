@@ -1,7 +1,7 @@
 import { isSilence } from '../clients/silence.js'
-import { CdcError, messageOf } from '../model/errors.js'
+import { CdcError, messageOf, TableNotFoundError } from '../model/errors.js'
 
-/** The server or the way to it failed, whatever was asked. */
+/** The server or the network failed, and not the query. */
 export class ConnectionError extends CdcError {
   /** The cause and the remedy, without the address. */
   readonly reason: string
@@ -14,6 +14,8 @@ export class ConnectionError extends CdcError {
   }
 }
 
+export const connectRemedy = 'Check the address, and that the server is running'
+export const loginRemedy = 'Check the user and the password'
 export const silenceRemedy = 'Check the server and the network, or allow longer with timeout_s'
 
 /** For a connection that broke or fell silent. */
@@ -24,15 +26,21 @@ export function connectionLost(address: string, cause: unknown): ConnectionError
   return new ConnectionError(`Cannot use ${address}`, cause, remedy)
 }
 
-export function reasonOf(error: unknown): string {
+function reasonOf(error: unknown): string {
   return error instanceof ConnectionError ? error.reason : messageOf(error).replace(/\.$/, '')
 }
 
-/** With the driver's `code` and the like, by which callers tell one error from another. */
+/** Copies the driver's `code` and other fields, by which callers tell one error from another. */
 export function keepFields(error: CdcError, cause: unknown): CdcError {
   const { name, message, stack, ...fields } = Object(cause)
   return Object.assign(error, fields)
 }
+
+/** The driver's or Node's code for the error, or nothing. */
+export const codeOf = (error: unknown) => String(Object(error).code ?? '')
+
+export const noTableAt = (address: string) =>
+  new TableNotFoundError(`There is no table at ${address}. Check its name and its letter case.`)
 
 export function cannotRead(address: string, cause: unknown, remedy?: string): CdcError {
   const message = `Cannot read ${address}: ${reasonOf(cause)}.${remedy ? ` ${remedy}.` : ''}`

@@ -1,12 +1,12 @@
 import type { ObjectStore, S3Settings } from '../clients/object-store.js'
 
-/** How Spark's own readers find the very rows of a snapshot, for as long as it is open. It holds secrets. */
+/** How Spark's own readers find exactly the rows of a snapshot, for as long as it is open. It holds secrets. */
 export interface Remote {
   format: 'jdbc' | 'hudi' | 'iceberg' | 'parquet'
-  /** The reader's. */
+  /** Options for Spark's reader of that format. */
   options: Record<string, string>
   paths?: string[]
-  /** Conditions that share a database's rows out. */
+  /** WHERE conditions that split a database's table, one for each Spark partition. */
   predicates?: string[]
   s3?: S3Settings
 }

@@ -45,7 +45,7 @@ export interface Table {
 export interface ReadOptions {
   /** The most to use at once. Default: 1. */
   connections?: number
-  /** Told of each further lot of rows. */
+  /** Called with the size of each batch of rows that is read. */
   onRows?(rows: number): void
 }
 
@@ -55,7 +55,7 @@ export interface ScanRequest extends ReadOptions {
   keys?: Row[]
   /** A hint: these columns may come in their DuckDB types, whatever the `representation`. */
   typed?: string[]
-  /** A hint: the rows are also wanted in parts, shared out by these columns. */
+  /** A hint: the rows are also wanted in `count` parts, by a hash of these columns. */
   parts?: { count: number; by: string[] }
 }
 
@@ -78,7 +78,7 @@ export interface Snapshot {
   /** Puts the rows in the workspace, those marked deleted too, and returns a quoted name to select from. */
   scan(workspace: Workspace, request: ScanRequest): Promise<string>
   readonly provenance?: Provenance
-  /** Runs the reader of this snapshot, so that one which it opens on the same server can share the connection. */
+  /** Wraps the code that reads this snapshot, so that a snapshot it opens in the same database shares the connection. */
   around?<T>(read: () => Promise<T>): Promise<T>
   close(): Promise<void>
 }

@@ -6,12 +6,12 @@ import { keepByteOrderMarks } from '../internals/duckdb.js'
 import { diskFull, scratchFolder } from '../scratch.js'
 import { duckdb } from './library.js'
 
-/** What a store can tell of a scan's relation. */
+/** What a store knows about the relation that its scan returned. */
 interface Scanned {
   rows: number
-  /** The columns for which it took the request's hint. */
+  /** The columns of `ScanRequest.typed` that did come in their DuckDB types. */
   typed: string[]
-  /** Relations that share its rows out. */
+  /** The same rows, split as `ScanRequest.parts` asked. */
   parts: string[]
 }
 

@@ -14,15 +14,20 @@ interface Definition {
   values?: Schema
 }
 
-const plainTypes = new Map<unknown, ColumnType>([
+/** Iceberg gives these types the same names. */
+export const avroPrimitives: [string, ColumnType][] = [
   ['boolean', { kind: 'boolean' }],
   ['int', { kind: 'integer', bits: 32 }],
   ['long', { kind: 'integer', bits: 64 }],
   ['float', { kind: 'float', bits: 32 }],
   ['double', { kind: 'float', bits: 64 }],
+  ['string', { kind: 'text' }],
+]
+
+const plainTypes = new Map<unknown, ColumnType>([
+  ...avroPrimitives,
   ['bytes', { kind: 'binary' }],
   ['fixed', { kind: 'binary' }],
-  ['string', { kind: 'text' }],
   ['enum', { kind: 'text' }],
   ['null', { kind: 'text' }],
 ])
@@ -59,15 +64,8 @@ export function avroColumns(schema: string | undefined): Column[] {
     return type
   }
 
-  function definedType({
-    type,
-    logicalType,
-    precision,
-    scale = 0,
-    fields,
-    items,
-    values,
-  }: Definition): ColumnType {
+  function definedType(definition: Definition): ColumnType {
+    const { type, logicalType, precision, scale = 0, fields, items, values } = definition
     if (logicalType === 'decimal' && !precision) throw new Error('an Avro decimal has no precision')
     if (logicalType === 'decimal') return { kind: 'decimal', precision, scale }
     if (fields) {

@@ -1,11 +1,10 @@
 import { inflateRawSync } from 'node:zlib'
-import { type DatumReader, datumReader } from './datum.js'
+import { type DatumReader, datumReader, recordSchema } from './datum.js'
 
 const magic = Buffer.from('Obj\x01')
-const sync = { name: 'sync', type: { type: 'fixed', name: 'Sync', size: 16 } }
-const record = (...fields: object[]) => JSON.stringify({ type: 'record', name: 'Part', fields })
-const headerSchema = record({ name: 'meta', type: { type: 'map', values: 'bytes' } }, sync)
-const blockSchema = record({ name: 'count', type: 'long' }, { name: 'data', type: 'bytes' }, sync)
+const sync = { type: 'fixed', name: 'Sync', size: 16 }
+const headerSchema = JSON.stringify(recordSchema('Header', { meta: { type: 'map', values: 'bytes' }, sync }))
+const blockSchema = JSON.stringify(recordSchema('Block', { count: 'long', data: 'bytes', sync }))
 const largestBlock = 256 * 2 ** 20
 
 // A table's metadata files share a few schemas, and compiling one takes longer than reading a file.

@@ -38,3 +38,10 @@ export function datumReader<T = unknown>(schema: string): DatumReader<T> {
   })
   return boundedDecoder(type)
 }
+
+/** The schema of a record, from its fields' types. */
+export const recordSchema = (name: string, fields: Record<string, unknown>) => ({
+  type: 'record',
+  name,
+  fields: Object.entries(fields).map(([name, type]) => ({ name, type })),
+})

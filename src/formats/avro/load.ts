@@ -15,7 +15,6 @@ export interface RecordTable {
 }
 
 export async function createRecordTable(workspace: Workspace, columns: Column[]): Promise<RecordTable> {
-  const api = duckdb()
   const relation = workspace.name()
   const definitions = columns.map((column) => `, ${quoteName(column.name)} ${sqlType(column)}`).join('')
   await workspace.connection.run(
@@ -25,11 +24,11 @@ export async function createRecordTable(workspace: Workspace, columns: Column[])
 
   async function add(file: string, records: Iterable<Record<string, unknown>>) {
     const appender = await workspace.connection.createAppender(relation.slice(1, -1))
-    const writer = api.DuckDBDataChunkWriter.forAppender(appender)
+    const writer = duckdb().DuckDBDataChunkWriter.forAppender(appender)
     let row = 0
     try {
       for (const record of records) {
-        writer.appendRow([file, row++, ...fields.map(({ key, type }) => toDuckValue(api, record[key], type))])
+        writer.appendRow([file, row++, ...fields.map(({ key, type }) => toDuckValue(record[key], type))])
       }
       writer.flush()
     } finally {

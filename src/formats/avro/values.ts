@@ -1,4 +1,5 @@
-import type * as duckdb from '@duckdb/node-api'
+import type { DuckDBValue } from '@duckdb/node-api'
+import { duckdb } from '../../clients/duckdb/library.js'
 import type { ColumnType } from '../../model/schema.js'
 import { isoDate, isoTime, isoTimestamp } from '../../values/iso-8601.js'
 import { fieldKey } from './datum.js'
@@ -31,9 +32,9 @@ export function scalarText(value: Scalar, type: ColumnType): string {
 }
 
 /** A value that `datumReader` gave, for a DuckDB column of the type's `sqlType`. */
-export function toDuckValue(api: typeof duckdb, value: unknown, type: ColumnType): duckdb.DuckDBValue {
+export function toDuckValue(value: unknown, type: ColumnType): DuckDBValue {
   if (value === null) return null
-  const inner = (part: unknown, partType: ColumnType) => toDuckValue(api, part, partType)
+  const api = duckdb()
   const fields = value as Record<string, unknown>
   switch (type.kind) {
     case 'binary':
@@ -51,18 +52,18 @@ export function toDuckValue(api: typeof duckdb, value: unknown, type: ColumnType
       return type.zoned ? api.timestampTZValue(micros) : api.timestampValue(micros)
     }
     case 'array':
-      return api.listValue((value as unknown[]).map((item) => inner(item, type.element)))
+      return api.listValue((value as unknown[]).map((item) => toDuckValue(item, type.element)))
     case 'map':
       return api.mapValue(
-        Object.entries(fields).map(([key, item]) => ({ key, value: inner(item, type.value) })),
+        Object.entries(fields).map(([key, item]) => ({ key, value: toDuckValue(item, type.value) })),
       )
     case 'struct':
       return api.structValue(
         Object.fromEntries(
-          type.fields.map((field) => [field.name, inner(fields[fieldKey(field.name)], field.type)]),
+          type.fields.map((field) => [field.name, toDuckValue(fields[fieldKey(field.name)], field.type)]),
         ),
       )
     default:
-      return value as duckdb.DuckDBValue
+      return value as DuckDBValue
   }
 }

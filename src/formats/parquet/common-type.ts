@@ -5,7 +5,7 @@ import { nullType } from './fields.js'
 type FileField = { name: string; type: ColumnType }
 
 /** The type that holds the values of both exactly. Where there is none, one that cannot be scanned. */
-export function commonType(a: ColumnType, b: ColumnType): ColumnType {
+function commonType(a: ColumnType, b: ColumnType): ColumnType {
   if (isDeepStrictEqual(a, b) || b === nullType) return a
   if (a === nullType) return b
   if (a.kind === 'integer' && b.kind === 'integer') {

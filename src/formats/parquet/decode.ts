@@ -1,18 +1,18 @@
-import { mapParts } from '../../clients/duckdb/nested.js'
+import { mapParts, nestedType } from '../../clients/duckdb/nested.js'
 import type { ColumnType } from '../../model/schema.js'
 import { quoteName } from '../../model/sql.js'
 import { type LegacyCalendar, rebasedDate, rebasedTimestamp } from './calendar.js'
-import { nestedType, type ParquetField } from './fields.js'
+import type { ParquetField } from './fields.js'
 import { type Int96Form, microsOf, withNanos } from './int96.js'
 
-/** What a file's values mean, beyond what DuckDB makes of them. */
+/** The corrections that a file's dates and timestamps need after DuckDB has read them. */
 export interface Decoding {
   calendar?: LegacyCalendar
   /** By the fields' paths. If there are any, every INT96 is read as a struct. */
   forms: Map<string, Int96Form>
 }
 
-/** `sql`, a value as DuckDB reads it, as its writer meant it and in the field's own shape. */
+/** SQL that corrects the value `sql`: its calendar, its INT96 nanoseconds, and any struct that DuckDB unwrapped. */
 export function decoded(sql: string, field: ParquetField, decoding: Decoding, depth = 0): string {
   if (field.parts.length === 0) return decodedScalar(sql, field, decoding)
   const part = (value: string, at: number) =>
@@ -28,7 +28,7 @@ function decodedScalar(
 ): string {
   if (type.kind === 'date') return calendar?.dateTime ? rebasedDate(sql) : sql
   if (!int96) {
-    // Spark rebases neither a time on the wall nor nanoseconds.
+    // Spark does not rebase timestamps without a time zone, nor those in nanoseconds.
     const isLegacy = calendar?.dateTime && type.kind === 'timestamp' && type.zoned && type.precision <= 6
     return isLegacy ? `(${rebasedTimestamp(`${sql}::TIMESTAMP`, calendar.zone)})::TIMESTAMPTZ` : sql
   }

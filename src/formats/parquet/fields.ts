@@ -1,5 +1,6 @@
 import type { DuckDBType } from '@duckdb/node-api'
 import { duckdb } from '../../clients/duckdb/library.js'
+import { nestedType } from '../../clients/duckdb/nested.js'
 import { columnTypeOf } from '../../clients/duckdb/types.js'
 import type { ColumnType } from '../../model/schema.js'
 import { quoteName } from '../../model/sql.js'
@@ -7,7 +8,7 @@ import { quoteName } from '../../model/sql.js'
 /** A column of a Parquet file, or a part of one. */
 export interface ParquetField {
   name: string
-  /** The names down to it, in lower case. Files are matched by it. */
+  /** The dotted names from the column down to this field, in lower case. It matches fields across files. */
   path: string
   id?: number
   type: ColumnType
@@ -18,7 +19,7 @@ export interface ParquetField {
   int96?: boolean
 }
 
-/** Of a column that has only NULLs, and so says nothing of the type that it has elsewhere. */
+/** The type of a column that is all NULL in one file, and may have any type in the others. */
 export const nullType: ColumnType = { kind: 'other', name: 'null' }
 
 /** A row of DuckDB's `parquet_schema`, which lists the nodes depth first. */
@@ -93,17 +94,6 @@ function elementOf(list: Node, read: DuckDBType): FieldShape {
   return { name: 'element', id: repeated.id ?? undefined, type, parts: [part], unwrapped: true }
 }
 
-/** The type of a list, map or struct with these parts. */
-export function nestedType(
-  kind: ColumnType['kind'],
-  parts: Pick<ParquetField, 'name' | 'type'>[],
-): ColumnType {
-  const [first, second] = parts.map(({ type }) => type) as [ColumnType, ColumnType]
-  if (kind === 'array') return { kind, element: first }
-  if (kind === 'map') return { kind, key: first, value: second }
-  return { kind: 'struct', fields: parts.map(({ name, type }) => ({ name, type })) }
-}
-
 /** A field without parts. `some` gives SQL for whether any of its values in a row meets a condition. */
 interface Leaf {
   field: ParquetField
@@ -130,7 +120,7 @@ export function leavesOf(field: ParquetField, sql: string, depth = 0): Leaf[] {
 function scalarType({ physical, precision, logical: [, logical] }: Node, read: DuckDBType): ColumnType {
   const typeIds = duckdb().DuckDBTypeId
   if (logical === 'NullType()') return nullType
-  // Spark's default for an instant. DuckDB takes it for a time on the wall.
+  // Spark's default for an instant. DuckDB reads it as a timestamp without a time zone.
   if (physical === 'INT96') return { kind: 'timestamp', precision: 6, zoned: true }
   // DuckDB would round it to a double.
   if (precision && read.typeId === typeIds.DOUBLE && physical !== 'DOUBLE') {

@@ -25,7 +25,7 @@ const pathList = (files: LocalFile[]) => `[${files.map(({ file }) => quoteText(f
 const readParquet = (files: LocalFile[], int96 = 'timestamp') =>
   `read_parquet(${pathList(files)}, hive_partitioning = false, int96_as = '${int96}')`
 
-/** What a table's format makes of its files. Iceberg has neither, and Hudi's timestamps end at microseconds. */
+/** How a table format reads dates and timestamps. Iceberg sets neither option, Hudi the first, plain Parquet both. */
 export interface Conventions {
   /** Follow the calendar that Spark recorded in each file. */
   sparkCalendar?: boolean

@@ -6,11 +6,18 @@ import type {
   TableMetadata,
 } from '@google-cloud/bigquery'
 import { explainMissing } from '../../clients/optional-peer.js'
-import { type Deadlines, deadlinesOf, isSilence, lastWord, silenceOf, within } from '../../clients/silence.js'
-import { CdcError, TableNotFoundError } from '../../model/errors.js'
+import {
+  cancelTimeoutMs,
+  type Deadlines,
+  deadlinesOf,
+  isSilence,
+  silenceOf,
+  within,
+} from '../../clients/silence.js'
+import { CdcError } from '../../model/errors.js'
 import type { TableSchema } from '../../model/schema.js'
 import { parseTableName } from '../../model/table-id.js'
-import { cannotRead, silenceRemedy } from '../faults.js'
+import { cannotRead, codeOf, noTableAt, silenceRemedy } from '../faults.js'
 import { type SessionOptions, selectList } from '../sql/session.js'
 import { type TextSource, textTable } from '../sql/text-table.js'
 import type { Catalog } from '../store.js'
@@ -68,12 +75,8 @@ export function openBigquery(url: string): Catalog {
   return catalog
 }
 
-async function createClient({
-  project,
-  credentials,
-  location,
-  endpoint,
-}: BigqueryAddress): Promise<BigQuery> {
+async function createClient(address: BigqueryAddress): Promise<BigQuery> {
+  const { project, credentials, location, endpoint } = address
   const { BigQuery } = await import('@google-cloud/bigquery').catch(
     explainMissing('@google-cloud/bigquery', 'BigQuery'),
   )
@@ -116,7 +119,7 @@ async function open(client: BigQuery, place: BigqueryPlace, options: SessionOpti
           page = next
         }
       } catch (error) {
-        if (running) await within(lastWord, running.cancel()).catch(() => {})
+        if (running) await within(cancelTimeoutMs, running.cancel()).catch(() => {})
         throw unreadable(place.address, error)
       }
     },
@@ -135,8 +138,7 @@ async function describe(
     )
     return { columns: (schema?.fields ?? []).map(columnOf), key: tableConstraints?.primaryKey?.columns ?? [] }
   } catch (error) {
-    if ((error as { code?: number }).code !== 404) throw unreadable(address, error)
-    throw new TableNotFoundError(`There is no table at ${address}. Check its name and its letter case.`)
+    throw codeOf(error) === '404' ? noTableAt(address) : unreadable(address, error)
   }
 }
 

@@ -4,16 +4,16 @@ import type { Snapshot } from '../store.js'
 import { mayHoldRows } from './names.js'
 
 /** What lies directly in a table's folder. */
-export interface Layout {
+export interface Listing {
   objects: StoredObject[]
   folders: string[]
 }
 
-export const dataFilesIn = ({ objects, folders }: Layout) =>
+export const dataFilesIn = ({ objects, folders }: Listing) =>
   objects.filter((object) => mayHoldRows(object, (path) => folders.includes(path)))
 
 export interface LakeFormat {
-  recognises(layout: Layout, store: ObjectStore): boolean | Promise<boolean>
+  recognises(listing: Listing, store: ObjectStore): boolean | Promise<boolean>
   /** The function may keep what it has read for later snapshots. */
   open(store: ObjectStore): () => Promise<Snapshot>
 }

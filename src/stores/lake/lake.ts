@@ -11,7 +11,7 @@ import { dotted } from '../../model/table-id.js'
 import { liveRows } from '../duckdb/live-rows.js'
 import type { Catalog, Snapshot, Table } from '../store.js'
 import { delta } from './delta/delta.js'
-import { dataFilesIn, type LakeFormat, type Layout, unsupported } from './format.js'
+import { dataFilesIn, type LakeFormat, type Listing, unsupported } from './format.js'
 import { hudi } from './hudi/hudi.js'
 import { iceberg } from './iceberg/iceberg.js'
 import { isHidden } from './names.js'
@@ -20,18 +20,18 @@ import { plainParquet } from './parquet/plain.js'
 /** The first that recognises a folder reads it. */
 const formats: LakeFormat[] = [hudi, delta, iceberg, plainParquet]
 
-async function formatOf(store: ObjectStore, listed?: Layout): Promise<LakeFormat | undefined> {
-  const layout = listed ?? (await store.children(''))
-  for (const format of formats) if (await format.recognises(layout, store)) return format
+async function formatOf(store: ObjectStore, listed?: Listing): Promise<LakeFormat | undefined> {
+  const listing = listed ?? (await store.children(''))
+  for (const format of formats) if (await format.recognises(listing, store)) return format
   return undefined
 }
 
-/** The work and the logs of writers. Other names may start with `_`, as `_prisma_migrations` does. */
+/** Folders in which writers keep temporary files and checkpoints. Other names may start with `_`, as `_prisma_migrations` does. */
 const sideFolder = /^(\.|_(temporary|tmp\..*|spark_metadata|checkpoints?|impala_insert_staging)$)/
 
 /** The tables below a folder, at any depth. A file that may hold rows and is in no table is listed as one. */
-async function namesBelow(store: ObjectStore, layout: Layout): Promise<string[]> {
-  const below = layout.folders
+async function namesBelow(store: ObjectStore, listing: Listing): Promise<string[]> {
+  const below = listing.folders
     .filter((folder) => !sideFolder.test(folder))
     .map(async (folder) => {
       const inner = subStore(store, folder)
@@ -42,22 +42,22 @@ async function namesBelow(store: ObjectStore, layout: Layout): Promise<string[]>
         ? []
         : (await namesBelow(inner, its)).map((name) => joinPath(folder, name))
     })
-  return [...(await Promise.all(below)).flat(), ...dataFilesIn(layout).map(({ path }) => path)]
+  return [...(await Promise.all(below)).flat(), ...dataFilesIn(listing).map(({ path }) => path)]
 }
 
-/** A name that has no table may yet have rows, which must not pass for a table that is still to come. */
+/** Throws if there are data files at a path that is no table. They must not be taken for a table not yet written. */
 async function refuseStrayRows(root: ObjectStore, path: string): Promise<void> {
   const store = subStore(root, path)
   const parent = subStore(root, path.split('/').slice(0, -1).join('/'))
-  const [layout, beside] = await Promise.all([store.children(''), parent.children('')])
+  const [listing, beside] = await Promise.all([store.children(''), parent.children('')])
   if (dataFilesIn(beside).some((object) => object.path === posix.basename(path))) {
     const remedy =
       'A table is a folder of Hudi, Iceberg or Parquet files. Move the file, or name the tables to compare.'
     throw unsupported(store, 'a file that is in no table is', remedy)
   }
   // Iceberg writes a new table's files before its metadata.
-  if (layout.folders.includes('data') || (await formatOf(store, layout))) return
-  const [first] = await namesBelow(store, layout)
+  if (listing.folders.includes('data') || (await formatOf(store, listing))) return
+  const [first] = await namesBelow(store, listing)
   if (first) {
     const remedy = `It holds ${first}. Name the table as ${path}/…, or name partition folders column=value.`
     throw unsupported(store, 'a table whose files lie in folders of other names is', remedy)
@@ -128,14 +128,4 @@ export function openLake(address: string, s3?: S3Settings): Catalog {
 export function openLakeTable(address: string, s3?: S3Settings): Table & { close(): Promise<void> } {
   const store = openObjectStore(address, s3)
   return { ...tableIn(store, posix.basename(store.address)), close: store.close }
-}
-
-/** Whether the address is one table, and not a lake of them. */
-export async function isLakeTable(address: string, s3?: S3Settings): Promise<boolean> {
-  const store = openObjectStore(address, s3)
-  try {
-    return (await formatOf(store)) !== undefined
-  } finally {
-    await store.close()
-  }
 }

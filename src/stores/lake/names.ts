@@ -1,4 +1,5 @@
 import { posix } from 'node:path'
+import querystring from 'node:querystring'
 import type { StoredObject } from '../../clients/object-store.js'
 import { parquetName } from '../../formats/files.js'
 
@@ -15,4 +16,10 @@ export function mayHoldRows({ path, size }: StoredObject, isFolder: (path: strin
   if (path.split('/').some(isHidden) || documentName.test(name) || /_\$folder\$$/.test(name)) return false
   // An empty file is a marker, unless it is named as data files are. Then its upload may have failed.
   return size > 0 || (!isFolder(path) && (parquetName.test(name) || /\d/.test(name)))
+}
+
+/** A partition folder's value, whose special characters Hive and Spark write as `%2F`. */
+export function partitionValue(text: string, escaped = true): string | null {
+  if (text === '__HIVE_DEFAULT_PARTITION__') return null
+  return escaped ? querystring.unescape(text) : text
 }

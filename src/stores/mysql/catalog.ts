@@ -1,12 +1,13 @@
-import { type CdcError, TableNotFoundError } from '../../model/errors.js'
+import type { CdcError } from '../../model/errors.js'
 import type { Column, TableSchema } from '../../model/schema.js'
 import { parseTableName } from '../../model/table-id.js'
-import { cannotRead } from '../faults.js'
+import { cannotRead, codeOf, noTableAt } from '../faults.js'
 import { type SessionOptions, selectList } from '../sql/session.js'
 import { type TextSource, textTable } from '../sql/text-table.js'
 import type { Catalog } from '../store.js'
-import { createConnections, type MysqlPool, type MysqlTransaction } from './connections.js'
 import { dialect } from './dialect.js'
+import { createPool, type MysqlPool } from './pool.js'
+import type { MysqlTransaction } from './transaction.js'
 import { columnType, exactSql, postgresText } from './types.js'
 import { parseMysqlUrl } from './url.js'
 
@@ -18,13 +19,13 @@ interface MysqlPlace {
 /** `url` is `mysql://user:password@host:port/database`. A table's name may be `database.table`. */
 export function openMysql(url: string): Catalog {
   const parsed = parseMysqlUrl(url)
-  const connections = createConnections(parsed)
+  const pool = createPool(parsed)
   const address = `${parsed.serverAddress}/${parsed.schema}`
   const catalog: Catalog = {
     address,
     schema: parsed.schema,
     async tables() {
-      const transaction = await connections.begin()
+      const transaction = await pool.begin()
       try {
         const rows = await transaction.texts(`SHOW FULL TABLES FROM ${dialect.name(parsed.schema)}`)
         const names = rows.filter(([, type]) => type === 'BASE TABLE').map(([name = '']) => name)
@@ -40,16 +41,16 @@ export function openMysql(url: string): Catalog {
       const sqlName = `${dialect.name(database)}.${dialect.name(name)}`
       const place = { sqlName, address: `${parsed.serverAddress}/${database}.${name}` }
       return textTable({ name, schemaName: database, catalog, address: place.address }, (options) =>
-        open(connections, place, options),
+        open(pool, place, options),
       )
     },
-    close: connections.close,
+    close: pool.close,
   }
   return catalog
 }
 
-async function open(connections: MysqlPool, place: MysqlPlace, options: SessionOptions): Promise<TextSource> {
-  const transaction = await connections.begin()
+async function open(pool: MysqlPool, place: MysqlPlace, options: SessionOptions): Promise<TextSource> {
+  const transaction = await pool.begin()
   const limit = options.timeoutMs ? `/*+ MAX_EXECUTION_TIME(${Math.ceil(options.timeoutMs)}) */` : ''
   try {
     return {
@@ -57,10 +58,9 @@ async function open(connections: MysqlPool, place: MysqlPlace, options: SessionO
       dialect,
       async *texts({ outputs, clauses }) {
         const list = selectList(outputs.map(({ sql, type }) => exactSql(sql, type)))
+        const query = `SELECT ${limit} ${list} FROM ${place.sqlName} ${clauses}`
         try {
-          for await (const cells of transaction.stream(
-            `SELECT ${limit} ${list} FROM ${place.sqlName} ${clauses}`,
-          )) {
+          for await (const cells of transaction.stream(query)) {
             yield outputs.map(({ type }, at) => (cells[at] ? postgresText(cells[at], type) : null))
           }
         } catch (error) {
@@ -100,9 +100,7 @@ const remedies: Record<string, string> = {
 }
 
 function unreadable({ address }: MysqlPlace, error: unknown): CdcError {
-  const { code = '' } = error as { code?: string }
-  if (['ER_NO_SUCH_TABLE', 'ER_BAD_DB_ERROR'].includes(code)) {
-    return new TableNotFoundError(`There is no table at ${address}. Check its name and its letter case.`)
-  }
-  return cannotRead(address, error, remedies[code])
+  const code = codeOf(error)
+  const isMissing = ['ER_NO_SUCH_TABLE', 'ER_BAD_DB_ERROR'].includes(code)
+  return isMissing ? noTableAt(address) : cannotRead(address, error, remedies[code])
 }

@@ -6,9 +6,9 @@ const tlsModes = ['disable', 'prefer', 'require', 'verify-ca', 'verify-full'] as
 const mysqlModes = ['disabled', 'preferred', 'required', 'verify_ca', 'verify_identity']
 
 export interface MysqlAddress {
-  /** `path` is a socket's. */
+  /** `path` is that of a Unix socket. */
   server: { host: string; port: number; path?: string; user: string; password: string }
-  /** Those of the address, by our names. */
+  /** The address's parameters, under libpq's names. */
   parameters: Record<string, string | undefined>
   deadlines: Deadlines
   /** The database whose tables are meant. */
@@ -74,12 +74,8 @@ function parametersOf({ username, password, searchParams }: URL): MysqlAddress['
   }
 }
 
-function tlsOf({
-  sslmode,
-  sslrootcert: ca,
-  sslcert: cert,
-  sslkey: key,
-}: MysqlAddress['parameters']): MysqlAddress['tls'] {
+function tlsOf(parameters: MysqlAddress['parameters']): MysqlAddress['tls'] {
+  const { sslmode, sslrootcert: ca, sslcert: cert, sslkey: key } = parameters
   const name = sslmode?.toLowerCase() ?? (ca ? 'verify-ca' : 'prefer')
   const mode = tlsModes.find((known, at) => known === name || mysqlModes[at] === name)
   if (!mode)

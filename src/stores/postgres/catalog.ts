@@ -1,14 +1,9 @@
 import { shared } from '../../clients/poll.js'
+import { CdcError } from '../../model/errors.js'
 import type { TableSchema } from '../../model/schema.js'
 import { parseTableName, qualified, sqlNameOf, type TableName } from '../../model/table-id.js'
 import type { Catalog, ListedSchema, Table } from '../store.js'
-import {
-  assertOwnSession,
-  type Connection,
-  createConnections,
-  type PostgresClient,
-  withConnection,
-} from './connections.js'
+import { type Connection, createConnections, type PostgresClient, withConnection } from './connections.js'
 import { describeTable, listSchemas } from './describe.js'
 import { openSnapshot, readRows, unreadable } from './snapshot.js'
 import { parsePostgresUrl } from './url.js'
@@ -25,7 +20,7 @@ export interface PostgresCatalog extends Catalog, Pick<PostgresClient, 'query'> 
   withOwnSession<T>(use: (client: Connection) => Promise<T>): Promise<T>
   /** `name` may be `schema.table`. Put double quotes around a part that has a dot of its own. */
   table(name: string | TableName): PostgresTable
-  /** All of the database's, whether or not the URL names one. */
+  /** Every schema of the database, even if the URL names one. */
   listSchemas(): Promise<ListedSchema[]>
 }
 
@@ -46,7 +41,7 @@ export function openPostgres(url: string): PostgresCatalog {
       use(connection).catch((error: unknown) => Promise.reject(unreadable(place, error))),
     )
   }
-  // Each check of a whole database's tables asks, and all at once.
+  // The checks of a database's tables all ask for this list at once, so they share one query.
   const listApart = shared(() => read(parsed, listSchemas))
   const catalog: PostgresCatalog = {
     address: parsed.address,
@@ -54,7 +49,7 @@ export function openPostgres(url: string): PostgresCatalog {
     withClient: (use) => withConnection(connections, use),
     withOwnSession: (use) =>
       catalog.withClient(async (client) => {
-        await assertOwnSession(connections, client, parsed.address)
+        if (client.server.isPooled) await assertOwnSession(catalog, client)
         return use(client)
       }),
     query: (sql, params) => catalog.withClient((client) => client.query(sql, params)),
@@ -84,4 +79,19 @@ export function openPostgres(url: string): PostgresCatalog {
     close: connections.close,
   }
   return catalog
+}
+
+/** Refuses a pooler in transaction mode, which shows when two clients get one backend, or one client two. */
+async function assertOwnSession(
+  { address, withClient }: PostgresCatalog,
+  connection: Connection,
+): Promise<void> {
+  const backend = async (client: Connection) =>
+    (await client.queryText('SELECT pg_backend_pid() AS pid'))[0]?.pid
+  const own = await backend(connection)
+  if ((await withClient(backend)) !== own && (await backend(connection)) === own) return
+  throw new CdcError(
+    `Recording changes needs a session of its own, and ${address} is a pooler that shares them. ` +
+      'Give the address of the server itself.',
+  )
 }

@@ -1,17 +1,14 @@
 import { AsyncLocalStorage } from 'node:async_hooks'
-import pLimit from 'p-limit'
 import type { ClientConfig, Pool, PoolClient } from 'pg'
 import { loginPid } from '../../clients/internals/pg.js'
 import { type Deadlines, deadlinesOf } from '../../clients/silence.js'
 import { CdcError } from '../../model/errors.js'
 import { quoteName } from '../../model/sql.js'
 import type { Row, Value } from '../../model/values.js'
-import { fromPostgresText, toPostgresText } from '../../values/postgres-text.js'
-import { keepFields } from '../faults.js'
+import { borrow, housekeeping, sessionSql } from './borrowed.js'
 import { withDefaults } from './defaults.js'
 import { cannotConnect, openPool } from './pool.js'
-import { pooledRunner } from './pooled.js'
-import { columnType, learnTypes, type TypeCatalog } from './types.js'
+import type { TypeCatalog } from './types.js'
 import type { Keywords, PostgresAddress } from './url.js'
 import { type Wire, wireOf } from './wire.js'
 
@@ -36,22 +33,22 @@ export interface Connection extends PostgresClient {
   readonly server: PostgresServer
   /** Calls `intercept` once no other query is running, runs `sql`, and calls the function that `intercept` returned. */
   queryIntercepted(sql: string, intercept: () => () => void): Promise<void>
-  /** From here on until it is released. */
+  /** Makes the connection read-only until it is released. */
   forbidWrites(): Promise<void>
   /** Gives it back, without any open transaction or changed setting. */
   release(): Promise<void>
 }
 
-/** Where an address has led. */
+/** The server that an address was resolved to, and how we connect to it. */
 export interface PostgresServer {
-  /** The address's, with libpq's defaults. */
+  /** The address's keywords, with libpq's defaults. */
   keywords: Keywords
   login: ClientConfig
   deadlines: Deadlines
-  /** What each statement runs under. */
+  /** Each is `name = value`, and is in force for every statement. */
   settings: string[]
   schema?: string
-  /** A pooler stands between, so the session is not ours alone. */
+  /** We are connected through a pooler such as PgBouncer, so other clients may share the session. */
   isPooled: boolean
 }
 
@@ -64,7 +61,7 @@ export interface Connections {
   close(): Promise<void>
 }
 
-/** Whatever shapes a value's text, which a server, a database or a role may set otherwise. */
+/** The settings that change how a value is written as text. A server, a database or a role may have others. */
 export const textSettings = [
   `client_encoding = 'UTF8'`,
   `TimeZone = 'UTC'`,
@@ -87,23 +84,15 @@ export function beginReading({ deadlines }: PostgresServer, ...settings: string[
   )
 }
 
-/** By the database's address. */
-const onOffer = new AsyncLocalStorage<Map<string, Connection>>()
+/** The connections that `sharing` has made available, by the database's address. */
+const sharedConnections = new AsyncLocalStorage<Map<string, Connection>>()
 
-const housekeeping = { waitsFor: 'housekeeping' } as const
-const sessionSql = ({ settings }: PostgresServer) => settings.map((setting) => `SET ${setting}`).join('; ')
-
-export function createConnections({
-  keywords: given,
-  schema,
-  address,
-  databaseAddress,
-}: PostgresAddress): Connections {
+export function createConnections(parsed: PostgresAddress): Connections {
+  const { keywords: given, schema, address, databaseAddress } = parsed
   const types: TypeCatalog = new Map()
   const wires = new WeakMap<PoolClient, Wire>()
   let opened: Promise<{ pool: Pool; server: PostgresServer }> | undefined
-
-  let served = Promise.resolve()
+  let pendingTakes = Promise.resolve()
 
   async function open() {
     const keywords = withDefaults(given)
@@ -112,7 +101,7 @@ export function createConnections({
     const driver = await pool.connect()
     try {
       const wire = wireOf(driver, { address, login, deadlines })
-      // A pooler answers the login itself, with a process number of its own making.
+      // A pooler answers the login itself, with a made-up process id.
       const [own] = await wire.send('SELECT pg_backend_pid()', housekeeping)
       const isPooled = own?.rows[0]?.[0] !== String(loginPid(driver))
       const watched = await wire.send(`SELECT; SET LOCAL ${watchClient}`, housekeeping).then(
@@ -153,7 +142,7 @@ export function createConnections({
       })
       const { pool, server } = await opened
       const driver = await pool.connect()
-      return lend(driver, wires.get(driver) ?? (await prepare(driver, server)), server, types)
+      return borrow(driver, wires.get(driver) ?? (await prepare(driver, server)), server, types)
     } catch (error) {
       throw cannotConnect(address, error)
     }
@@ -162,91 +151,22 @@ export function createConnections({
   return {
     take() {
       const taking = take()
-      served = Promise.allSettled([served, taking]).then(() => {})
+      pendingTakes = Promise.allSettled([pendingTakes, taking]).then(() => {})
       return taking
     },
     sharing(connection, use) {
-      const offered = new Map(onOffer.getStore()).set(databaseAddress, connection)
-      return onOffer.run(offered, use).finally(() => offered.clear())
+      const offered = new Map(sharedConnections.getStore()).set(databaseAddress, connection)
+      return sharedConnections.run(offered, use).finally(() => offered.clear())
     },
-    shared: () => onOffer.getStore()?.get(databaseAddress),
+    shared: () => sharedConnections.getStore()?.get(databaseAddress),
     async close() {
       const closing = opened
       opened = undefined
-      // A pool that is ending leaves those who wait for it unanswered.
-      await served
+      // Callers that are still waiting for a connection would wait for ever once the pool has ended.
+      await pendingTakes
       await (await closing?.catch(() => undefined))?.pool.end()
     },
   }
-}
-
-function lend(driver: PoolClient, wire: Wire, server: PostgresServer, types: TypeCatalog): Connection {
-  const sender = (readOnly: boolean) =>
-    server.isPooled ? pooledRunner(wire, { ...server, readOnly }) : wire.send
-  let send = sender(false)
-  const inTurn = pLimit(1)
-  let mayHaveSet = false
-
-  async function run(sql: string, params: Parameters = [], waitsFor: 'user' | 'answer' = 'answer') {
-    const values = params.map((value) => toPostgresText(value))
-    const results = await send(sql, { values, waitsFor }).catch((error) => {
-      mayHaveSet = true
-      throw error
-    })
-    mayHaveSet ||= results.some(({ command }) => ['SET', 'RESET', 'DISCARD'].includes(command))
-    return results.findLast(({ fields, rows }) => fields.length + rows.length > 0) ?? { fields: [], rows: [] }
-  }
-  const refuse = (cause: Error) =>
-    Promise.reject(
-      cause instanceof CdcError ? cause : keepFields(new CdcError(cause.message, { cause }), cause),
-    )
-
-  const connection: Connection = {
-    driver,
-    server,
-    async queryText(sql, params) {
-      const { fields, rows } = await inTurn(run, sql, params).catch(refuse)
-      return rows.map((row) => Object.fromEntries(fields.map(({ name }, at) => [name, row[at] ?? null])))
-    },
-    async query(sql, params) {
-      const { fields, rows } = await inTurn(run, sql, params, server.keywords.timeout_s ? 'answer' : 'user')
-      if (rows.length === 0) return []
-      const oids = fields.map((field) => String(field.dataTypeID))
-      await learnTypes(connection, types, oids)
-      const columns = fields.map(({ name, dataTypeID }) => ({
-        name,
-        type: columnType(types, String(dataTypeID), -1),
-      }))
-      return rows.map((row) =>
-        Object.fromEntries(
-          columns.map(({ name, type }, at) => [name, fromPostgresText(row[at] ?? null, type)]),
-        ),
-      )
-    },
-    queryIntercepted: (sql, intercept) =>
-      inTurn(async () => {
-        const restore = intercept()
-        await run(sql).finally(restore)
-      }),
-    async forbidWrites() {
-      send = sender(true)
-      // For the session, as the SQL may be several transactions.
-      if (!server.isPooled) await connection.queryText('SET default_transaction_read_only = on')
-    },
-    release: () =>
-      inTurn(async () => {
-        try {
-          // Behind a pooler we have set nothing, and a reset would undo what others have.
-          const reset = mayHaveSet && !server.isPooled ? ['RESET ALL', 'RESET ROLE', sessionSql(server)] : []
-          const tidy = [...(wire.isIdle() ? [] : ['ROLLBACK']), ...reset]
-          if (tidy.length > 0) await wire.send(tidy.join('; '), housekeeping)
-          driver.release()
-        } catch {
-          driver.release(true)
-        }
-      }),
-  }
-  return connection
 }
 
 export async function withConnection<T>(
@@ -259,21 +179,4 @@ export async function withConnection<T>(
   } finally {
     await connection.release()
   }
-}
-
-/** Refuses a pooler that is seen to hand out backends by the transaction. One that does so by the session will do. */
-export async function assertOwnSession(
-  connections: Connections,
-  connection: Connection,
-  address: string,
-): Promise<void> {
-  if (!connection.server.isPooled) return
-  const backend = async (client: TextClient) =>
-    (await client.queryText('SELECT pg_backend_pid() AS pid'))[0]?.pid
-  const own = await backend(connection)
-  if ((await withConnection(connections, backend)) !== own && (await backend(connection)) === own) return
-  throw new CdcError(
-    `Recording changes needs a session of its own, and ${address} is a pooler that shares them. ` +
-      'Give the address of the server itself.',
-  )
 }

@@ -6,16 +6,16 @@ const headerSize = 5
 const copyData = 'd'.charCodeAt(0)
 /** What comes before the first row of a binary COPY. */
 const signatureSize = 19
-/** In place of a row's number of fields. */
+/** The trailer, which stands in place of a row's number of fields. */
 const noMoreRows = -1
-/** So that a field's last bytes can be read as a whole word. */
+/** Spare bytes at the buffer's end, as fields are copied four bytes at a time. */
 const slack = 4
-/** The rows are still in the processor's cache when they are handed on. */
+/** Small enough that the rows are still in the processor's cache when they are handed on. */
 const batchSize = 2 ** 18
 
 type Listener = (chunk: Buffer) => void
 
-/** Rows in Postgres's binary format. They last until the listener returns. */
+/** Rows in Postgres's binary format. The buffer is reused once the listener returns. */
 export interface CopyBatch {
   bytes: Buffer
   /** Where each row's first field starts. */
@@ -24,7 +24,7 @@ export interface CopyBatch {
 
 /**
  * Gathers a server's messages, however they are cut into chunks, into batches of about `size` bytes.
- * A buffer for each row, which pg-copy-streams makes, costs half of what the server spends.
+ * pg-copy-streams makes a buffer for each row, which takes half as much CPU time as the server's whole query.
  */
 export function rowBatcher(size: number, onRows: (batch: CopyBatch) => void, onOther: Listener) {
   let bytes = Buffer.allocUnsafeSlow(size + slack)

@@ -4,7 +4,7 @@ import { quoteName, quoteText } from '../../model/sql.js'
 import type { Row, Value } from '../../model/values.js'
 import { toPostgresText } from '../../values/postgres-text.js'
 
-/** A list for each column lets more rows through than the keys, as a hint may, and can use an index. */
+/** Tests each column against its own list of values. That can use an index, but may match other rows too. */
 export function keyCondition({ columns }: TableSchema, keys: Row[]): string {
   if (keys.length === 0) return 'false'
   const conditions = columns.flatMap(({ name, type }) => {

@@ -81,7 +81,7 @@ function tlsOf(keywords: Keywords, mode: string, host: string): ConnectionOption
     return file && readFileSync(file)
   })
   const { sslrootcert = 'system', sslpassword: passphrase } = keywords
-  // With none named, Node's own authorities serve for verify-full. They would vouch for anyone under verify-ca.
+  // With none named, Node's own authorities serve for verify-full. Under verify-ca they would accept any public certificate.
   if (!ca && (mode === 'verify-ca' || (mode === 'verify-full' && sslrootcert !== 'system'))) {
     const file = keywords.sslrootcert ?? '~/.postgresql/root.crt'
     throw new CdcError(

@@ -1,14 +1,14 @@
 import type { ClientConfig, Pool, PoolClient } from 'pg'
 import { clientClass } from '../../clients/internals/pg.js'
 import { CdcError, messageOf } from '../../model/errors.js'
-import { ConnectionError } from '../faults.js'
+import { ConnectionError, codeOf, connectRemedy, loginRemedy } from '../faults.js'
 import { loginsOf } from './logins.js'
 import type { Keywords } from './url.js'
 
 // A comparison holds one for each side, so a small pool could deadlock tests that run side by side.
 const mostConnections = 40
 
-/** For each `target_session_attrs`, what holds on a server that will do. */
+/** For each `target_session_attrs`, the condition that the server must meet. */
 const wantedServers: Record<string, string> = {
   primary: 'NOT pg_is_in_recovery()',
   standby: 'pg_is_in_recovery()',
@@ -16,7 +16,7 @@ const wantedServers: Record<string, string> = {
   'read-only': `current_setting('transaction_read_only') = 'on'`,
 }
 
-/** Connections by the first login that works. */
+/** Tries each server and TLS mode in turn, and returns a pool for the first that works. */
 export async function openPool(
   keywords: Keywords,
   timeoutMs: number,
@@ -44,7 +44,7 @@ export async function openPool(
       }
     }
   }
-  // That a server offers no TLS is the cause only where nothing else was tried.
+  // "The server does not support SSL" is worth reporting only if no attempt without TLS followed it.
   const causes = failures.filter((error) => !messageOf(error).includes('does not support SSL'))
   const [first = failures[0]] = causes
   const reasons = [...new Set(causes.map(messageOf))]
@@ -58,15 +58,13 @@ async function assertWanted(driver: PoolClient, keywords: Keywords, timeoutMs: n
   if ((await driver.query(query)).rowCount === 0) throw new Error(`the server is not ${wanted}`)
 }
 
-const codeOf = (error: unknown) => String((error as { code?: string }).code ?? '')
-
 const isTimeout = (error: unknown) => /timeout/i.test(messageOf(error)) && !codeOf(error)
 
 const isUnreachable = (error: unknown) =>
   isTimeout(error) || /^E(CONNREFUSED|NOTFOUND|NOENT|AI_AGAIN|TIMEDOUT|\w+UNREACH)$/.test(codeOf(error))
 
 const remedies: [RegExp, string][] = [
-  [/^28P01/, 'Check the user and the password'],
+  [/^28P01/, loginRemedy],
   [/^28000/, "Check the user, sslmode and the server's pg_hba.conf"],
   [/^3D000/, "Check the database's name"],
   [/^53300/, 'Run again when the server has a connection to spare'],
@@ -74,7 +72,7 @@ const remedies: [RegExp, string][] = [
 ]
 
 export function cannotConnect(address: string, error: unknown): ConnectionError {
-  const [, remedy = 'Check the address, and that the server is running'] =
+  const [, remedy = connectRemedy] =
     remedies.find(([sign]) => sign.test(`${codeOf(error)} ${messageOf(error)}`)) ?? []
   const own = error instanceof CdcError ? 'See "Addresses" in the documentation of stores' : remedy
   return new ConnectionError(`Cannot connect to ${address}`, error, own)

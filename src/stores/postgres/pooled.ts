@@ -1,5 +1,5 @@
 // Behind a pooler such as PgBouncer, each transaction may land on another backend, which other clients use
-// before and after. So every statement runs in a transaction that carries our settings and takes them along.
+// before and after. So every statement runs in a transaction, and our settings are SET LOCAL in each.
 import { CdcError } from '../../model/errors.js'
 import { statementsOf } from './statements.js'
 import type { Result, Wire } from './wire.js'
@@ -9,18 +9,18 @@ const chains = /^(commit|end|rollback|abort)\b.*\band\s+chain/is
 const setsSession =
   /^set\s+(?!local\b|transaction\b|constraints\b)(?:session\s+(?!authorization\b|characteristics\b))?(?=\S)/i
 
-/** VACUUM and its like; a procedure that commits. */
+/** The errors of SQL that cannot run in a transaction: VACUUM and its like, and a procedure that commits. */
 const untransactedCodes = ['25001', '2D000']
 
-export interface Pooling {
+interface PooledOptions {
   settings: string[]
-  /** The address's. */
+  /** The schema that the address names. */
   schema?: string
   readOnly: boolean
 }
 
 /** Runs SQL as a session of its own would, for as long as one caller holds the connection. */
-export function pooledRunner(wire: Wire, { settings, schema, readOnly }: Pooling): Wire['send'] {
+export function pooledRunner(wire: Wire, { settings, schema, readOnly }: PooledOptions): Wire['send'] {
   const locals = [...settings, ...(readOnly ? ['transaction_read_only = on'] : [])].map(
     (one) => `SET LOCAL ${one}`,
   )

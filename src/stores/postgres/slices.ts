@@ -1,14 +1,14 @@
 import { quoteText } from '../../model/sql.js'
 import type { Connection } from './connections.js'
 
-/** How a table lies on the server's disk. */
+/** A table's size on the server, and what the server can do with it. */
 export interface Storage {
   estimatedRows: number
   /** The pages of its largest partition, if ranges of pages can be read on their own. Otherwise 0. */
   pages: number
-  /** Of all its partitions. */
+  /** The size of all its partitions together. */
   bytes: number
-  /** It has the functions that checksums need, and hashes text as UTF-8. */
+  /** The server has the functions that checksums need, and hashes text as UTF-8. */
   canHash: boolean
 }
 
@@ -38,10 +38,10 @@ export async function storageOf(connection: Connection, sqlName: string): Promis
 
 /** Below this, a second connection takes longer to open than it saves. */
 const smallestSlice = 4 * 2 ** 20
-/** Each slice that is done is progress to show. */
+/** Progress is reported as each slice ends, so none may take long. */
 const largestSlice = 128 * 2 ** 20
 
-/** Conditions that share the table's rows out, as many for each connection. */
+/** WHERE conditions that split the table into ranges of pages, the same number for each connection. */
 export function slicesOf({ pages, bytes }: Storage, connections: number): string[] {
   const even = connections * Math.ceil(bytes / largestSlice / connections)
   const count = Math.min(even, Math.floor(bytes / smallestSlice), pages)
@@ -57,7 +57,7 @@ export function slicesOf({ pages, bytes }: Storage, connections: number): string
 /** One snapshot's connections. */
 export interface Readers {
   first: Connection
-  /** A further one in the same snapshot, if the server has one to spare. */
+  /** Opens another connection in the same snapshot, if the server has one to spare. */
   join(snapshot: string): Promise<Connection | undefined>
 }
 

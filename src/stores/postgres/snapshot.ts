@@ -3,7 +3,7 @@ import { type CdcError, TableNotFoundError } from '../../model/errors.js'
 import { quoteName } from '../../model/sql.js'
 import type { Row } from '../../model/values.js'
 import { fromPostgresText } from '../../values/postgres-text.js'
-import { cannotRead } from '../faults.js'
+import { cannotRead, codeOf } from '../faults.js'
 import type { Snapshot } from '../store.js'
 import { checksumsOf } from './checksums.js'
 import { beginReading, type Connection, type Connections } from './connections.js'
@@ -98,5 +98,5 @@ const remedies: Record<string, string> = {
 
 export function unreadable({ address }: { address: string }, error: unknown): CdcError {
   if (error instanceof TableNotFoundError) return error
-  return cannotRead(address, error, remedies[(error as { code?: string }).code ?? ''])
+  return cannotRead(address, error, remedies[codeOf(error)])
 }

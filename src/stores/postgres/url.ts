@@ -5,7 +5,7 @@ import { CdcError } from '../../model/errors.js'
 export type Keywords = Record<string, string | undefined>
 
 export interface PostgresAddress {
-  /** Those that the address gives, so with the password. */
+  /** Only those that the address itself gives. They may include the password. */
   keywords: Keywords
   /** Only when the address names one. */
   schema?: string

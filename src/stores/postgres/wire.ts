@@ -1,6 +1,6 @@
 import type { Client, ClientConfig, QueryArrayResult } from 'pg'
 import { clientClass, socketOf } from '../../clients/internals/pg.js'
-import { type Deadlines, isSilence, lastWord, watchQuery, within } from '../../clients/silence.js'
+import { cancelTimeoutMs, type Deadlines, isSilence, watchQuery, within } from '../../clients/silence.js'
 import { quoteText } from '../../model/sql.js'
 import { ConnectionError, connectionLost } from '../faults.js'
 
@@ -8,20 +8,20 @@ export type Result = QueryArrayResult<(string | null)[]>
 
 interface Request {
   values?: (string | null)[]
-  /** Chooses the deadline. Default: `answer`. A user's own SQL takes as long as it does. */
+  /** Chooses the timeout. Default: `answer`. A user's own SQL has none. */
   waitsFor?: 'housekeeping' | 'pooler' | 'answer' | 'user'
 }
 
-/** One connection, on which no wait is endless and a lost server is a `ConnectionError`. */
+/** One connection, on which a query has a timeout and a lost server is a `ConnectionError`. */
 export interface Wire {
   send(sql: string, request?: Request): Promise<Result[]>
   /** No transaction is open. */
   isIdle(): boolean
-  /** Which process of the server is ours alone. Behind a pooler, none is. */
+  /** Identifies our server process, to check on it or end it. Absent behind a pooler, where others share it. */
   backend?: { pid: string; started: string }
 }
 
-export interface Way {
+interface WireOptions {
   address: string
   login: ClientConfig
   deadlines: Deadlines
@@ -30,9 +30,9 @@ export interface Way {
 const poolerRemedy =
   'A pooler may have no server connection to spare: raise its pool size, or allow longer with timeout_s'
 
-const atWork = `state !~ '^idle' AND wait_event IS DISTINCT FROM 'ClientWrite'`
+const running = `state !~ '^idle' AND wait_event IS DISTINCT FROM 'ClientWrite'`
 
-export function wireOf(driver: Client, { address, login, deadlines }: Way): Wire {
+export function wireOf(driver: Client, { address, login, deadlines }: WireOptions): Wire {
   const socket = socketOf(driver)
   let lost: ConnectionError | undefined
   let ending: Promise<unknown> | undefined
@@ -44,7 +44,11 @@ export function wireOf(driver: Client, { address, login, deadlines }: Way): Wire
   function aboutBackend(select: string, timeoutMs: number) {
     const { pid = '', started = '' } = wire.backend ?? {}
     const own = `extract(epoch FROM backend_start) = ${quoteText(started)}`
-    return askApart(login, `SELECT ${select} FROM pg_stat_get_activity(${pid}) WHERE ${own}`, timeoutMs)
+    return queryOnNewConnection(
+      login,
+      `SELECT ${select} FROM pg_stat_get_activity(${pid}) WHERE ${own}`,
+      timeoutMs,
+    )
   }
 
   function watch(waitsFor: Request['waitsFor'] = 'answer'): () => void {
@@ -54,14 +58,15 @@ export function wireOf(driver: Client, { address, login, deadlines }: Way): Wire
       deadline: { housekeeping: deadlines.connect, pooler: deadlines.lock, answer: deadlines.answer }[
         waitsFor
       ],
-      isAtWork: wire.backend && (async (timeoutMs) => (await aboutBackend(atWork, timeoutMs)) === 't'),
+      isRunning: wire.backend && (async (timeoutMs) => (await aboutBackend(running, timeoutMs)) === 't'),
       giveUp(cause) {
         lost ??=
           waitsFor === 'pooler'
             ? new ConnectionError(`Cannot use ${address}`, cause, poolerRemedy)
             : connectionLost(address, cause)
         // The server may never learn that the socket is closed, and would keep the query and its locks.
-        if (wire.backend) ending ??= aboutBackend('pg_terminate_backend(pid)', lastWord).catch(() => {})
+        if (wire.backend)
+          ending ??= aboutBackend('pg_terminate_backend(pid)', cancelTimeoutMs).catch(() => {})
         socket.destroy()
       },
     })
@@ -89,8 +94,8 @@ export function wireOf(driver: Client, { address, login, deadlines }: Way): Wire
   return wire
 }
 
-/** One value, over a connection of its own. */
-async function askApart(login: ClientConfig, text: string, timeoutMs: number): Promise<unknown> {
+/** Returns the first value of the first row. */
+async function queryOnNewConnection(login: ClientConfig, text: string, timeoutMs: number): Promise<unknown> {
   const client = new (await clientClass())({ ...login, connectionTimeoutMillis: 0 })
   try {
     const answer = client.connect().then(() => client.query({ text, rowMode: 'array' }))

@@ -10,7 +10,7 @@ import type { Dialect, Select, SessionOptions, SqlSession } from './session.js'
 
 export type Texts = (string | null)[]
 
-/** What a database owes to become a store: queries whose values come as Postgres would write them. */
+/** What a new database must implement to be a store: queries that give each value in Postgres's text format. */
 export interface TextSource {
   readonly schema: TableSchema
   readonly dialect: Dialect

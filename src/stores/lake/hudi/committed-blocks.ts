@@ -16,7 +16,7 @@ export async function committedBlocks(view: HudiView, logs: HudiFile[]): Promise
       else blocks.push({ ...block, address: local.address })
     }
   }
-  // A log compaction only sums up blocks of this slice, which stay for as long as the slice does.
+  // A log compaction repeats blocks that stay in this slice. So the originals are read, and its own are skipped.
   const summaries = new Set(
     blocks.filter(({ header }) => header.compacted).map(({ header }) => header.instant),
   )

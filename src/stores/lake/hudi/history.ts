@@ -9,7 +9,8 @@ import type { HudiView } from './view.js'
 
 /** The slices without the archived logs that their base files hold already. */
 export async function withoutCompactedLogs(workspace: Workspace, view: HudiView): Promise<FileSlice[]> {
-  // Such a write may have begun before a compaction and ended after it. Only the history knows.
+  // An archived write may have begun before a compaction and completed after it, so that the base file lacks
+  // its rows. Only the archived timeline has its completion time.
   const inDoubt = (log: HudiFile, { base }: FileSlice) =>
     base !== undefined && log.time < base.time && !view.commits.has(log.time)
   const times = view.slices.flatMap((slice) =>

@@ -1,4 +1,5 @@
 import type { ObjectStore, StoredObject } from '../../../clients/object-store.js'
+import { textColumn } from '../../../formats/columns.js'
 import { fileGone } from '../../../formats/files.js'
 import { SnapshotExpiredError } from '../../../model/errors.js'
 import { remoteLake } from '../../remote.js'
@@ -6,10 +7,15 @@ import type { Snapshot } from '../../store.js'
 import { type LakeFormat, unsupported } from '../format.js'
 import { fileSlices, isKnownName } from './file-slices.js'
 import { type HudiMetadata, hudiMetadata } from './metadata.js'
-import { provenanceOf } from './provenance.js'
 import { scanHudi } from './scan.js'
 import { hudiSchema } from './schema.js'
 import { byCompletion, type Instant, type Timeline } from './timeline.js'
+
+const metaColumns = {
+  commit: '_hoodie_commit_time',
+  partition: '_hoodie_partition_path',
+  recordKey: '_hoodie_record_key',
+}
 
 export const hudi: LakeFormat = {
   recognises: ({ folders }) => folders.includes('.hoodie'),
@@ -39,8 +45,8 @@ async function takeSnapshot(store: ObjectStore, metadata: HudiMetadata): Promise
     }
   }
 
-  // A file that was deleted before the listing raises no error. So the choice is made among all the
-  // files that we know of, and a chosen one that was not listed is missed aloud.
+  // A listing just lacks a file that was deleted, and an older version would be read in its place. So the file
+  // slices are chosen among all the files that the timeline names, and one that was not listed is an error.
   const cleaned = await Promise.all(cleansBetween(timeline, later).map(metadata.cleanPlan))
   const written = [...commits].flatMap(([time, { files }]) =>
     time >= timeline.start ? [...files.keys()] : [],
@@ -62,6 +68,7 @@ async function takeSnapshot(store: ObjectStore, metadata: HudiMetadata): Promise
     throw unsupported(store, 'a Hudi table whose commits and properties hold no schema is')
   }
   const view = { store, properties, timeline, commits, schema, slices, objectAt }
+  const withMeta = { ...schema, columns: [...schema.columns, ...Object.values(metaColumns).map(textColumn)] }
   return {
     schema,
     version: last?.time ?? 'empty',
@@ -71,7 +78,12 @@ async function takeSnapshot(store: ObjectStore, metadata: HudiMetadata): Promise
     scan: (workspace, request) => scanHudi(workspace, view, request),
     remote: async () =>
       remoteLake(store, 'hudi', [''], { 'as.of.instant': timeline.writes.at(-1)?.time ?? '' }),
-    provenance: provenanceOf(view),
+    provenance: {
+      ordering: properties.ordering,
+      partitions: properties.partitions,
+      columns: metaColumns,
+      scan: (workspace, request) => scanHudi(workspace, { ...view, schema: withMeta }, request),
+    },
     close: async () => {},
   }
 }
@@ -88,7 +100,7 @@ async function listDataFiles(store: ObjectStore): Promise<Map<string, StoredObje
   return new Map(own.map((object) => [object.path, object]))
 }
 
-/** Archiving takes writes from the timeline's start. A rollback, a restore or a wipe takes others. */
+/** Archiving removes only the oldest writes. If any other has gone, the table was rolled back, restored or wiped. */
 function requireStillCommitted(store: ObjectStore, timeline: Timeline, later: Timeline): void {
   const kept = new Set(later.writes.map(({ time }) => time))
   const last = timeline.writes.at(-1)

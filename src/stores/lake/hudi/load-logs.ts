@@ -19,7 +19,8 @@ import type { HudiView } from './view.js'
 /** Null except on the records of delete blocks, where it says whether they ignore the ordering. */
 export const forcedColumn = lakeColumn('vitest_cdc_forced', { kind: 'boolean' }, true)
 
-export interface LoadedLogs {
+/** Rows, and the file slice that each of their base files or log blocks belongs to. */
+export interface SliceRows {
   parts: FilePart[]
   /** In the order of writing. `file` is what the block's records have in `fileColumn`. */
   blocks: { file: string; slice: FileSlice; onlyColumns?: string[] }[]
@@ -32,7 +33,7 @@ export async function loadLogs(
   workspace: Workspace,
   view: HudiView,
   { slices, columns, rules }: { slices: FileSlice[]; columns: Column[]; rules: MergeRules },
-): Promise<LoadedLogs> {
+): Promise<SliceRows> {
   const wanted = new Set(columns.map(({ name }) => name.toLowerCase()))
   const keyAndOrdering = [...new Set([rules.key, ...rules.ordering].map(({ name }) => name))]
   const deletes = await createRecordTable(workspace, [...keyAndOrdering.map(textColumn), forcedColumn])
@@ -65,7 +66,7 @@ export async function loadLogs(
     }
   }
 
-  const blocks: LoadedLogs['blocks'] = []
+  const blocks: SliceRows['blocks'] = []
   for (const slice of slices) {
     for (const block of await committedBlocks(view, slice.logs)) {
       const file = workspace.file()

@@ -1,4 +1,4 @@
-import { type DatumReader, datumReader } from '../../../formats/avro/datum.js'
+import { type DatumReader, datumReader, recordSchema } from '../../../formats/avro/datum.js'
 import { type Scalar, scalarText } from '../../../formats/avro/values.js'
 import type { Column } from '../../../model/schema.js'
 import { cursorOver } from './log-blocks.js'
@@ -19,19 +19,13 @@ export function* avroRecords<T>(content: Buffer, read: DatumReader<T>): Iterable
 
 export interface Delete {
   key: string
-  /** As text, one for each ordering column. Without them, the delete applies whatever it meets. */
+  /** As text, one for each ordering column. Without them, the delete applies to any version of the row. */
   ordering?: string[]
 }
 
 /** A union's branch, under the name of its record. */
 type Wrapped = Record<string, { value: Scalar; items?: (Wrapped | null)[] | null }>
 type StoredDelete = { key: string | null; ordering: Wrapped | null }
-
-const record = (name: string, fields: Record<string, unknown>) => ({
-  type: 'record',
-  name,
-  fields: Object.entries(fields).map(([name, type]) => ({ name, type })),
-})
 
 /** In the order of Hudi's `HoodieDeleteRecordList`, whose schema is not stored with it. */
 const wrappers = {
@@ -47,16 +41,16 @@ const wrappers = {
   Time: 'long',
   Timestamp: 'long',
 }
-const anyWrapper = ['null', ...Object.keys(wrappers), record('LocalDate', { value: 'int' })]
+const anyWrapper = ['null', ...Object.keys(wrappers), recordSchema('LocalDate', { value: 'int' })]
 const deleteList = JSON.stringify({
   type: 'array',
-  items: record('Delete', {
+  items: recordSchema('Delete', {
     key: ['null', 'string'],
     partition: ['null', 'string'],
     ordering: [
       'null',
-      ...Object.entries(wrappers).map(([name, value]) => record(name, { value })),
-      record('Several', { items: ['null', { type: 'array', items: anyWrapper }] }),
+      ...Object.entries(wrappers).map(([name, value]) => recordSchema(name, { value })),
+      recordSchema('Several', { items: ['null', { type: 'array', items: anyWrapper }] }),
     ],
   }),
 })

@@ -4,7 +4,7 @@ import { quoteName, quoteText } from '../../../model/sql.js'
 import { unsupported } from '../format.js'
 import type { HudiView } from './view.js'
 
-/** How a table's log records meet each other and the base file's. */
+/** How a table's log records are merged with each other and with the base file's rows. */
 export interface MergeRules {
   /** Its text is the record key. */
   key: Column
@@ -82,7 +82,8 @@ export function mergeRules({ store, properties, schema }: HudiView): MergeRules 
   const ordering = properties.ordering
     .filter((name) => (before1 ? exists(name) : byEventTime))
     .map((name) => columnNamed(name, 'ordering field'))
-  // It compares a delete's value only with one of the same Java class, which these types do not get in a log.
+  // Hudi 0.x compares a delete's ordering value only with one of the same Java class. For these types the
+  // classes differ in a log, so the delete always wins.
   const deletesWin = ordering.some(({ type }) => ['text', 'date', 'decimal'].includes(type.kind))
   return {
     key,

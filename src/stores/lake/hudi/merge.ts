@@ -13,30 +13,32 @@ export const mergeFacts = {
   only: 'vitest_cdc_only',
 }
 
-/** How a key's `records` become `ranked`, and when the first of them beats the base file's row. */
-interface Contest {
+interface MergeStrategy {
+  /** CTEs that make `ranked` from a key's log `records`. Rank 1 is the version that the logs leave. */
   ranking: string
+  /** The condition under which that version replaces the base file's row. */
   beatsBase: string
 }
 
-const byMergeMode: Contest = {
-  ranking: `lives AS (
-      -- A forced delete beats all that came before it, and loses to all that comes after.
-      SELECT *, count_if(forced) OVER (PARTITION BY file_group, key ORDER BY place, position) AS life FROM records
-    ), heard AS (
-      -- Nor does a later delete take its place, until the key has been written again.
-      FROM lives QUALIFY life = 0 OR forced
-        OR bool_or(NOT in_delete_block) OVER (PARTITION BY file_group, key, life ORDER BY place, position)
+const byMergeMode: MergeStrategy = {
+  ranking: `generations AS (
+      -- A forced delete, one without an ordering value, removes every earlier record and no later one.
+      -- So it starts a new generation of the key.
+      SELECT *, count_if(forced) OVER (PARTITION BY file_group, key ORDER BY place, position) AS generation FROM records
+    ), applied AS (
+      -- Further deletes are ignored until the key has been written again.
+      FROM generations QUALIFY generation = 0 OR forced
+        OR bool_or(NOT in_delete_block) OVER (PARTITION BY file_group, key, generation ORDER BY place, position)
     ), ranked AS (
       SELECT *, row_number() OVER (
-        PARTITION BY file_group, key ORDER BY life DESC, forced, ordering DESC, place DESC, position DESC
-      ) AS rank FROM heard
+        PARTITION BY file_group, key ORDER BY generation DESC, forced, ordering DESC, place DESC, position DESC
+      ) AS rank FROM applied
     )`,
   beatsBase: 'log.forced OR log.ordering >= base.ordering',
 }
 
 /** In Hudi 0.x a delete loses to whatever comes after it, and beats the base file's row whatever its ordering. */
-const byPayload = ({ overwritesBase, deletesWin }: PayloadRules): Contest => ({
+const byPayload = ({ overwritesBase, deletesWin }: PayloadRules): MergeStrategy => ({
   ranking: `survivors AS (
       SELECT unnest(list_reduce(
         list(struct_pack(place, position, ordering, forced, in_delete_block) ORDER BY place, position),
@@ -51,7 +53,7 @@ const byPayload = ({ overwritesBase, deletesWin }: PayloadRules): Contest => ({
 
 /**
  * Merges as Hudi does: first a key's log records with each other, and then their winner with the
- * base file's row. Keys meet only within a file group, so that a duplicate in another one shows.
+ * base file's row. Keys are matched only within a file group, so that a duplicate in another one shows.
  */
 export function mergeQuery(
   from: { base: string; logs: string },
@@ -83,10 +85,10 @@ export function mergeQuery(
       SELECT file_group, key, arg_min(ordering, rank) AS ordering, arg_min(deleted, rank) AS deleted,
         arg_min(forced, rank) AS forced${each((_, alias) => `arg_min(${alias}, rank) AS ${alias}`)}
       FROM ranked GROUP BY file_group, key
-    ), met AS (
+    ), merged AS (
       SELECT coalesce(${beatsBase}, base.ordering IS NULL) AS wins, log.deleted
         ${each((_, alias) => `CASE WHEN wins AND log.${alias} IS NOT NULL THEN log.${alias}.value ELSE base.${alias} END AS ${alias}`)}
       FROM base FULL JOIN winners log USING (file_group, key)
     )
-    SELECT NULL AS ${fileColumn}${each((name, alias) => `${alias} AS ${quoteName(name)}`)} FROM met WHERE NOT (wins AND deleted)`
+    SELECT NULL AS ${fileColumn}${each((name, alias) => `${alias} AS ${quoteName(name)}`)} FROM merged WHERE NOT (wins AND deleted)`
 }

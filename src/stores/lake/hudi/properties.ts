@@ -23,7 +23,7 @@ export interface HudiProperties {
 const versions = [6, 8, 9]
 export const defaultTimeline = '.hoodie/timeline'
 
-export function fieldList(text = ''): string[] {
+function fieldList(text = ''): string[] {
   return text.split(',').flatMap((name) => name.trim() || [])
 }
 

@@ -31,13 +31,8 @@ export async function refuseRenamedColumns({ store, commits }: HudiView, files: 
     return schemas.toSorted((a, b) => compareText(a.version_id, b.version_id))
   })
   const [oldest = ''] = files.map(({ time }) => time).sort(compareText)
-  const inUse = history.slice(
-    Math.max(
-      0,
-      history.findLastIndex((schema) => schema.version_id <= oldest),
-    ),
-  )
-  const earlier = inUse.flatMap((schema) => fieldIds(schema))
+  const firstInUse = history.findLastIndex((schema) => schema.version_id <= oldest)
+  const earlier = history.slice(Math.max(0, firstInUse)).flatMap((schema) => fieldIds(schema))
   for (const [name, id] of fieldIds(JSON.parse(latest))) {
     if (earlier.some(([oldName, oldId]) => (oldName === name) !== (oldId === id))) {
       throw unsupported(

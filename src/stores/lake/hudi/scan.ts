@@ -15,29 +15,23 @@ import {
 import type { Column } from '../../../model/schema.js'
 import type { ScanRequest } from '../../store.js'
 import { unsupported } from '../format.js'
-import { partitionValue } from '../parquet/partitions.js'
+import { partitionValue } from '../names.js'
 import type { FileSlice } from './file-slices.js'
 import { withoutCompactedLogs } from './history.js'
-import { forcedColumn, loadLogs } from './load-logs.js'
+import { forcedColumn, loadLogs, type SliceRows } from './load-logs.js'
 import { mergeFacts, mergeQuery } from './merge.js'
 import { mergeRules } from './merge-rules.js'
 import { hudiPart } from './promotion.js'
 import { refuseRenamedColumns } from './renames.js'
 import type { HudiView } from './view.js'
 
-/** Rows, and the slice that each of their files or log blocks belongs to. */
-interface ScanSource {
-  parts: FilePart[]
-  blocks: { file: string; slice: FileSlice; onlyColumns?: string[] }[]
-}
-
 export async function scanHudi(workspace: Workspace, view: HudiView, request: ScanRequest): Promise<string> {
   const columns = columnsNamed(view.schema.columns, request.columns)
   const lookups = lookupsOf(columns, request.keys)
-  const slices = await holding(workspace, view, await withoutCompactedLogs(workspace, view), lookups)
+  const slices = await slicesWithKeys(workspace, view, await withoutCompactedLogs(workspace, view), lookups)
   const files = slices.flatMap(({ base, logs }) => (base ? [base, ...logs] : logs))
   await refuseRenamedColumns(view, files)
-  // All at once, where the steps below would ask for them in turn.
+  // Fetched in parallel here, as the steps below would fetch them one at a time.
   await Promise.all(files.map(({ path }) => fetchFile(view.store, view.objectAt(path))))
 
   const logged = slices.filter(({ logs }) => logs.length > 0)
@@ -48,7 +42,7 @@ export async function scanHudi(workspace: Workspace, view: HudiView, request: Sc
 }
 
 /** A log can bring any key, so only a slice without one can be ruled out by its footer. */
-async function holding(workspace: Workspace, view: HudiView, slices: FileSlice[], lookups: Lookup[]) {
+async function slicesWithKeys(workspace: Workspace, view: HudiView, slices: FileSlice[], lookups: Lookup[]) {
   const asked = lookups.filter(({ name }) => !view.properties.droppedPartitions.includes(name))
   const wanted = await Promise.all(
     slices.map(
@@ -59,7 +53,7 @@ async function holding(workspace: Workspace, view: HudiView, slices: FileSlice[]
   return slices.filter((_, at) => wanted[at])
 }
 
-async function baseFiles(workspace: Workspace, view: HudiView, slices: FileSlice[]): Promise<ScanSource> {
+async function baseFiles(workspace: Workspace, view: HudiView, slices: FileSlice[]): Promise<SliceRows> {
   const blocks = []
   for (const slice of slices) {
     if (slice.base) blocks.push({ slice, ...(await fetchFile(view.store, view.objectAt(slice.base.path))) })
@@ -77,14 +71,14 @@ async function merged(
   const rules = mergeRules(view)
   const needed = [...wanted, rules.key, ...rules.ordering, ...rules.markers.map(({ column }) => column)]
   const columns = [...new Map(needed.map((column) => [column.name, column])).values(), forcedColumn]
-  const withFacts = (source: ScanSource) => {
+  const withFacts = (source: SliceRows) => {
     const facts = fileFacts(
       [mergeFacts.group, mergeFacts.place, mergeFacts.only],
-      source.blocks.map(({ file, slice, onlyColumns }, place) => [
-        file,
-        slice.group,
-        String(place),
-        onlyColumns?.join() ?? null,
+      source.blocks.map((block, at) => [
+        block.file,
+        block.slice.group,
+        String(at),
+        block.onlyColumns?.join() ?? null,
       ]),
     )
     return `(${select(view, source, columns)}) JOIN ${facts} USING (${fileColumn})`
@@ -96,7 +90,7 @@ async function merged(
   return mergeQuery({ base, logs }, wanted, rules)
 }
 
-function select(view: HudiView, { parts, blocks }: ScanSource, columns: Column[]): string {
+function select(view: HudiView, { parts, blocks }: SliceRows, columns: Column[]): string {
   const dropped = view.properties.droppedPartitions
   if (!columns.some(({ name }) => dropped.includes(name))) return selectParts(parts, columns)
   const values = new Map(

@@ -5,7 +5,7 @@ import type { HudiProperties } from './properties.js'
 
 const metaColumn = /^_hoodie_(commit_time|commit_seqno|record_key|partition_path|file_name|operation)$/
 
-/** The reference writer's record key, and its id for a row that has no key. They are no more data than Hudi's. */
+/** The reference writer's record key, and its id for a row that has no key. Like Hudi's meta columns, they are hidden. */
 const writerColumns = ['_cdc_key', '_cdc_row']
 
 /** These rewrite old rows beside the writer, and record the schema of when they were planned. */

@@ -16,8 +16,6 @@ export interface Timeline {
   instants: Instant[]
   /** The completed instants that publish data, in the order in which they began. */
   writes: Instant[]
-  /** The instants that have not completed, by time. */
-  pending: Map<string, Instant>
   /** Writes before this time were archived, or kept back by a savepoint. */
   start: string
   isCommitted(time: string): boolean
@@ -49,14 +47,13 @@ export function parseTimeline(objects: StoredObject[]): Timeline {
   const writes = completed.filter(({ action }) => writeActions.includes(action))
   const written = new Set(writes.map(({ time }) => time))
 
-  const pending = new Map(others.map((instant) => [instant.time, instant]))
+  const pending = new Set(others.map(({ time }) => time))
   for (const { time } of completed) pending.delete(time)
 
   const start = (writes.find(({ time }) => !savepoints.has(time)) ?? writes[0])?.time ?? ''
   return {
     instants,
     writes,
-    pending,
     start,
     isCommitted: (time) => written.has(time) || (time < start && !pending.has(time)),
   }

@@ -57,7 +57,7 @@ export interface IcebergMetadata {
 
 const largestMetadata = 256 * 2 ** 20
 
-export function parseMetadata(store: ObjectStore, bytes: Buffer): IcebergMetadata {
+function parseMetadata(store: ObjectStore, bytes: Buffer): IcebergMetadata {
   const text = String(bytes[0] === 0x1f ? gunzipSync(bytes, { maxOutputLength: largestMetadata }) : bytes)
   // A snapshot's id has more digits than a number holds.
   const json = JSON.parse(text.replace(/("(?:current-)?snapshot-id"\s*:\s*)(-?\d+)/g, '$1"$2"'))

@@ -1,5 +1,5 @@
+import { mapParts } from '../../../clients/duckdb/nested.js'
 import type { ParquetField } from '../../../formats/parquet/fields.js'
-import { quoteName } from '../../../model/sql.js'
 import type { NameMapping } from './metadata.js'
 import type { IcebergField } from './schema.js'
 
@@ -10,24 +10,15 @@ export function withMappedIds<T extends ParquetField>(fields: T[], mapping: Name
   })
 }
 
-/** Reshapes `sql`, a value of `stored`, so that each part of it is found by id and has today's name. */
+/** Reshapes `sql`, a value of `stored`, so that each part of it is found by id and has its current name. */
 export function project(sql: string, stored: ParquetField, wanted: IcebergField): string {
   if (stored.type.kind !== wanted.type.kind || wanted.parts.length === 0) return sql
-  const item = `item${wanted.id}`
-  const struct = (of: string) => {
-    const values = wanted.parts.map((part) => {
-      const at = stored.parts.findIndex(({ id }) => id === part.id)
-      const found = stored.parts[at]
-      return `${quoteName(part.name)} := ${found ? project(`struct_extract_at(${of}, ${at + 1})`, found, part) : 'NULL'}`
-    })
-    return `struct_pack(${values.join(', ')})`
+  // A list has one part, whatever its id.
+  const sourceOf = (at: number) =>
+    wanted.type.kind === 'array' ? 0 : stored.parts.findIndex(({ id }) => id === wanted.parts[at]?.id)
+  const part = (value: string, at: number) => {
+    const found = stored.parts[sourceOf(at)]
+    return found ? project(value, found, wanted.parts[at] as IcebergField) : 'NULL'
   }
-  switch (wanted.type.kind) {
-    case 'array':
-      return `list_transform(${sql}, lambda ${item}: ${project(item, stored.parts[0] as ParquetField, wanted.parts[0] as IcebergField)})`
-    case 'map':
-      return `map_from_entries(list_transform(map_entries(${sql}), lambda ${item}: ${struct(item)}))`
-    default:
-      return `CASE WHEN ${sql} IS NOT NULL THEN ${struct(sql)} END`
-  }
+  return mapParts(sql, wanted.type, wanted.id, part, sourceOf)
 }

@@ -65,16 +65,11 @@ export async function scanIceberg(
 
   const rows = await selectById(workspace, view, holding('data'), [...fields.values()])
   const kept = deletes.map((query) => `NOT EXISTS (${query})`).join(' AND ') || 'true'
-  return createView(
-    workspace,
-    view.store.address,
-    [`FROM (${rows}) data WHERE ${kept}`],
-    columns,
-    lookupsOf(columns, request.keys),
-  )
+  const query = `FROM (${rows}) data WHERE ${kept}`
+  return createView(workspace, view.store.address, [query], columns, lookupsOf(columns, request.keys))
 }
 
-/** A position delete reaches the rows of its own commit too. */
+/** A position delete applies to the rows of its own commit too. */
 async function positionDeletes(workspace: Workspace, files: Fetched[]): Promise<string> {
   const columns = [textColumn('file_path'), lakeColumn('pos', { kind: 'integer', bits: 64 }, false)]
   const parts = (await fileLayouts(workspace, files)).map(partByName)
@@ -83,7 +78,7 @@ async function positionDeletes(workspace: Workspace, files: Fetched[]): Promise<
     AND ${sequenceOf('deletes')} >= ${sequenceOf('data')}`
 }
 
-/** An equality delete reaches earlier commits only: in its partition, or in all if it has none. */
+/** An equality delete applies to earlier commits only: in its partition, or in all if it has none. */
 function equalityDeletes(deletes: string, key: IcebergField[]): string {
   const equal = key.map(
     ({ name }) => `deletes.${quoteName(name)} IS NOT DISTINCT FROM data.${quoteName(name)}`,
@@ -112,13 +107,8 @@ function withFacts(query: string, files: Fetched[]): string {
 
 async function selectById(workspace: Workspace, view: IcebergView, files: Fetched[], fields: IcebergField[]) {
   const layouts = await fileLayouts(workspace, files)
-  return withFacts(
-    selectParts(
-      layouts.map((layout) => partById(view, layout, fields)),
-      fields,
-    ),
-    files,
-  )
+  const parts = layouts.map((layout) => partById(view, layout, fields))
+  return withFacts(selectParts(parts, fields), files)
 }
 
 function partById(

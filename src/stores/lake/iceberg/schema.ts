@@ -1,4 +1,6 @@
 import { z } from 'zod'
+import { nestedType } from '../../../clients/duckdb/nested.js'
+import { avroPrimitives } from '../../../formats/avro/columns.js'
 import { lakeColumn } from '../../../formats/columns.js'
 import type { Column, ColumnType } from '../../../model/schema.js'
 
@@ -12,16 +14,11 @@ export interface IcebergField extends Column {
 type IcebergShape = Pick<IcebergField, 'type' | 'parts'>
 
 const primitives = new Map<string, ColumnType>([
-  ['boolean', { kind: 'boolean' }],
-  ['int', { kind: 'integer', bits: 32 }],
-  ['long', { kind: 'integer', bits: 64 }],
-  ['float', { kind: 'float', bits: 32 }],
-  ['double', { kind: 'float', bits: 64 }],
+  ...avroPrimitives,
   ['date', { kind: 'date' }],
   ['time', { kind: 'time', precision: 6, zoned: false }],
   ['timestamp', { kind: 'timestamp', precision: 6, zoned: false }],
   ['timestamptz', { kind: 'timestamp', precision: 6, zoned: true }],
-  ['string', { kind: 'text' }],
   ['uuid', { kind: 'uuid' }],
   ['binary', { kind: 'binary' }],
 ])
@@ -36,27 +33,22 @@ function field(id: number, name: string, { type, parts }: IcebergShape, required
   return { ...lakeColumn(name, type, !required), id, parts }
 }
 
+function nested(kind: ColumnType['kind'], parts: IcebergField[]): IcebergShape {
+  return { type: nestedType(kind, parts), parts }
+}
+
 const shape: z.ZodType<IcebergShape> = z.lazy(() =>
   z.union([
     z.string().transform((name) => ({ type: primitive(name), parts: [] })),
-    z.object({ fields: storedFields }).transform(
-      ({ fields }): IcebergShape => ({
-        type: { kind: 'struct', fields: fields.map(({ name, type }) => ({ name, type })) },
-        parts: fields,
-      }),
-    ),
-    z.object({ 'element-id': z.int(), element: shape }).transform(
-      (list): IcebergShape => ({
-        type: { kind: 'array', element: list.element.type },
-        parts: [field(list['element-id'], 'element', list.element)],
-      }),
-    ),
-    z.object({ 'key-id': z.int(), key: shape, 'value-id': z.int(), value: shape }).transform(
-      (map): IcebergShape => ({
-        type: { kind: 'map', key: map.key.type, value: map.value.type },
-        parts: [field(map['key-id'], 'key', map.key), field(map['value-id'], 'value', map.value)],
-      }),
-    ),
+    z.object({ fields: storedFields }).transform(({ fields }) => nested('struct', fields)),
+    z
+      .object({ 'element-id': z.int(), element: shape })
+      .transform((list) => nested('array', [field(list['element-id'], 'element', list.element)])),
+    z
+      .object({ 'key-id': z.int(), key: shape, 'value-id': z.int(), value: shape })
+      .transform((map) =>
+        nested('map', [field(map['key-id'], 'key', map.key), field(map['value-id'], 'value', map.value)]),
+      ),
   ]),
 )
 

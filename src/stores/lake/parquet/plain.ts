@@ -1,12 +1,12 @@
 import { createHash } from 'node:crypto'
-import { partsOf } from '../../../clients/duckdb/nested.js'
+import { nestedType, partsOf } from '../../../clients/duckdb/nested.js'
 import { withWorkspace } from '../../../clients/duckdb/workspace.js'
 import type { ObjectStore, StoredObject } from '../../../clients/object-store.js'
 import { columnsNamed, lakeColumn, textColumn } from '../../../formats/columns.js'
 import { fetchFile, parquetName } from '../../../formats/files.js'
 import { lookupsOf } from '../../../formats/lookups.js'
 import { commonFields } from '../../../formats/parquet/common-type.js'
-import { leavesOf, nestedType, nullType } from '../../../formats/parquet/fields.js'
+import { leavesOf, nullType } from '../../../formats/parquet/fields.js'
 import { fileLayouts, nameUnreadableFile } from '../../../formats/parquet/layouts.js'
 import { createView, partByName, selectParts, withFileValues } from '../../../formats/parquet/select.js'
 import { TableNotFoundError } from '../../../model/errors.js'
@@ -14,8 +14,7 @@ import type { Column, ColumnType } from '../../../model/schema.js'
 import { hadoopPath, remoteLake } from '../../remote.js'
 import type { Snapshot } from '../../store.js'
 import { dataFilesIn, type LakeFormat, unsupported } from '../format.js'
-import { isHidden, mayHoldRows } from '../names.js'
-import { partitionValue } from './partitions.js'
+import { isHidden, mayHoldRows, partitionValue } from '../names.js'
 
 const partitionFolder = /^([^=]+)=(.*)$/s
 
@@ -27,11 +26,12 @@ const managedLayouts: [sign: RegExp, what: string][] = [
 ]
 
 export const plainParquet: LakeFormat = {
-  recognises(layout) {
-    const folders = layout.folders.filter((folder) => !isHidden(folder))
-    // Files of any format make a table, which then says what it cannot read. Beside folders, they lie in a lake.
+  recognises(listing) {
+    const folders = listing.folders.filter((folder) => !isHidden(folder))
+    // A folder of files in any format counts as a table, so that reading it says what is not supported.
+    // Where there are subfolders too, it is a lake, unless the files are Parquet or the folders are partitions.
     return (
-      dataFilesIn(layout).some(({ path }) => folders.length === 0 || parquetName.test(path)) ||
+      dataFilesIn(listing).some(({ path }) => folders.length === 0 || parquetName.test(path)) ||
       folders.some((folder) => partitionFolder.test(folder))
     )
   },
@@ -125,13 +125,8 @@ async function takeSnapshot(store: ObjectStore, objects: StoredObject[], version
       const chosen = columnsNamed(columns, request.columns)
       nameUnreadableFile(workspace, files)
       const parts = layouts.map((layout) => withFileValues(partByName(layout), names, values))
-      return createView(
-        workspace,
-        store.address,
-        [selectParts(parts, chosen)],
-        chosen,
-        lookupsOf(chosen, request.keys),
-      )
+      const rows = selectParts(parts, chosen)
+      return createView(workspace, store.address, [rows], chosen, lookupsOf(chosen, request.keys))
     },
     async remote(request) {
       const isFine = (type: ColumnType) => type.kind !== 'timestamp' || type.precision > 6
@@ -140,12 +135,8 @@ async function takeSnapshot(store: ObjectStore, objects: StoredObject[], version
         const remedy = 'Spark would drop its nanoseconds. Use the default engine.'
         throw unsupported(store, `comparing the INT96 column '${fine}' in Spark is`, remedy)
       }
-      return remoteLake(
-        store,
-        'parquet',
-        objects.map(({ path }) => path),
-        { basePath: hadoopPath(store), mergeSchema: 'true' },
-      )
+      const paths = objects.map(({ path }) => path)
+      return remoteLake(store, 'parquet', paths, { basePath: hadoopPath(store), mergeSchema: 'true' })
     },
     close: async () => {},
   }

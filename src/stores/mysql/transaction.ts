@@ -1,0 +1,118 @@
+import { cancelTimeoutMs, watchQuery, within } from '../../clients/silence.js'
+import { CdcError } from '../../model/errors.js'
+import { connectionLost } from '../faults.js'
+import { connectTo, disconnect, type MysqlConnection, type RawRow, raw, textsOf } from './connection.js'
+import type { MysqlAddress } from './url.js'
+
+/** One read-only transaction. */
+export interface MysqlTransaction {
+  /** The bytes that the server sent, so that the driver turns nothing into a number or a Date. */
+  stream(sql: string): AsyncIterable<RawRow>
+  texts(sql: string): Promise<(string | undefined)[][]>
+  close(): Promise<void>
+}
+
+const begin = [
+  'SET TRANSACTION ISOLATION LEVEL REPEATABLE READ',
+  'START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY',
+]
+
+/** Asks over a second connection whether this one's thread is running a query, and kills it if asked to. */
+async function isRunning(
+  connection: MysqlConnection,
+  address: MysqlAddress,
+  timeoutMs: number,
+  { kill = false } = {},
+) {
+  const { threadId } = connection.driver
+  const other = await connectTo(address, timeoutMs)
+  async function look() {
+    const sql = `SELECT host, command, state FROM information_schema.processlist WHERE id = ${threadId}`
+    const [[clientHost, command, state = ''] = []] = await textsOf(other, sql)
+    if (clientHost !== connection.clientHost) return false
+    if (kill) await textsOf(other, `KILL ${threadId}`)
+    return command !== 'Sleep' && !/to (client|net)/.test(state)
+  }
+  return within(timeoutMs, look()).finally(() => disconnect(other))
+}
+
+export async function transactionOn(
+  connection: MysqlConnection,
+  address: MysqlAddress,
+  release: (connection: MysqlConnection) => void,
+): Promise<MysqlTransaction> {
+  const { driver, socket, clientHost } = connection
+  const { deadlines, serverAddress } = address
+  let isMidResult = false
+  let silence: Error | undefined
+  let ending: Promise<unknown> | undefined
+
+  /** The server goes on with a query whose client has left, and keeps its locks. */
+  function abandon(cause?: Error): void {
+    if (clientHost) ending ??= isRunning(connection, address, cancelTimeoutMs, { kill: true }).catch(() => {})
+    socket.destroy(cause)
+  }
+
+  const watch = (deadline: number, received = () => socket.bytesRead) =>
+    watchQuery({
+      received,
+      deadline,
+      isRunning: clientHost ? (timeoutMs) => isRunning(connection, address, timeoutMs) : undefined,
+      giveUp(cause) {
+        silence = cause
+        abandon(cause)
+      },
+    })
+
+  function explained(error: unknown): unknown {
+    const isLost = silence || socket.destroyed || (error as { fatal?: boolean }).fatal
+    return isLost ? connectionLost(serverAddress, silence ?? error) : error
+  }
+
+  const texts = (sql: string, deadline = deadlines.answer) =>
+    textsOf(connection, sql)
+      .finally(watch(deadline))
+      .catch((error: unknown) => Promise.reject(explained(error)))
+
+  async function close(): Promise<void> {
+    if (isMidResult) abandon()
+    if (!socket.destroyed) await texts('ROLLBACK', deadlines.connect).catch(() => socket.destroy())
+    if (!socket.destroyed) release(connection)
+    await ending
+  }
+
+  try {
+    for (const sql of begin) await texts(sql, deadlines.connect)
+  } catch (error) {
+    await close()
+    throw error instanceof CdcError ? error : connectionLost(serverAddress, error)
+  }
+  return {
+    texts,
+    async *stream(sql) {
+      if (socket.destroyed) throw explained(new Error('the server closed the connection'))
+      const rows = driver.query({ sql, ...raw }).stream({ highWaterMark: 512 })
+      // The driver tells the connection of a lost server, and leaves the stream waiting.
+      const fail = (error: Error) => rows.destroy(error)
+      driver.once('error', fail)
+      // While our reader is busy, the silence is not the server's.
+      let isReaderBusy = false
+      const stop = watch(deadlines.answer, () => (isReaderBusy ? Number.NaN : socket.bytesRead))
+      isMidResult = true
+      try {
+        for await (const row of rows) {
+          isReaderBusy = true
+          yield row
+          isReaderBusy = false
+        }
+        isMidResult = false
+      } catch (error) {
+        throw explained(error)
+      } finally {
+        stop()
+        driver.off('error', fail)
+      }
+    },
+    close,
+  }
+}
