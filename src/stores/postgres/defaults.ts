@@ -19,8 +19,11 @@ const variables = {
 }
 
 export function withDefaults(given: Keywords): Keywords {
-  const environment = Object.entries(variables).map(([name, variable]) => [name, process.env[variable]])
-  const service = given.service ?? process.env.PGSERVICE
+  // Under libpq these two can lead to another server than the one that the address names. Here they cannot.
+  const ignored = given.host || given.hostaddr ? { PGSERVICE: undefined, PGHOSTADDR: undefined } : {}
+  const env: NodeJS.ProcessEnv = { ...process.env, ...ignored }
+  const environment = Object.entries(variables).map(([name, variable]) => [name, env[variable]])
+  const service = given.service ?? env.PGSERVICE
   const keywords: Keywords = {
     ...Object.fromEntries(environment.filter(([, value]) => value)),
     ...(service && serviceNamed(service)),
