@@ -1,5 +1,6 @@
 import type * as Api from '@duckdb/node-api'
 import { exactJson, type Row, type Value } from '../../model/values.js'
+import { shortestFloat } from '../../values/decimals.js'
 import { isoDate, isoDuration, isoOffset, isoTime, isoTimestamp } from '../../values/iso-8601.js'
 import { duckdb } from './library.js'
 import type { Workspace } from './workspace.js'
@@ -72,15 +73,6 @@ export async function* queryRows(workspace: Workspace, sql: string): AsyncIterab
       )
     }
   }
-}
-
-export function shortestFloat(value: number): number {
-  if (value === 0) return value
-  for (let digits = 1; digits <= 9; digits++) {
-    const short = Number(value.toPrecision(digits))
-    if (Math.fround(short) === value) return short
-  }
-  return value
 }
 
 function date(days: number): string {

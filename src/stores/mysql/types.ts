@@ -1,5 +1,5 @@
-import { shortestFloat } from '../../clients/duckdb/values.js'
 import type { ColumnType } from '../../model/schema.js'
+import { shortestFloat } from '../../values/decimals.js'
 
 const integerBits: Record<string, number> = { tinyint: 8, smallint: 16, mediumint: 24, int: 32, bigint: 64 }
 const escapes: Record<string, string> = { "''": "'", '\\\\': '\\', '\\n': '\n', '\\r': '\r', '\\0': '\0' }

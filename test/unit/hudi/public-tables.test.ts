@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
-import { shortestFloat } from '../../../src/clients/duckdb/values.js'
 import { exactJson } from '../../../src/model/values.js'
+import { shortestFloat } from '../../../src/values/decimals.js'
 import { tableAt, testFolder } from '../lake/folders.js'
 import { expectedOf, hasPublicTables, publicTables, unzipTable } from './public-tables.js'
 
