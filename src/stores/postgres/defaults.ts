@@ -30,7 +30,7 @@ export function withDefaults(given: Keywords): Keywords {
     ...given,
   }
   const { user = process.env.USER || userInfo().username, dbname = user } = keywords
-  return { ...keywords, user, dbname }
+  return { ...keywords, user, dbname, service }
 }
 
 const linesOf = (file: string) => (existsSync(file) ? readFileSync(file, 'utf8').split(/\r?\n/) : [])
