@@ -9,9 +9,11 @@ const project = (name, test = {}) => ({ name, include: [`test/${name}/**/*.test.
 // `npm test` runs the projects in turn, so that there is one stack at a time.
 export default defineConfig({
   test: {
+    // What runs in another process, as the command line and the supervisor do, is not counted.
+    coverage: { include: ['src/**/*.ts'], reporter: ['text-summary', 'html'] },
     projects: [
       quick,
-      { test: project('unit', { testTimeout: 60_000 }) },
+      { test: project('unit', { testTimeout: 60_000, maxWorkers: quick.test.maxWorkers }) },
       { test: project('spark', { testTimeout: 60_000 }) },
       { test: project('stack', { maxWorkers: 3 }), plugins: [cdc({ init: 'fixtures' })] },
       { test: project('outage'), plugins: [cdc({ init: 'fixtures' })] },

@@ -7,5 +7,7 @@ export default defineConfig({
     name: 'quick',
     include: ['test/quick/**/*.test.ts'],
     testTimeout: 60_000,
+    // By default Vitest leaves one core free, which is half of a small machine.
+    maxWorkers: '100%',
   },
 })
