@@ -81,12 +81,12 @@ describe.for([
     ))
 })
 
-// A known limit: without a log or a lock, nothing shows a row that came and went during a comparison.
-// If the same key does so during two comparisons in a row, it is taken for a loss.
-test.fails('a key that comes and goes during each of two comparisons is no loss', async () => {
+// The limit in docs/barrier.md. With no log and no lock, only Postgres's count of deletes shows a row that came
+// and went, and that count can be a second late. The model's fingerprint has none.
+test('a key that comes and goes unseen during two comparisons in a row is taken for a loss', async () => {
   const [comes, goes] = [false, true].map((isDelete) => [{ type: 'write', id: 'a', isDelete }])
   const comparison = [[], comes, [], goes]
   const script = [...comparison, [], [], ...comparison]
   const { route, look } = modelPipeline({ hasLog: false, own: false, backlog: [], script })
-  expect(await verdictOf({ route }, look)).toMatchObject({ status: 'ok' })
+  expect(await verdictOf({ route }, look)).toMatchObject({ status: 'fail', findings: [{ key: { id: 'a' } }] })
 })

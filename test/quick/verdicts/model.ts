@@ -112,7 +112,7 @@ export function modelPipeline({ hasLog, own, backlog, script, lost = undefined, 
   }
 
   const source = {
-    /** As Postgres's is, it is made of the live rows' versions alone. */
+    /** The least that Postgres's shows: the versions of the live rows. */
     async fingerprint() {
       nextMoment()
       return [...rowsAfter(wal).values()].sort().join()
