@@ -30,7 +30,7 @@ const fault = (table, title, columns, steps, hop, cause, more = {}) => ({
   ...more,
 })
 
-export const setups = {
+const setups = {
   writer: {
     options: { writer: faultyWriter },
     faults: [

@@ -57,7 +57,7 @@ export function serverForm({ type }: Column, { type: other }: Column, isKey: boo
 const unreadable = '-9223372036854775807'
 
 /** SQL that gives a lake's column as Postgres will hash the source's. Undefined when checksums do not cover it. */
-export function lakeForm(
+function lakeForm(
   engine: DiffEngine,
   field: Field,
   isKey: boolean,

@@ -64,7 +64,7 @@ export interface LogRequest extends RecordRange {
   table?: string
 }
 
-export const mostEvents = 1_000_000
+const mostEvents = 1_000_000
 
 export function admitEvents(address: string, count: number): void {
   if (count <= mostEvents) return

@@ -4,9 +4,9 @@ import { readAvroContainer } from '../../../src/formats/avro/container.js'
 import { datumReader } from '../../../src/formats/avro/datum.js'
 import { parseLogFile } from '../../../src/stores/lake/hudi/log-blocks.js'
 import { avroRecords, deleteRecords } from '../../../src/stores/lake/hudi/log-records.js'
-import { dataBlock, deleteBlock, hudiFolder, logBlock } from '../../unit/hudi/hudi-folder.js'
-import { avroFile } from '../../unit/lake/folders.js'
+import { dataBlock, deleteBlock, hudiFolder, logBlock } from '../hudi/hudi-folder.js'
 import { expectDamageNamed, overwritten, seed, torn } from './damage.js'
+import { avroFile } from './folders.js'
 
 const holds = (property, numRuns = 200) => fc.assert(property, { seed, numRuns })
 
