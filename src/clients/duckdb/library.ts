@@ -1,8 +1,6 @@
 import { createRequire } from 'node:module'
 import type * as Api from '@duckdb/node-api'
 
-export { duckdbBindings } from '../internals/duckdb.js'
-
 let api: typeof Api | undefined
 
 /** Loaded on first use. An `import` would first search its many files for their exports, and take three times as long. */

@@ -1,6 +1,7 @@
 import type * as Bindings from '@duckdb/node-bindings'
-import { duckdb, duckdbBindings } from '../../clients/duckdb/library.js'
+import { duckdb } from '../../clients/duckdb/library.js'
 import type { Workspace } from '../../clients/duckdb/workspace.js'
+import { duckdbBindings, handleOf } from '../../clients/internals/duckdb.js'
 import { type HashStep, nullsFor } from '../hash-chain.js'
 import type { HashForm } from '../server.js'
 import { hashBytes } from './lookup3.js'
@@ -132,7 +133,7 @@ export function rowHashSql(
         else if (other.form === 'float') addFloats(hashes, next(8))
         else addTexts(hashes, next(textSize), nullText)
       }
-      const { vector } = output as unknown as { vector: Bindings.Vector }
+      const vector = handleOf(output)
       bindings.copy_data_to_vector(vector, 0, hashes.buffer, 0, hashes.byteLength)
       onRows?.(rows)
     },
