@@ -30,7 +30,7 @@ const fault = (table, title, columns, steps, hop, cause, more = {}) => ({
   ...more,
 })
 
-const setups = {
+export const setups = {
   writer: {
     options: { writer: faultyWriter },
     faults: [
