@@ -1,4 +1,3 @@
-import type * as Bindings from '@duckdb/node-bindings'
 import { duckdb } from '../../clients/duckdb/library.js'
 import type { Workspace } from '../../clients/duckdb/workspace.js'
 import { duckdbBindings, handleOf } from '../../clients/internals/duckdb.js'
