@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto'
+import { assertNamesMatch } from '../checks/pairing/coverage.js'
 import { pairOf, type Terms } from '../checks/pairing/pairs.js'
 import { idOf } from '../checks/pairing/source-tables.js'
 import { replicatedIn } from '../checks/replicated.js'
@@ -38,7 +39,10 @@ export async function openSubject(
       `This would write to ${harness.source.address}. To allow that, set \`attach.writable\`.`,
     )
   }
-  if (table !== undefined) return subjectOn(harness.source.table(table))
+  if (table !== undefined) {
+    await assertNamesMatch('table', [table], harness.source)
+    return subjectOn(harness.source.table(table))
+  }
   const name = `${prefix}${purpose}_${randomBytes(3).toString('hex')}`
   const remedy = 'Name one of your own as `table`, or give a `prefix` that the pipeline carries.'
   return subjectOn(

@@ -2,6 +2,7 @@ import { checkSubject, openSubject } from '../api/subject.js'
 import type { Terms } from '../checks/pairing/pairs.js'
 import { idOf } from '../checks/pairing/source-tables.js'
 import { errorResult, limitsOf } from '../checks/settle.js'
+import { during } from '../clients/activity.js'
 import { type ConformanceOptions, type ScenarioName, scenarioNames } from '../config/conformance.js'
 import type { CheckResult } from '../model/results.js'
 import { catchUp } from '../pipeline/barrier.js'
@@ -38,7 +39,9 @@ export async function runScenario(
   request: ScenarioRequest,
 ): Promise<RunResult> {
   const names = { check: `scenario_${name}`, pair: scenarios[name].title }
-  const result = await play(harness, name, request).catch((error: unknown) => errorResult(names, error))
+  const result = await during(`playing the scenario ${name}`, () => play(harness, name, request)).catch(
+    (error: unknown) => errorResult(names, error),
+  )
   const reason = result.status === 'fail' && request.knownLimits?.[name]
   return { ...result, check: names.check, ...(reason && { expected: `a known limit: ${reason}` }) }
 }

@@ -1,5 +1,6 @@
 import { checkSubject, openSubject } from '../api/subject.js'
 import type { Terms } from '../checks/pairing/pairs.js'
+import { during } from '../clients/activity.js'
 import type { FuzzOptions } from '../config/conformance.js'
 import { mayQuoteValues } from '../model/quoted-values.js'
 import type { CheckResult } from '../model/results.js'
@@ -94,7 +95,10 @@ export async function fuzz(
     const stopAt = (Date.now() + (terms.latest ?? Number.POSITIVE_INFINITY)) / 2
     for (let round = 0; round < mostShrinkTrips && Date.now() < stopAt; round++) {
       const smaller = candidates(best.failed.sequence)
-      const { failed, result } = smaller.length > 0 ? await trip(smaller) : ({} as Trip)
+      const { failed, result } =
+        smaller.length > 0
+          ? await during('shrinking a sequence that fails', () => trip(smaller))
+          : ({} as Trip)
       if (!failed) break
       best = { failed, result }
     }
@@ -104,7 +108,9 @@ export async function fuzz(
   const check = `fuzz_${subject.table.name}`
   const all = await generateSequences(count, seed)
   for (let from = 0; ; from += sequencesPerTrip) {
-    const { result, failed } = await trip(all.slice(from, from + sequencesPerTrip))
+    const batch = all.slice(from, from + sequencesPerTrip)
+    const doing = `fuzzing ${subject.table.name}, sequences ${from + 1} to ${from + batch.length} of ${count}`
+    const { result, failed } = await during(doing, () => trip(batch))
     if (failed) {
       const smallest = await shrink({ result, failed })
       const script = compile(

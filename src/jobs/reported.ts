@@ -2,6 +2,7 @@ import { relative } from 'node:path'
 import { during } from '../clients/activity.js'
 import type { LoadedOptions } from '../config/load.js'
 import { messageOf } from '../model/errors.js'
+import { counted } from '../model/wording.js'
 import type { Harness } from '../pipeline/harness.js'
 import type { Stage } from '../pipeline/stage.js'
 import { note } from '../report/output.js'
@@ -35,17 +36,23 @@ export async function runReported(
     if (!report.problems.some((problem) => problem.message === message)) report.problems.push({ message })
   }
   const session = createSession({ died: complain })
-  await during(`running ${command}`, async () => {
-    const { harness, pipeline, facts } = await session.open(loaded)
-    Object.assign(report, facts)
-    for await (const result of job(harness, seed, pipeline.stages)) {
-      // What follows the death of a service only repeats it.
-      if (report.problems.length > 0) break
-      const shown = redactResult(result, reports?.redact)
-      report.results.push(shown)
-      ended(shown)
-    }
-  }).catch(complain)
+  // The display takes activities with the same first word for alike, so these have first words of their own.
+  let describe = () => 'opening the pipeline'
+  await during(
+    () => describe(),
+    async () => {
+      const { harness, pipeline, facts } = await session.open(loaded)
+      describe = () => `${command} has ${counted(report.results.length, 'result')} so far`
+      Object.assign(report, facts)
+      for await (const result of job(harness, seed, pipeline.stages)) {
+        // What follows the death of a service only repeats it.
+        if (report.problems.length > 0) break
+        const shown = redactResult(result, reports?.redact)
+        report.results.push(shown)
+        ended(shown)
+      }
+    },
+  ).catch(complain)
   try {
     Object.assign(report, { finishedAt: new Date(), logFolder: session.logFolder() })
     const folder = await writeReports(report, { ...reports, root: loaded.root })

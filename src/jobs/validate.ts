@@ -39,7 +39,7 @@ export async function* validate(harness: Harness, request: ValidateRequest): Asy
 
   const baseline = yield* phase(
     'baseline',
-    pairs.flatMap((pair) => [sameRowCount(pair), replicated(pair)]),
+    pairs.flatMap((pair) => [sameRowCount, replicated].map((check): PairCheck => [pair, check(pair)])),
   )
   for (const pair of pairs) {
     for (const stage of request.stages) {
@@ -62,15 +62,18 @@ export async function* validate(harness: Harness, request: ValidateRequest): Asy
   if (transactions.length === 0) return
   const changed = new Set(transactions.flatMap(({ changes }) => changes.map(({ table }) => table)))
   const nameAt = new Map([...changed].map((name) => [db.table(name).address, name]))
-  const arrivals = pairs.flatMap((pair) => {
+  const arrivals = pairs.flatMap((pair): PairCheck[] => {
     const name = nameAt.get(pair.source.address)
-    return name === undefined ? [] : propagationIn(pair, name, transactions)
+    return name === undefined ? [] : [[pair, propagationIn(pair, name, transactions)]]
   })
   if (isLagging(yield* phase('changes', arrivals))) return
 
   // A writer can also damage rows that were not changed.
-  const final = pairs.map(async (pair) => ({ ...(await replicated(pair)), ...namesOf('final_state', pair) }))
-  yield* phase('after the changes', final)
+  const final = async (pair: TablePair) => ({ ...(await replicated(pair)), ...namesOf('final_state', pair) })
+  yield* phase(
+    'after the changes',
+    pairs.map((pair) => [pair, final(pair)]),
+  )
 }
 
 function resultOf(pair: TablePair, kind: string, status: 'skipped' | 'fail', message: string): CheckResult {
@@ -79,14 +82,16 @@ function resultOf(pair: TablePair, kind: string, status: 'skipped' | 'fail', mes
 
 const isLagging = (results: CheckResult[]) => results.some(({ status }) => status === 'lagging')
 
-async function* phase(
-  test: string,
-  checks: Promise<CheckResult>[],
-): AsyncGenerator<RunResult, CheckResult[]> {
+type PairCheck = readonly [TablePair, Promise<CheckResult>]
+
+async function* phase(test: string, checks: PairCheck[]): AsyncGenerator<RunResult, CheckResult[]> {
   const started = Date.now()
-  const timed = checks.map(async (check) => ({ ...(await check), test, ms: Date.now() - started }))
+  const timed = checks.map(async ([{ name }, check]) => {
+    const result = await during(`checking ${name}, ${test}`, () => check)
+    return { ...result, test, ms: Date.now() - started }
+  })
   for (const result of timed) yield await result
-  return Promise.all(checks)
+  return Promise.all(timed)
 }
 
 /** Makes the table's changes. Its results are about those that could not be made. */

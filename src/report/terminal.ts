@@ -31,8 +31,10 @@ export function outcomeText(outcome: ShownRun, hadLines: boolean): string {
     ...results.filter(hasPassed),
     ...folds.filter((fold) => fold.length === 1 || hasRows(fold)).flat(),
   ]
+  // A fault is worth finding again at the end of many lines. A skip has said all that it has to say.
+  const wasSaid = (fold: Fold) => fold.every((one) => one.status === 'skipped' && fitsLine([one]))
   const details = folds
-    .filter((fold) => (hadLines && results.length > 1) || !fitsLine(fold))
+    .filter((fold) => (hadLines && results.length > 1 ? !wasSaid(fold) : !fitsLine(fold)))
     .map((fold) => `${formatHeading(fold[0])}\n\n${formatFold(fold)}`)
   const { ok, verdict } = summarize(outcome)
   const replay = !ok && replayCommand(outcome)

@@ -3,7 +3,7 @@ import { expect, type MatcherState } from 'vitest'
 import { during } from '../clients/activity.js'
 import { CdcError } from '../model/errors.js'
 import type { CheckResult } from '../model/results.js'
-import { foldResults } from '../report/folding.js'
+import { type Fold, foldResults } from '../report/folding.js'
 import { note, outgoing } from '../report/output.js'
 import { showProgress } from '../report/progress.js'
 import { redactResult } from '../report/redact.js'
@@ -63,7 +63,7 @@ async function judge(
   if (results.length > 0 && undecided.length === 0 && faulty.length > 0 === isNot)
     return { pass: !isNot, message: () => '' }
   const shown = isNot ? (undecided.length > 0 ? undecided : results) : faulty
-  const text = failureText(`${isNot ? 'not.' : ''}${name}`, [...skipped, ...shown], scope)
+  const text = failureText(`${isNot ? 'not.' : ''}${name}`, [...shown, ...skipped], scope)
   const reason = results.length > 0 ? text : `${name} had nothing to compare.\n\n${text}`
   throw site(new Error(label ? `${label}: ${reason}` : reason))
 }
@@ -99,9 +99,12 @@ async function record(results: CheckResult[], { test }: Scope, facts: object): P
   )
 }
 
+/** What was skipped comes last, as Vitest's summary shows only the first line. */
 function failureText(call: string, results: CheckResult[], { seed }: Scope): string {
   const pointers = { seed, report: reportPath() }
-  const texts = foldResults(results).map((fold, place, folds) => {
+  const isSkipped = ([{ status }]: Fold) => Number(status === 'skipped')
+  const folds = foldResults(results).sort((a, b) => isSkipped(a) - isSkipped(b))
+  const texts = folds.map((fold, place) => {
     const [{ status, pair }] = fold
     const text = formatFold(fold, place === folds.length - 1 ? pointers : {})
     const [subject, target = ''] = pair.split(' → ')

@@ -25,11 +25,13 @@ export async function settleLive(names: Names, pair: TablePair, question: Questi
   }
   return settleBy(names, pair.wait, {
     barrier: (route) => byBarrier(route, pair, question),
-    polling: () => byPolling(pair, question),
+    polling: (noBarrier) => byPolling(pair, question, noBarrier?.showsLag ? pair.wait.route : undefined),
   })
 }
 
-async function byPolling(pair: TablePair, question: Question): Promise<Settled> {
+/** The stages of `route` cannot prove that they have caught up, but can tell that they have stopped. */
+async function byPolling(pair: TablePair, question: Question, route?: Route): Promise<Settled> {
+  const started = Date.now()
   const { timeout: ms = usualPatience, latest = Number.POSITIVE_INFINITY, once } = pair.wait
   if (!once)
     await poll(() => exists(pair.target), Boolean, {
@@ -37,6 +39,14 @@ async function byPolling(pair: TablePair, question: Question): Promise<Settled> 
       every: 100,
     })
   const verdict = await judge(pair, question, { ms, isOver: () => Date.now() >= latest })
+  if (route && !once && verdict.status !== 'ok') {
+    const reached = await route.stages.pass({
+      ...limitsOf(pair.wait, route),
+      tables: route.tables,
+      once: true,
+    })
+    if (reached.stoppedBy) return { ...notCaughtUp(reached, started), evidence: 'polled' }
+  }
   if (!verdict.findings.some(isAboutRow)) return verdict
   return { ...verdict, message: `${verdict.message} They stayed so for ${showDuration(ms)}.` }
 }

@@ -1,11 +1,12 @@
 // Which tables a check of a whole database or lake covers, and which it leaves out.
+
 import { nearest } from '../../config/nearest.js'
 import type { CdcOptions } from '../../config/options.js'
 import { namesTable, optionsFor } from '../../config/tables.js'
 import { CdcError, TableNotFoundError } from '../../model/errors.js'
 import type { CheckResult } from '../../model/results.js'
 import { qualified, type TableId } from '../../model/table-id.js'
-import { counted } from '../../model/wording.js'
+import { counted, listed } from '../../model/wording.js'
 import { type Catalog, type ListedSchema, type Table, withSnapshot } from '../../stores/store.js'
 import { nameOf } from './counterparts.js'
 
@@ -27,13 +28,13 @@ export interface CoverageRules extends Pick<CdcOptions, 'schemas' | 'tables'> {
   excludes(schema: ListedSchema): string | undefined
 }
 
-export function coverageOf(listed: ListedSchema[], rules: CoverageRules): Coverage {
+export function coverageOf(all: ListedSchema[], rules: CoverageRules): Coverage {
   const { schemas, tables: configured = {}, ownSchema } = rules
-  const known = listed.map(({ name }) => name)
+  const known = all.map(({ name }) => name)
   for (const name of schemas ?? []) if (!known.includes(name)) throw noMatch('schemas', 'schema', name, known)
 
   const coverage: Coverage = { tables: [], leftOut: [] }
-  for (const schema of listed) {
+  for (const schema of all) {
     const unlisted = schemas && !schemas.includes(schema.name) && `\`schemas\` does not list ${schema.name}`
     const excluded = !schemas && rules.excludes(schema)
     for (const { extension, ...table } of schema.tables) {
@@ -52,8 +53,8 @@ export function coverageOf(listed: ListedSchema[], rules: CoverageRules): Covera
 /** Options for a misspelt table, such as its mask, would be dropped without a word. */
 export async function assertNamesMatch(option: string, names: string[], source: Catalog): Promise<void> {
   if (names.length === 0) return
-  const listed = (await source.schemas?.())?.flatMap(({ tables }) => tables) ?? (await source.tables())
-  const known = listed.map((name) => source.table(name))
+  const tables = (await source.schemas?.())?.flatMap(({ tables }) => tables) ?? (await source.tables())
+  const known = tables.map((name) => source.table(name))
   for (const name of names) {
     const table = source.table(name)
     if (known.some(({ address }) => address === table.address) || (await exists(table))) continue
@@ -76,14 +77,9 @@ function exists(table: Table): Promise<boolean> {
 
 const mostNamesShown = 20
 
-function listOf(names: string[]): string {
-  const more = names.length - mostNamesShown
-  return `${names.slice(0, mostNamesShown).join(', ')}${more > 0 ? ` and ${more} more` : ''}`
-}
-
 function noMatch(option: string, noun: string, name: string, known: string[]): CdcError {
   const meant = known.find((other) => other.endsWith(`.${name}`)) ?? nearest(name, known)
-  const help = meant ? `Did you mean ${meant}?` : `It has ${listOf(known) || 'none'}.`
+  const help = meant ? `Did you mean ${meant}?` : `It has ${listed(known, mostNamesShown) || 'none'}.`
   return new CdcError(`${option}: the source has no ${noun} ${name}. ${help}`)
 }
 
@@ -93,7 +89,7 @@ export function leftOutResults(pair: string, leftOut: LeftOut[]): CheckResult[] 
   const sentences = [...new Set(leftOut.map(({ reason }) => reason))].map((reason) => {
     const names = leftOut.filter((item) => item.reason === reason).map(({ name }) => name)
     const count = names.length > mostNamesShown ? ` (${counted(names.length, 'table')})` : ''
-    return `${listOf(names)}${count}: left out, as ${reason}.`
+    return `${listed(names, mostNamesShown)}${count}: left out, as ${reason}.`
   })
   return [
     {

@@ -1,20 +1,30 @@
 // Which files of a folder of migrations run, and in what order.
+
 import { readdir, stat } from 'node:fs/promises'
 import { basename, join } from 'node:path'
 import { CdcError } from '../../model/errors.js'
+import { listed } from '../../model/wording.js'
+import { note } from '../../report/output.js'
 
 const undoes = /^U\d[\d._]*__|(^|[._-])down\.sql$|\.rollback\.sql$|^\d+\.undo\./i
 const flywayVersion = /^([VB])(\d[\d._]*?)(__|\.sql$)/
 const flywayCallback = /^(before|after)[A-Z][A-Za-z]*(__.*)?\.sql$/
 
+/** Named as a migration is, and written in a programming language. */
+const migrationProgram =
+  /^(?:[VB]?\d|R__)(?!.*[._](?:test|d)\.).*\.(?:go|java|kt|scala|groovy|[cm]?[jt]s|py|rb|php|exs|rs|cs|sh)$/
+
 /** A file itself, or a folder's scripts. */
 export async function sqlFiles(path: string): Promise<string[]> {
   if (!(await stat(path).catch(() => undefined))?.isDirectory()) return [path]
-  const scripts = inRunOrder(await readdir(path, { recursive: true }))
-  if (scripts.length > 0) return scripts.map((name) => join(path, name))
-  throw new CdcError(
-    `init: ${path} has no .sql file. For migrations in another language, run their tool: init: { command: […] }.`,
-  )
+  const names = await readdir(path, { recursive: true })
+  const scripts = inRunOrder(names)
+  const remedy = 'For migrations in another language, run their tool: init: { command: […] }.'
+  if (scripts.length === 0) throw new CdcError(`init: ${path} has no .sql file. ${remedy}`)
+  const programs = names.filter((name) => migrationProgram.test(basename(name))).sort(collator.compare)
+  if (programs.length > 0)
+    note(`init runs only the .sql files of ${path}, and not ${listed(programs, 5)}. ${remedy}`)
+  return scripts.map((name) => join(path, name))
 }
 
 /** Those of a folder's files that `init` runs, in its order. */

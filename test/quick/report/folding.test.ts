@@ -34,6 +34,13 @@ test('JSON and JUnit keep every result, and a skipped one is no failure', () => 
   expect(junitReport(large)).toContain('tests="177" failures="175" errors="0" skipped="1"')
 })
 
+test('a skip that was said whole on its line is not said again', () => {
+  const long = { ...ofTable(skipped, 'long'), message: 'One line.\nAnother line.' }
+  const text = outcomeText(run([passing, skipped, ofTable(skipped, 'other'), long]), true)
+  expect(text).not.toContain(skipped.message)
+  expect(text).toContain('Another line.')
+})
+
 test('a terminal ends with the failures, and with a row of each table', () => {
   const cell = { name: 'note', source: 'a', target: 'b' }
   const wrong = (table, id) =>
@@ -43,10 +50,6 @@ test('a terminal ends with the failures, and with a row of each table', () => {
     outcomeText(run(results, { seed: 7, args: ['validate', '--init', 'my db'] }), true),
   ).toMatchInlineSnapshot(`
     "
-    - skipped  change_propagation_validation_settings  public.settings → s3://lake/settings
-
-    No row can be inserted, as the table holds one at most.
-
     … LAGGING  row_count_validation_a  public.a → s3://lake/a
 
     The pipeline is lagging: after 120.0 s, Hudi has committed 0 of 1 records of cdc.public.a.
