@@ -1,12 +1,11 @@
-import { type Operand, sourceId } from '../checks/pairing/pairs.js'
-import { openProbe, type Probe, type Verdict } from '../checks/probe.js'
+import { labelOf, type Operand } from '../checks/pairing/pairs.js'
+import { openProbe, type Probe } from '../checks/probe.js'
 import type { Route } from '../checks/route.js'
 import { routeFrom, routeTo } from '../checks/route.js'
 import { type Observation, settle, type Wait } from '../checks/settle.js'
 import type { ComparisonOptions } from '../model/comparison.js'
 import { TableNotFoundError } from '../model/errors.js'
-import type { CheckResult } from '../model/results.js'
-import { qualified } from '../model/table-id.js'
+import type { CheckResult, Verdict } from '../model/results.js'
 import type { Table } from '../stores/store.js'
 
 export interface DataTerms extends Pick<Wait, 'latest'> {
@@ -34,11 +33,8 @@ export async function testData(
     const configured = harness && feeder && harness.optionsOf(feeder).deleted
     return openProbe(side.store, { deleted: (side === sides[0] ? options.deleted : undefined) ?? configured })
   }
-  const labels = sides.map((side) => {
-    const id = sourceId(side)
-    return id ? qualified(id) : side.store.address
-  })
-  const names = { check: `${kind}_validation_${sides[0]?.store.name}`, pair: labels.join(' → ') }
+
+  const names = { check: `${kind}_validation_${sides[0]?.store.name}`, pair: sides.map(labelOf).join(' → ') }
   const wait = { route, latest, timeout: options.timeout, once: !route && options.timeout === undefined }
   return settle(names, wait, () => observed(test(open)))
 }
@@ -46,14 +42,10 @@ export async function testData(
 /** A test that was skipped has not looked, and so has one whose table is not there yet. */
 export async function observed(verdict: Promise<Verdict>): Promise<Observation> {
   try {
-    const { status, message, metrics, findings = [] } = await verdict
+    const { status, message, metrics = {}, findings = [] } = await verdict
     const sentence = `${message.replace(/^skipped — /, '')}.`
-    return {
-      status: status === 'ok' || status === 'fail' ? status : 'error',
-      message: sentence,
-      metrics,
-      findings,
-    }
+    const decided = status === 'ok' || status === 'fail' ? status : 'error'
+    return { status: decided, message: sentence, metrics, findings }
   } catch (error) {
     if (!(error instanceof TableNotFoundError)) throw error
     return { status: 'error', message: error.message, metrics: {}, findings: [] }

@@ -1,4 +1,5 @@
 // Turns the history matchers' arguments into checks, each with the route by which changes reach it.
+
 import type { Changes } from '../checks/history.js'
 import { logged } from '../checks/logged.js'
 import { type Operand, pairOf, type Terms } from '../checks/pairing/pairs.js'
@@ -9,6 +10,7 @@ import { routeFrom } from '../checks/route.js'
 import { versioned } from '../checks/versioned.js'
 import type { LogOptions, VersionOptions } from '../config/history.js'
 import type { ChangeSet, Transaction } from '../model/changes.js'
+import { changedTables, changesTo } from '../model/changes.js'
 import { CdcError } from '../model/errors.js'
 import type { CheckResult } from '../model/results.js'
 import { literalTable } from '../stores/literal/literal-table.js'
@@ -66,16 +68,8 @@ export async function checkReplayed(log: LogSide, target: Operand, terms: Terms)
   const route = (isFixed && log.source && kafkaRoute(log, log.source)) || pair.wait.route
   const label = `${opened.address} → ${pair.label.split(' → ').at(-1)}`
   const name = log.source?.store.name ?? pair.target.name
-  return [
-    await replayed({
-      ...pair,
-      name,
-      label,
-      wait: { ...pair.wait, route },
-      log: opened,
-      typedAs: source?.store,
-    }),
-  ]
+  const wait = { ...pair.wait, route }
+  return [await replayed({ ...pair, name, label, wait, log: opened, typedAs: source?.store })]
 }
 
 function byTable({ changes: { transactions, changes }, source }: ChangesSubject): TableChanges[] {
@@ -84,11 +78,9 @@ function byTable({ changes: { transactions, changes }, source }: ChangesSubject)
       'The change set is empty, so there is nothing to look for. Check that the writes matched rows and were committed.',
     )
   }
-  return [...new Set(changes.map(({ table }) => table))].map((name) => ({
+  return changedTables(changes).map((name) => ({
     source: { ...source, store: source.store.table(name) as PostgresTable },
-    transactions: transactions
-      .map((one) => ({ ...one, changes: one.changes.filter(({ table }) => table === name) }))
-      .filter((one) => one.changes.length > 0),
+    transactions: changesTo([name], transactions).transactions,
   }))
 }
 

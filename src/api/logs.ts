@@ -2,13 +2,13 @@ import type { Operand } from '../checks/pairing/pairs.js'
 import { idOf } from '../checks/pairing/source-tables.js'
 import { connectClient } from '../clients/connect.js'
 import {
-  parseWith,
   stagingSchema,
   type TopicAddress,
   type TopicOptions,
   topicAddressSchema,
   topicSchema,
 } from '../config/history.js'
+import { parseWith } from '../config/validate.js'
 import { CdcError } from '../model/errors.js'
 import { dotted, qualified, type TableId } from '../model/table-id.js'
 import { topicOf } from '../pipeline/debezium/settings.js'

@@ -57,10 +57,6 @@ export async function checkSubject(
   keys: Row[] | undefined,
   terms: Terms,
 ): Promise<CheckResult> {
-  const pair = await pairOf(
-    { store: table, sourceOf: harness },
-    { store: harness.target, targetOf: harness },
-    terms,
-  )
-  return replicatedIn(pair, keys)
+  const target = { store: harness.target, targetOf: harness }
+  return replicatedIn(await pairOf({ store: table, sourceOf: harness }, target, terms), keys)
 }

@@ -1,12 +1,12 @@
 import type { Caveats } from '../compare/plan.js'
-import type { CheckResult } from '../model/results.js'
+import type { CheckResult, Verdict } from '../model/results.js'
 import { counted, showNumber } from '../model/wording.js'
 import { liveSql } from '../stores/sql/live.js'
 import { allRows } from '../stores/sql/session.js'
 import type { Probe } from './probe.js'
 
 /** Adds to a verdict what its comparison left out, and the columns that it paired under another name. */
-export function withCaveats<T extends Pick<CheckResult, 'status' | 'message' | 'metrics'>>(
+export function withCaveats<T extends Verdict>(
   verdict: T,
   { renamed = {}, ignored = [], filtered }: Caveats = {},
 ): T {
@@ -46,11 +46,18 @@ export async function filterNote(probes: Probe[], where: string | undefined, kep
   return isAll ? '. The filter left out every row' : ', counting only rows that meet the filter'
 }
 
+/** The output of a query that only asks whether there is a row. */
+export const constantOne = { sql: '1', type: { kind: 'integer', bits: 64 } } as const
+
 async function hasRows(probe: Probe): Promise<boolean> {
   const found = probe.query((session) => {
     const live = liveSql(session, probe)
-    const outputs = [{ sql: '1', type: { kind: 'integer', bits: 64 } as const }]
-    return allRows(session, { outputs, reads: live.columns, clauses: `WHERE ${live.sql} LIMIT 1` })
+
+    return allRows(session, {
+      outputs: [constantOne],
+      reads: live.columns,
+      clauses: `WHERE ${live.sql} LIMIT 1`,
+    })
   })
   // BigQuery may refuse a query that has no filter on the partition column.
   return found.then(

@@ -1,4 +1,5 @@
 // What the checks of a log and of a history table share.
+
 import type { Changed } from '../compare/history/tracks.js'
 import { findingsPerKind } from '../compare/join.js'
 import { nameCauses } from '../diagnose/causes.js'
@@ -9,8 +10,8 @@ import type { TableSchema } from '../model/schema.js'
 import { exactJson } from '../model/values.js'
 import { counted } from '../model/wording.js'
 import type { BarrierResult } from '../pipeline/barrier.js'
-import { withSnapshot } from '../stores/store.js'
 import type { TablePair } from './pair.js'
+import { schemaOf } from './pair.js'
 import type { Observation, Wait } from './settle.js'
 
 /** A source table's changes, and the wait for them. */
@@ -23,8 +24,8 @@ export function waitFor({ wait, transactions }: Changes): Wait {
   return { ...wait, since: transactions.at(-1)?.committedAt }
 }
 
-export function changedIn({ source, transactions }: Changes): Promise<Changed> {
-  return withSnapshot(source, async ({ schema }) => ({ schema, transactions }))
+export async function changedIn({ source, transactions }: Changes): Promise<Changed> {
+  return { schema: await schemaOf(source), transactions }
 }
 
 /** The first findings of each kind, with their causes, and how many there are of each. */

@@ -2,10 +2,10 @@ import { type Comparison, type ComparisonRequest, compareTables } from '../compa
 import { nameCauses } from '../diagnose/causes.js'
 import { firstWrongHops } from '../diagnose/trace.js'
 import type { DiffMetrics, Finding } from '../model/results.js'
+import { differingRows, isAboutSchema } from '../model/results.js'
 import { qualified } from '../model/table-id.js'
 import { counted, showNumber } from '../model/wording.js'
 import type { BarrierResult } from '../pipeline/barrier.js'
-import { isAboutSchema } from '../report/redact.js'
 import { withCaveats } from './caveats.js'
 import { withJourneys } from './journeys.js'
 import type { TablePair } from './pair.js'
@@ -47,15 +47,8 @@ export async function observe(
       caughtUp && !equal ? await withJourneys(pair, { ...comparison, findings }, caughtUp) : findings
     const message = [question.describe(comparison), firstWrongHops(traced)].filter(Boolean).join(' ')
     const status = equal ? 'ok' : 'fail'
-    const seen: Observed = {
-      status,
-      message,
-      metrics,
-      findings: traced,
-      committedAt,
-      ...(engine && { engine }),
-    }
-    return withCaveats(seen, comparison.caveats)
+    const seen: Observed = { status, message, metrics, findings: traced, committedAt }
+    return withCaveats({ ...seen, ...(engine && { engine }) }, comparison.caveats)
   }
   const message = `There is no table at ${pair.target.address}.`
   if (!route || !caughtUp) return { status: 'error', message, metrics, findings }
@@ -84,13 +77,13 @@ async function captureGap(
   return undefined
 }
 
-export function differingKeys({ missing, extra, changed, duplicate }: DiffMetrics): number {
-  return missing + extra + changed + duplicate
-}
-
 /** Such as "3 of 1,204 rows differ. 1 column is missing or in an unfit type." */
-export function describeDifferences({ metrics, findings }: Comparison, total: number, noun: string): string {
-  const differing = differingKeys(metrics)
+export function describeDifferences(
+  { metrics, findings }: Comparison,
+  noun: string,
+  total = metrics.source_rows + metrics.extra,
+): string {
+  const differing = differingRows(metrics)
   const columns = findings.filter(isAboutSchema).length
   return [
     differing > 0 &&

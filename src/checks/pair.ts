@@ -1,6 +1,8 @@
 import type { ComparisonOptions, ProgressListener } from '../model/comparison.js'
-import type { CheckResult } from '../model/results.js'
+import { TableNotFoundError } from '../model/errors.js'
+import type { CheckNames, CheckResult } from '../model/results.js'
 import type { Table } from '../stores/store.js'
+import { withSnapshot } from '../stores/store.js'
 import type { Wait } from './settle.js'
 
 /** Two tables that should agree, and what stands between them. */
@@ -20,6 +22,15 @@ export interface TablePair {
 
 export type TableCheck = (pair: TablePair) => Promise<CheckResult>
 
-export function namesOf(kind: string, { name, label }: Pick<TablePair, 'name' | 'label'>) {
+export function namesOf(kind: string, { name, label }: Pick<TablePair, 'name' | 'label'>): CheckNames {
   return { check: `${kind}_validation_${name}`, pair: label }
+}
+
+export const schemaOf = (table: Table) => withSnapshot(table, async ({ schema }) => schema)
+
+export function exists(table: Table): Promise<boolean> {
+  return schemaOf(table).then(Boolean, (error: unknown) => {
+    if (error instanceof TableNotFoundError) return false
+    throw error
+  })
 }

@@ -1,7 +1,7 @@
-import { findColumn, namesOf } from '../compare/plan.js'
+import { findColumn } from '../compare/plan.js'
 import { suggestion } from '../config/nearest.js'
 import { CdcError } from '../model/errors.js'
-import type { CheckResult } from '../model/results.js'
+import type { Verdict } from '../model/results.js'
 import type { Column, TableSchema } from '../model/schema.js'
 import type { Value } from '../model/values.js'
 import type { Marking } from '../stores/duckdb/live-rows.js'
@@ -21,9 +21,6 @@ export interface Probe extends Marking {
   aggregate(wanted: Aggregate[]): Promise<Value[]>
   query<T>(use: (session: SqlSession) => Promise<T>): Promise<T>
 }
-
-export type Verdict = Pick<CheckResult, 'status' | 'message' | 'metrics'> &
-  Partial<Pick<CheckResult, 'findings'>>
 
 export function skipped(reason: string): Verdict {
   return { status: 'skipped', message: `skipped — ${reason}`, metrics: { skipped: true } }
@@ -58,11 +55,9 @@ export async function openProbe(
     column(name) {
       const column = findColumn(schema.columns, name, true)
       if (column) return column
+      const names = schema.columns.map((one) => one.name)
       throw new CdcError(
-        `${table.address} has no column '${name}'. It has: ${namesOf(schema.columns) || 'none yet'}.${suggestion(
-          name,
-          schema.columns.map((one) => one.name),
-        )}`,
+        `${table.address} has no column '${name}'. It has: ${names.join(', ') || 'none yet'}.${suggestion(name, names)}`,
       )
     },
     async aggregate(own) {

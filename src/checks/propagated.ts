@@ -1,10 +1,11 @@
 import type { Comparison } from '../compare/compare-tables.js'
 import type { Change } from '../model/changes.js'
+import { changedKeys } from '../model/changes.js'
 import type { CheckResult } from '../model/results.js'
-import { exactJson } from '../model/values.js'
+import { differingRows } from '../model/results.js'
 import { counted } from '../model/wording.js'
 import { settleLive } from './live/live.js'
-import { describeDifferences, differingKeys, observe } from './observe.js'
+import { describeDifferences, observe } from './observe.js'
 import { namesOf, type TablePair } from './pair.js'
 import { settle } from './settle.js'
 
@@ -13,27 +14,23 @@ import { settle } from './settle.js'
  * A truncate, or a change to a table without a key, has an empty key, which stands for every row.
  */
 export function propagated(pair: TablePair, changes: Change[], committedAt: number): Promise<CheckResult> {
-  const touched = changes.flatMap(({ key, oldKey }) => (oldKey ? [key, oldKey] : [key]))
-  const keys = [...new Map(touched.map((key) => [exactJson(key), key])).values()]
+  const keys = changedKeys(changes)
   const describe = (comparison: Comparison) =>
     comparison.equal
       ? `${counted(changes.length, 'change')} arrived.`
-      : describeDifferences(comparison, keys.length, 'changed row')
+      : describeDifferences(comparison, 'changed row', keys.length)
 
-  if (pair.options.live)
-    return settleLive(namesOf('change_propagation', pair), pair, { aspect: 'rows', keys, describe })
-  return settle(
-    namesOf('change_propagation', pair),
-    { ...pair.wait, since: committedAt },
-    async (caughtUp) => {
-      const seen = await observe(pair, { aspect: 'rows', keys, describe }, caughtUp)
-      // A fault of the whole table, such as a missing column, fails them all.
-      const failed =
-        seen.status === 'ok' ? 0 : Math.min(differingKeys(seen.metrics) || changes.length, changes.length)
-      return {
-        ...seen,
-        metrics: { ...seen.metrics, validated_changes: changes.length - failed, failed_changes: failed },
-      }
-    },
-  )
+  const names = namesOf('change_propagation', pair)
+  const question = { aspect: 'rows', keys, describe } as const
+  if (pair.options.live) return settleLive(names, pair, question)
+  return settle(names, { ...pair.wait, since: committedAt }, async (caughtUp) => {
+    const seen = await observe(pair, question, caughtUp)
+    // A fault of the whole table, such as a missing column, fails them all.
+    const total = changes.length
+    const failed = seen.status === 'ok' ? 0 : Math.min(differingRows(seen.metrics) || total, total)
+    return {
+      ...seen,
+      metrics: { ...seen.metrics, validated_changes: total - failed, failed_changes: failed },
+    }
+  })
 }

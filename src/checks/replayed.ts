@@ -5,11 +5,11 @@ import { nameCauses } from '../diagnose/causes.js'
 import type { CheckResult } from '../model/results.js'
 import { counted } from '../model/wording.js'
 import type { ChangeLog } from '../stores/logs/log.js'
-import { type Table, withSnapshot } from '../stores/store.js'
+import type { Table } from '../stores/store.js'
 import { withCaveats } from './caveats.js'
 import { orAbsent, sampled } from './history.js'
 import { describeDifferences } from './observe.js'
-import { namesOf, type TablePair } from './pair.js'
+import { namesOf, schemaOf, type TablePair } from './pair.js'
 import { type Observation, settle } from './settle.js'
 
 export interface Replayed extends Omit<TablePair, 'source'> {
@@ -18,8 +18,6 @@ export interface Replayed extends Omit<TablePair, 'source'> {
   typedAs?: Table
 }
 
-const schemaOf = (table: Table) => withSnapshot(table, async ({ schema }) => schema)
-
 /** Merging the log gives the target. */
 export function replayed(pair: Replayed): Promise<CheckResult> {
   return settle(namesOf('replay', pair), pair.wait, (caughtUp) => orAbsent(caughtUp, () => look(pair)))
@@ -27,28 +25,22 @@ export function replayed(pair: Replayed): Promise<CheckResult> {
 
 async function look({ log, typedAs, target, options }: Replayed): Promise<Observation> {
   const events = await log.read()
-  if (events.length === 0) {
-    return {
-      status: 'error',
-      message: `There are no events to replay in ${log.address}.`,
-      metrics: {},
-      findings: [],
-    }
-  }
+  const none = `There are no events to replay in ${log.address}.`
+  if (events.length === 0) return { status: 'error', message: none, metrics: {}, findings: [] }
   const schemas = { target: await schemaOf(target), source: typedAs && (await schemaOf(typedAs)) }
   const { snapshot, ties } = await replay({ log, events, options, ...schemas })
   const comparison = await compareTables(tableOf(snapshot, log.address), target, options, { aspect: 'rows' })
-  const { source_rows, extra } = comparison.metrics
+
   const unsettled = sampled(ties, snapshot.schema)
   const faults = [
-    describeDifferences(comparison, source_rows + extra, 'row'),
+    describeDifferences(comparison, 'row'),
     ties.length > 0 && `The log does not say which state is the last for ${counted(ties.length, 'key')}.`,
   ].filter(Boolean)
   const equal = comparison.equal && ties.length === 0
   const seen: Observation = {
     status: equal ? 'ok' : 'fail',
     message: equal
-      ? `Replaying ${counted(events.length, 'event')} gives the table's ${counted(source_rows, 'row')}.`
+      ? `Replaying ${counted(events.length, 'event')} gives the table's ${counted(comparison.metrics.source_rows, 'row')}.`
       : faults.join(' '),
     metrics: { events: events.length, ...comparison.metrics, ...unsettled.metrics },
     findings: [...unsettled.findings, ...nameCauses(comparison.findings, snapshot.schema)],

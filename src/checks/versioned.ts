@@ -2,6 +2,7 @@ import { compareTables } from '../compare/compare-tables.js'
 import { caveatsOf } from '../compare/history/tracks.js'
 import { isActive, versionFaults } from '../compare/history/version-faults.js'
 import type { VersionOptions } from '../config/history.js'
+import { changedKeys, changeSetOf } from '../model/changes.js'
 import type { CheckResult, Finding, FindingKind } from '../model/results.js'
 import { exactJson } from '../model/values.js'
 import { literalTable } from '../stores/literal/literal-table.js'
@@ -44,9 +45,7 @@ async function wrongActiveRows(
   versions: Version[],
   options: VersionOptions,
 ): Promise<Finding[]> {
-  const keys = changes.transactions.flatMap(({ changes }) =>
-    changes.flatMap(({ key, oldKey }) => (oldKey ? [key, oldKey] : [key])),
-  )
+  const keys = changedKeys(changeSetOf(changes.transactions).changes)
   const active = literalTable(versions.filter(isActive).map(({ row }) => row))
   const { findings } = await compareTables(changes.source, active, options, { aspect: 'rows', keys })
   return findings.map((finding) => ({ detail: activeFaults[finding.kind], ...finding }))

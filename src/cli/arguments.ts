@@ -15,3 +15,6 @@ export function names(text: string, earlier: string[] = []): string[] {
     throw new InvalidArgumentError('Expected names with commas between them.')
   return [...earlier, ...given]
 }
+
+/** For a flag that may be repeated. */
+export const repeated = (text: string, earlier: string[] = []): string[] => [...earlier, text]

@@ -4,15 +4,13 @@ import { exactJson, type Row, type Value } from '../model/values.js'
 import { oneLine } from '../model/wording.js'
 import { printData } from '../report/output.js'
 import type { Table } from '../stores/store.js'
-import { configOption, loadProject, type ProjectFlags, projectOption, projectRoot } from './project.js'
+import { loadProject, type ProjectFlags, projectCommand, projectRoot } from './project.js'
 
 export function addCat(program: Command): void {
-  program
-    .command('cat')
+  projectCommand(program, 'cat')
     .description("print a lake table's current rows, with tabs between the columns")
     .argument('<table>', "s3://bucket/prefix/table, a folder or, with a warm stack, a source table's name")
-    .addOption(configOption)
-    .addOption(projectOption)
+
     .option('--json', 'print one JSON object a line')
     .action(async (address: string, flags: ProjectFlags & { json?: true }) => {
       const { openCatalog, soleTable } = await import('../stores/open.js')

@@ -5,7 +5,7 @@ import { hideQuotedValues } from '../model/quoted-values.js'
 import type { CheckResult } from '../model/results.js'
 import { whileComparing } from '../report/progress.js'
 import { redactResult } from '../report/redact.js'
-import { names, wholeNumber } from './arguments.js'
+import { names, repeated, wholeNumber } from './arguments.js'
 import { jsonOption, presenter } from './output.js'
 import { configOption, loadProject, type ProjectFlags, projectOption } from './project.js'
 
@@ -52,7 +52,7 @@ export function addDiff(program: Command): void {
     .option(
       '--column <name.option=value>',
       "a column's target, tolerance, precision, encoding, transform or masked; may be repeated",
-      (text, earlier: string[] = []) => [...earlier, text],
+      repeated,
     )
     .option('--timeout <ms>', 'compare again until equal, for this long', wholeNumber(1))
     .option('--live', 'the source is being written: give each row that differs --timeout (30000) to settle')
@@ -71,14 +71,8 @@ export function addDiff(program: Command): void {
       hideQuotedValues(options.reports?.redact)
       const { diff } = await import('../jobs/diff.js')
       const { table: tables, targetTable } = flags
-      const request = {
-        source,
-        target,
-        tables,
-        targetTable,
-        configured: options.tables ?? {},
-        schemas: options.schemas,
-      }
+      const { tables: configured = {}, schemas } = options
+      const request = { source, target, tables, targetTable, configured, schemas }
       const comparison = await comparisonOf(flags)
       const { ended, finish } = presenter(flags.json)
       const shown = (result: CheckResult) => redactResult(result, options.reports?.redact)

@@ -1,17 +1,16 @@
 import type { Command } from 'commander'
 import { during } from '../clients/activity.js'
 import { jsonOption, presenter } from './output.js'
-import { loadProject, type ProjectFlags, stackOptions } from './project.js'
+import { loadProject, type ProjectFlags, stackCommand } from './project.js'
 
 export function addDoctor(program: Command): void {
-  const command = program
-    .command('doctor')
+  stackCommand(program, 'doctor')
     .description("say what this machine lacks, and what the pipeline's settings will lose")
-  for (const option of stackOptions) command.addOption(option)
-  command.addOption(jsonOption).action(async (flags: ProjectFlags & { json?: true }) => {
-    const { doctor } = await import('../jobs/doctor.js')
-    const loaded = await loadProject(flags)
-    const results = await during('examining the pipeline', () => doctor(loaded))
-    presenter(flags.json).finish({ results, problems: [] })
-  })
+    .addOption(jsonOption)
+    .action(async (flags: ProjectFlags & { json?: true }) => {
+      const { doctor } = await import('../jobs/doctor.js')
+      const loaded = await loadProject(flags)
+      const results = await during('examining the pipeline', () => doctor(loaded))
+      presenter(flags.json).finish({ results, problems: [] })
+    })
 }

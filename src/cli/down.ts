@@ -1,13 +1,11 @@
 import type { Command } from 'commander'
 import { print } from '../report/output.js'
-import { configOption, type ProjectFlags, projectOption, projectRoot } from './project.js'
+import { type ProjectFlags, projectCommand, projectRoot } from './project.js'
 
 export function addDown(program: Command): void {
-  program
-    .command('down')
+  projectCommand(program, 'down')
     .description("end this project's warm stack, and delete its data")
-    .addOption(configOption)
-    .addOption(projectOption)
+
     .action(async (flags: ProjectFlags) => {
       const { endWarmStack, findWarmStack } = await import('../stack/supervisor/warm.js')
       const root = await projectRoot(flags)

@@ -1,7 +1,8 @@
 import type { Command } from 'commander'
+import type { Job } from '../jobs/reported.js'
 import { wholeNumber } from './arguments.js'
 import { jsonOption, presenter } from './output.js'
-import { loadProject, type ProjectFlags, stackOptions } from './project.js'
+import { loadProject, type ProjectFlags, stackCommand } from './project.js'
 
 interface FuzzFlags extends ProjectFlags {
   table?: string
@@ -11,11 +12,8 @@ interface FuzzFlags extends ProjectFlags {
 }
 
 export function addFuzz(program: Command): void {
-  const command = program
-    .command('fuzz')
+  stackCommand(program, 'fuzz')
     .description('run random transactions through the pipeline, and shrink a failure')
-  for (const option of stackOptions) command.addOption(option)
-  command
     .option('-t, --table <name>', 'a table of yours; default: a new one')
     .option('--sequences <count>', 'CDC_SEED replays them', wholeNumber(1), 100)
     .option('--timeout <ms>', 'how long each check waits for the pipeline', wholeNumber(1))
@@ -23,21 +21,16 @@ export function addFuzz(program: Command): void {
     .action(async (flags: FuzzFlags) => {
       const loaded = await loadProject(flags)
       const { fuzzSchema } = await import('../config/conformance.js')
-      const { validate } = await import('../config/validate.js')
+      const { parseWith } = await import('../config/validate.js')
       const { runReported } = await import('../jobs/reported.js')
       const { fuzz } = await import('../jobs/fuzz.js')
       const { table, prefix } = loaded.options.conformance ?? {}
       const value = { table: flags.table ?? table, prefix, sequences: flags.sequences }
-      const options = validate(fuzzSchema, { value, where: () => 'The flags' })
+      const options = parseWith(fuzzSchema, value, 'The flags')
       const { ended, finish } = presenter(flags.json)
-      const report = await runReported(
-        'fuzz',
-        loaded,
-        async function* (harness, seed) {
-          yield await fuzz(harness, { ...options, seed }, { options: { timeout: flags.timeout } })
-        },
-        ended,
-      )
-      finish(report)
+      const job: Job = async function* (harness, seed) {
+        yield await fuzz(harness, { ...options, seed }, { options: { timeout: flags.timeout } })
+      }
+      finish(await runReported('fuzz', loaded, job, ended))
     })
 }

@@ -5,15 +5,13 @@ import { CdcError } from '../model/errors.js'
 import { print } from '../report/output.js'
 import { logFile } from '../stack/logs.js'
 import { wholeNumber } from './arguments.js'
-import { configOption, type ProjectFlags, projectOption, projectRoot } from './project.js'
+import { type ProjectFlags, projectCommand, projectRoot } from './project.js'
 
 export function addLogs(program: Command): void {
-  program
-    .command('logs')
+  projectCommand(program, 'logs')
     .description("print the logs of this project's warm stack")
     .argument('[services...]', 'default: all')
-    .addOption(configOption)
-    .addOption(projectOption)
+
     .option('-n, --tail <lines>', 'only the last lines of each', wholeNumber(1))
     .action(async (asked: string[], flags: ProjectFlags & { tail?: number }) => {
       const { findWarmStack } = await import('../stack/supervisor/warm.js')

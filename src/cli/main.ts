@@ -30,23 +30,10 @@ const program = new Command('vitest-cdc')
   })
   .exitOverride()
 
-const commands = [
-  addSetup,
-  addValidate,
-  addFuzz,
-  addDoctor,
-  addDiff,
-  addCat,
-  addScan,
-  addInit,
-  addCheck,
-  addUp,
-  addDown,
-  addStatus,
-  addLogs,
-  addPsql,
-]
-for (const add of commands) add(program)
+const testing = [addSetup, addValidate, addFuzz, addDoctor, addDiff, addCat]
+const monitoring = [addScan, addInit, addCheck]
+const warmStack = [addUp, addDown, addStatus, addLogs, addPsql]
+for (const add of [...testing, ...monitoring, ...warmStack]) add(program)
 
 for (const argument of process.argv.slice(2)) learnSecrets(argument)
 exitWhenOutputCloses()

@@ -1,8 +1,7 @@
 import { existsSync } from 'node:fs'
 import { dirname, relative, resolve } from 'node:path'
-import { inspect } from 'node:util'
-import { Option } from 'commander'
-import { findConfig } from '../config/find.js'
+import { type Command, Option } from 'commander'
+import { findConfig, fingerprint } from '../config/find.js'
 import type { LoadedOptions } from '../config/load.js'
 import type { CdcOptions } from '../config/options.js'
 import { findVitestConfig, isVitestConfig, mayUsePlugin } from '../config/vitest-config.js'
@@ -28,12 +27,19 @@ export const projectOption = new Option(
   'the Vitest project whose cdc() options are meant',
 )
 
-export const stackOptions = [
-  configOption,
-  projectOption,
-  new Option('--init <paths...>', 'SQL files or a folder of migrations, in place of the configured ones'),
-  new Option('--runtime <runtime>', 'default: auto').choices(['auto', 'containers', 'processes']),
-]
+/** A command that reads the project's options. */
+export function projectCommand(program: Command, usage: string): Command {
+  return program.command(usage).addOption(configOption).addOption(projectOption)
+}
+
+/** One that may start the project's stack. */
+export function stackCommand(program: Command, usage: string): Command {
+  return projectCommand(program, usage)
+    .option('--init <paths...>', 'SQL files or a folder of migrations, in place of the configured ones')
+    .addOption(
+      new Option('--runtime <runtime>', 'default: auto').choices(['auto', 'containers', 'processes']),
+    )
+}
 
 /** The folder by which a project's warm stack is known. */
 export async function projectRoot(flags: ProjectFlags): Promise<string> {
@@ -54,7 +60,7 @@ export async function loadProject(flags: ProjectFlags, needed?: OptionName[]): P
     const request = { root, inline: { ...Object.fromEntries(given), ...flagged } }
     return needed && given.length === 0 && !flags.project ? [] : [{ project, request }]
   })
-  if (new Set(calls.map(({ request }) => inspect(request, whole))).size > 1) {
+  if (new Set(calls.map(({ request }) => fingerprint(request))).size > 1) {
     const names = calls.map(({ project }) => project).join(', ')
     throw new CdcError(
       `The Vitest projects ${names} give cdc() different options or folders. Choose one with --project.`,
@@ -67,8 +73,6 @@ export async function loadProject(flags: ProjectFlags, needed?: OptionName[]): P
     return { options: {}, root: request.root }
   return (await import('../config/load.js')).loadOptions(request)
 }
-
-const whole = { depth: null, sorted: true, maxArrayLength: null, maxStringLength: null }
 
 const folderOf = ({ config }: ProjectFlags) => (config ? dirname(resolve(config)) : process.cwd())
 

@@ -1,6 +1,6 @@
 import type { Command } from 'commander'
 import type { ScanFlags } from '../monitor/starter.js'
-import { wholeNumber } from './arguments.js'
+import { repeated, wholeNumber } from './arguments.js'
 import { type MonitorFlags, monitorOnce, prometheusOption, reportOption } from './monitoring.js'
 import { jsonOption } from './output.js'
 
@@ -10,11 +10,7 @@ export function addScan(program: Command): void {
     .description("run the monitor's usual checks on two schemas, with no configuration")
     .requiredOption('--source <address>', 'such as mysql://user:password@host/shop')
     .requiredOption('--target <address>', 'such as bigquery://project/dataset or s3://bucket/lake')
-    .option(
-      '-t, --tables <glob>',
-      'one that starts with ! excludes; may be repeated',
-      (glob, earlier: string[] = []) => [...earlier, glob],
-    )
+    .option('-t, --tables <glob>', 'one that starts with ! excludes; may be repeated', repeated)
     .option(
       '--recheck <seconds>',
       'how long a row that differs may take to arrive (default: 10)',
@@ -26,10 +22,7 @@ export function addScan(program: Command): void {
     .action(async (flags: ScanFlags & MonitorFlags) => {
       const { parseMonitor } = await import('../config/monitor-load.js')
       const { scanOptions } = await import('../monitor/starter.js')
-      await monitorOnce(
-        'scan',
-        parseMonitor({ value: scanOptions(flags), where: () => 'scan' }, process.cwd()),
-        flags,
-      )
+      const monitor = parseMonitor({ value: scanOptions(flags), where: () => 'scan' }, process.cwd())
+      await monitorOnce('scan', monitor, flags)
     })
 }

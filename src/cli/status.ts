@@ -1,13 +1,11 @@
 import type { Command } from 'commander'
 import { print } from '../report/output.js'
-import { configOption, type ProjectFlags, projectOption, projectRoot } from './project.js'
+import { type ProjectFlags, projectCommand, projectRoot } from './project.js'
 
 export function addStatus(program: Command): void {
-  program
-    .command('status')
+  projectCommand(program, 'status')
     .description("show this project's warm stack; exits 2 unless it is up and whole")
-    .addOption(configOption)
-    .addOption(projectOption)
+
     .option('--json', 'print one JSON object')
     .action(async (flags: ProjectFlags & { json?: true }) =>
       printStatus(await projectRoot(flags), flags.json),

@@ -1,12 +1,11 @@
 import type { Command } from 'commander'
 import { CdcError } from '../model/errors.js'
-import { loadProject, type ProjectFlags, stackOptions } from './project.js'
+import { loadProject, type ProjectFlags, stackCommand } from './project.js'
 import { printStatus } from './status.js'
 
 export function addUp(program: Command): void {
-  const command = program.command('up').description('start the stack, and keep it warm for later runs')
-  for (const option of stackOptions) command.addOption(option)
-  command
+  stackCommand(program, 'up')
+    .description('start the stack, and keep it warm for later runs')
     .option('--json', 'print its status as JSON')
     .action(async (flags: ProjectFlags & { json?: true }) => {
       const loaded = await loadProject(flags)

@@ -1,8 +1,9 @@
 import type { Command } from 'commander'
+import type { Job } from '../jobs/reported.js'
 import { CdcError } from '../model/errors.js'
 import { names, wholeNumber } from './arguments.js'
 import { jsonOption, presenter } from './output.js'
-import { loadProject, type ProjectFlags, stackOptions } from './project.js'
+import { loadProject, type ProjectFlags, stackCommand } from './project.js'
 
 interface ValidateFlags extends ProjectFlags {
   table?: string[]
@@ -15,11 +16,8 @@ interface ValidateFlags extends ProjectFlags {
 }
 
 export function addValidate(program: Command): void {
-  const command = program
-    .command('validate')
+  stackCommand(program, 'validate')
     .description('start or reuse the stack, change every table, and check that the lake follows')
-  for (const option of stackOptions) command.addOption(option)
-  command
     .option('-t, --table <names>', 'default: all', names)
     .option('--inserts <count>', 'for each table', wholeNumber(0), 20)
     .option('--updates <count>', 'for each table', wholeNumber(0), 10)
@@ -43,16 +41,11 @@ export function addValidate(program: Command): void {
       const request = { tables, changes: { inserts, updates, deletes }, options: { timeout } }
       const { conformance } = await import('../jobs/conformance.js')
       const { ended, finish } = presenter(flags.json)
-      const report = await runReported(
-        'validate',
-        loaded,
-        async function* (harness, seed, stages) {
-          if (hasTables) yield* validate(harness, { ...request, seed, stages })
-          if (flags.scenarios)
-            yield* conformance(harness, { ...loaded.options.conformance, seed, terms: request })
-        },
-        ended,
-      )
-      finish(report)
+      const job: Job = async function* (harness, seed, stages) {
+        if (hasTables) yield* validate(harness, { ...request, seed, stages })
+        if (flags.scenarios)
+          yield* conformance(harness, { ...loaded.options.conformance, seed, terms: request })
+      }
+      finish(await runReported('validate', loaded, job, ended))
     })
 }

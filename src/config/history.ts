@@ -1,7 +1,6 @@
 // The options of the history matchers, and of the logs that they read.
 import { z } from 'zod'
 import { comparisonSchema, optionsSchema } from './options.js'
-import { validate } from './validate.js'
 
 const text = z.string().min(1)
 const textOrNone = z.union([text, z.literal(false)])
@@ -62,8 +61,3 @@ export type LogOptions = z.infer<typeof logSchema>
 export type VersionOptions = z.infer<typeof versionSchema>
 export type TopicOptions = z.infer<typeof topicSchema>
 export type TopicAddress = z.infer<typeof topicAddressSchema>
-
-/** `origin` names the call in the error. */
-export function parseWith<T>(schema: z.ZodType<T>, value: unknown = {}, origin = "The matcher's options"): T {
-  return validate(schema, { value, where: () => origin })
-}

@@ -4,7 +4,7 @@ import { CdcError, messageOf } from '../model/errors.js'
 import { findConfig, scripts, yamls } from './find.js'
 import { type CdcOptions, comparisonSchema, optionsSchema } from './options.js'
 import { readTextFile } from './text-file.js'
-import { type GivenOptions, isPlainObject, validate, withEnvironment } from './validate.js'
+import { type GivenOptions, isPlainObject, parseWith, validate, withEnvironment } from './validate.js'
 
 /** Their values are handed on as text. */
 const spelled = ['connector', 'writer', 'services', 'versions']
@@ -43,8 +43,8 @@ export async function loadOptions(request: OptionsRequest): Promise<LoadedOption
 }
 
 /** Checks a matcher's last argument. */
-export function parseComparison(value: unknown = {}, origin = "The matcher's options"): ComparisonOptions {
-  return validate(comparisonSchema, { value, where: () => origin })
+export function parseComparison(value?: unknown, origin?: string): ComparisonOptions {
+  return parseWith(comparisonSchema, value, origin)
 }
 
 async function readConfig(file: string): Promise<GivenOptions> {

@@ -27,7 +27,7 @@ const recheck = amount.describe('How long a row that differs may take to arrive.
 const options = <Shape extends z.ZodRawShape>(description: string, shape: Shape) =>
   z.strictObject(shape).partial().describe(description)
 
-export const checkSchemas = {
+const checkSchemas = {
   row_delta: options('The row counts agree.', {
     tolerance_pct: amount.describe("Of the source's count. Default: 0."),
     where: text.describe("A condition in SQL that both sides' stores understand."),

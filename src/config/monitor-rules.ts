@@ -1,4 +1,5 @@
 // What a pair's rules mean for one table.
+import { escapeRegExp } from '../model/wording.js'
 import type { CheckName, CheckRules, Checks } from './monitor-checks.js'
 import type { DeclaredDifferences, PairOptions } from './monitor-options.js'
 
@@ -12,7 +13,7 @@ export function matches(name: string, glob: string): boolean {
   const pattern = glob.replace(/\[(!?)(\]?[^\]]*)\]|\*+|[^\w]/gu, (token, not?: string, set?: string) => {
     if (set !== undefined) return `[${not && '^'}${set.replace(/[\\\]^[]/g, '\\$&')}]`
     if (token.startsWith('*')) return '.*'
-    return token === '?' ? '.' : `\\u{${token.codePointAt(0)?.toString(16)}}`
+    return token === '?' ? '.' : escapeRegExp(token)
   })
   return new RegExp(`^${pattern}$`, 'su').test(name)
 }

@@ -28,6 +28,11 @@ export function validate<T>(schema: z.ZodType<T>, source: GivenOptions): T {
   throw refusal(source, withoutEchoes(mistakes))
 }
 
+/** The same for an argument, which `origin` names in the error. A missing one has no options. */
+export function parseWith<T>(schema: z.ZodType<T>, value: unknown = {}, origin = "The matcher's options"): T {
+  return validate(schema, { value, where: () => origin })
+}
+
 /** Replaces each `env:NAME` with the variable's value. */
 export function withEnvironment(source: GivenOptions): GivenOptions {
   const mistakes: Mistake[] = []

@@ -5,6 +5,7 @@ import { errorResult, limitsOf } from '../checks/settle.js'
 import { during } from '../clients/activity.js'
 import { type ConformanceOptions, type ScenarioName, scenarioNames } from '../config/conformance.js'
 import type { CheckResult } from '../model/results.js'
+import { resultOf } from '../model/results.js'
 import { catchUp } from '../pipeline/barrier.js'
 import type { Harness } from '../pipeline/harness.js'
 import type { RunResult } from '../report/run.js'
@@ -51,22 +52,10 @@ async function play(harness: Harness, name: ScenarioName, request: ScenarioReque
   const subject = await openSubject(harness, request, name, scenario.columns)
   const { table } = subject
   const isOwnTable = request.table === undefined
-  const whySkipped = scenario.whySkipped?.({
-    subject,
-    isOwnTable,
-    isOwnStack: harness.access === 'own',
-  })
+  const whySkipped = scenario.whySkipped?.({ subject, isOwnTable, isOwnStack: harness.access === 'own' })
   if (whySkipped) {
     const message = `It cannot run on ${table.name}: ${whySkipped}.`
-    return {
-      check: name,
-      pair: scenario.title,
-      status: 'skipped',
-      message,
-      metrics: {},
-      findings: [],
-      evidence: 'polled',
-    }
+    return resultOf({ check: name, pair: scenario.title }, { status: 'skipped', message })
   }
 
   const rows = await subject.spare(scenario.rows ?? 3, deriveSeed(request.seed, name))
@@ -100,11 +89,8 @@ async function play(harness: Harness, name: ScenarioName, request: ScenarioReque
 export async function* conformance(harness: Harness, request: ScenarioRequest): AsyncGenerator<RunResult> {
   const run = async (name: ScenarioName) => {
     const started = Date.now()
-    return {
-      ...(await runScenario(harness, name, request)),
-      test: scenarios[name].title,
-      ms: Date.now() - started,
-    }
+    const result = await runScenario(harness, name, request)
+    return { ...result, test: scenarios[name].title, ms: Date.now() - started }
   }
   const names = chosenScenarios(request)
   const together = names.filter((name) => request.table === undefined && !isExclusive(name, request, harness))

@@ -1,3 +1,4 @@
+import pLimit from 'p-limit'
 import { nameOf, namesakeIn, tableNamed } from '../checks/pairing/counterparts.js'
 import { assertNamesMatch, type Coverage, leftOutResults } from '../checks/pairing/coverage.js'
 import { mergeOptions, pairOf, tablesOf } from '../checks/pairing/pairs.js'
@@ -48,11 +49,8 @@ export async function diff(request: DiffRequest): Promise<CheckResult[]> {
         configured.target === undefined ? undefined : tableNamed(target, configured.target, options)
       const counterpart = only ?? declared ?? (await namesakeIn(target, table, options))
       const pair = await pairOf({ store: table }, { store: counterpart }, { options, once: !options.timeout })
-      const result = await replicated({
-        ...pair,
-        source: inTurn(table),
-        progress: request.progress?.(pair.name),
-      })
+      const progress = request.progress?.(pair.name)
+      const result = await replicated({ ...pair, source: inTurn(table), progress })
       request.ended?.(result)
       return result
     })
@@ -65,21 +63,17 @@ export async function diff(request: DiffRequest): Promise<CheckResult[]> {
 
 /** Has tables wait for each other's snapshots to close, so that one comparison's limits hold for the whole run. */
 function oneAtATime(): (table: Table) => Table {
-  let last = Promise.resolve()
+  const limit = pLimit(1)
+  const takeTurn = () => new Promise<() => void>((granted) => void limit(() => new Promise<void>(granted)))
   return (table) => ({
     ...table,
     async snapshot() {
-      const earlier = last
-      let done = () => {}
-      last = new Promise((resolve) => {
-        done = resolve
-      })
+      const release = await takeTurn()
       try {
-        await earlier
         const snapshot = await table.snapshot()
-        return { ...snapshot, close: () => snapshot.close().finally(done) }
+        return { ...snapshot, close: () => snapshot.close().finally(release) }
       } catch (error) {
-        done()
+        release()
         throw error
       }
     },

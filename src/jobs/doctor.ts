@@ -6,6 +6,7 @@ import type { LoadedOptions } from '../config/load.js'
 import type { CdcOptions } from '../config/options.js'
 import { messageOf } from '../model/errors.js'
 import type { CheckResult } from '../model/results.js'
+import { resultOf, type Verdict } from '../model/results.js'
 import { qualified } from '../model/table-id.js'
 import { slotHealth } from '../monitor/checks/slot-health.js'
 import { stagesFor } from '../pipeline/pipeline.js'
@@ -18,15 +19,9 @@ import { requireInstallers, toolsFor } from '../stack/processes/packages.js'
 import { engineFor, runtimeChoice } from '../stack/runtimes.js'
 import { createSession } from '../stack/session.js'
 
-type Diagnosis = Pick<CheckResult, 'check' | 'status' | 'message'>
+type Diagnosis = Verdict & { check: string }
 
-const about = (pair: string, verdict: Diagnosis): CheckResult => ({
-  ...verdict,
-  pair,
-  metrics: {},
-  findings: [],
-  evidence: 'polled',
-})
+const about = (pair: string, verdict: Diagnosis) => resultOf({ check: verdict.check, pair }, verdict)
 
 function orFine(check: string, pair: string, advice: Advice[]): CheckResult[] {
   const verdicts: Diagnosis[] =
@@ -83,11 +78,8 @@ async function readiness(
     accessSync(folder, constants.W_OK)
     return { check, status: 'ok', message: `The stack can run as local processes, from ${cacheFolder()}.` }
   } catch {
-    return {
-      check,
-      status: 'fail',
-      message: `${folder} cannot be written. Set VITEST_CDC_CACHE to a folder that can.`,
-    }
+    const message = `${folder} cannot be written. Set VITEST_CDC_CACHE to a folder that can.`
+    return { check, status: 'fail', message }
   }
 }
 
@@ -113,10 +105,9 @@ async function examine(loaded: LoadedOptions): Promise<CheckResult[]> {
     if (tables.length === 0) results.push(sawNoTable('warn', `${harness.source.address} has none to check`))
     results.push(...leftOutResults('the source', leftOut))
     if (!isAttached) return results
-    const slots = await slotHealth(harness.source, {})
     return [
       ...results,
-      { ...about('the source', { check: 'slot_health', ...slots }), metrics: slots.metrics ?? {} },
+      about('the source', { check: 'slot_health', ...(await slotHealth(harness.source, {})) }),
     ]
   } catch (error) {
     return [about('the pipeline', { check: 'pipeline', status: 'error', message: messageOf(error) })]

@@ -113,27 +113,16 @@ export async function fuzz(
     const { result, failed } = await during(doing, () => trip(batch))
     if (failed) {
       const smallest = await shrink({ result, failed })
-      const script = compile(
-        smallest.failed.sequence,
-        subject,
-        table ? sql : statementsFor(subject, newTable),
-        smallest.failed.rows,
-      )
-      const message = `A sequence fails. Shrunk in ${counted(trips, 'trip')}, as the body of a test:\n\n${table ? mayQuoteValues(listing(script, table)) : listing(script, table)}`
-      return {
-        ...smallest.result,
-        check,
-        message,
-        metrics: { sequences: count, trips, statements: script.flat(2).length },
-      }
+      const statements = table ? sql : statementsFor(subject, newTable)
+      const script = compile(smallest.failed.sequence, subject, statements, smallest.failed.rows)
+      const body = table ? mayQuoteValues(listing(script, table)) : listing(script, table)
+      const message = `A sequence fails. Shrunk in ${counted(trips, 'trip')}, as the body of a test:\n\n${body}`
+      const metrics = { sequences: count, trips, statements: script.flat(2).length }
+      return { ...smallest.result, check, message, metrics }
     }
     if (result.status !== 'ok') return { ...result, check }
     if (from + sequencesPerTrip < count) continue
-    return {
-      ...result,
-      check,
-      message: `${counted(count, 'sequence')} arrived.`,
-      metrics: { sequences: count, trips },
-    }
+    const metrics = { sequences: count, trips }
+    return { ...result, check, message: `${counted(count, 'sequence')} arrived.`, metrics }
   }
 }

@@ -7,7 +7,7 @@ import type { Harness } from '../pipeline/harness.js'
 import type { Stage } from '../pipeline/stage.js'
 import { note } from '../report/output.js'
 import { redactResult } from '../report/redact.js'
-import { type RunReport, type RunResult, writeReports } from '../report/run.js'
+import { newReport, type RunReport, type RunResult, writeReports } from '../report/run.js'
 import { createSession } from '../stack/session.js'
 import { runSeed } from '../workload/seed.js'
 
@@ -22,15 +22,7 @@ export async function runReported(
 ): Promise<RunReport> {
   const { reports } = loaded.options
   const seed = runSeed()
-  const report: RunReport = {
-    command,
-    seed,
-    args: process.argv.slice(2),
-    startedAt: new Date(),
-    finishedAt: new Date(),
-    results: [],
-    problems: [],
-  }
+  const report: RunReport = { ...newReport(command), seed, args: process.argv.slice(2) }
   const complain = (error: unknown) => {
     const message = messageOf(error)
     if (!report.problems.some((problem) => problem.message === message)) report.problems.push({ message })

@@ -3,12 +3,13 @@ import { leftOutResults } from '../checks/pairing/coverage.js'
 import { pairOf, type Terms, tablesOf } from '../checks/pairing/pairs.js'
 import { propagationIn } from '../checks/pairing/propagation.js'
 import { assertTablesExist, idOf } from '../checks/pairing/source-tables.js'
-import { replicated } from '../checks/replicated.js'
-import { sameRowCount } from '../checks/same-row-count.js'
+import { replicated, sameRowCount } from '../checks/replicated.js'
 import { errorResult } from '../checks/settle.js'
 import { during } from '../clients/activity.js'
 import type { Transaction } from '../model/changes.js'
+import { changedTables, changeSetOf } from '../model/changes.js'
 import type { CheckResult } from '../model/results.js'
+import { resultOf } from '../model/results.js'
 import type { Harness } from '../pipeline/harness.js'
 import { noIdentity } from '../pipeline/postgres/stage.js'
 import type { Stage } from '../pipeline/stage.js'
@@ -44,7 +45,7 @@ export async function* validate(harness: Harness, request: ValidateRequest): Asy
   for (const pair of pairs) {
     for (const stage of request.stages) {
       const advice = (await stage.leavesBehind?.(idOf(pair.source as PostgresTable))) ?? []
-      yield* advice.map(({ check, message }) => resultOf(pair, check, 'skipped', `Warning: ${message}`))
+      yield* advice.map(({ check, message }) => skip(pair, check, `Warning: ${message}`))
     }
   }
   if (harness.access === 'read-only') {
@@ -60,8 +61,8 @@ export async function* validate(harness: Harness, request: ValidateRequest): Asy
     yield* made.results.map((result) => ({ ...result, test: 'changes' }))
   }
   if (transactions.length === 0) return
-  const changed = new Set(transactions.flatMap(({ changes }) => changes.map(({ table }) => table)))
-  const nameAt = new Map([...changed].map((name) => [db.table(name).address, name]))
+  const changed = changedTables(changeSetOf(transactions).changes)
+  const nameAt = new Map(changed.map((name) => [db.table(name).address, name]))
   const arrivals = pairs.flatMap((pair): PairCheck[] => {
     const name = nameAt.get(pair.source.address)
     return name === undefined ? [] : [[pair, propagationIn(pair, name, transactions)]]
@@ -76,9 +77,8 @@ export async function* validate(harness: Harness, request: ValidateRequest): Asy
   )
 }
 
-function resultOf(pair: TablePair, kind: string, status: 'skipped' | 'fail', message: string): CheckResult {
-  return { ...namesOf(kind, pair), status, message, metrics: {}, findings: [], evidence: 'polled' }
-}
+const skip = (pair: TablePair, kind: string, message: string) =>
+  resultOf(namesOf(kind, pair), { status: 'skipped', message })
 
 const isLagging = (results: CheckResult[]) => results.some(({ status }) => status === 'lagging')
 
@@ -104,16 +104,19 @@ async function change(
   const { generate } = optionsOf(idOf(table))
   if (generate === false) {
     const message = 'No changes were made, as its `generate` is false.'
-    return { transactions: [], results: [resultOf(pair, 'changes', 'skipped', message)] }
+    return { transactions: [], results: [skip(pair, 'changes', message)] }
   }
   try {
     const context = { owner: 'validate', seed: deriveSeed(seed, table.sqlName) }
     const options = { ...changes, ...generate } as ExerciseOptions
     const { transactions, skipped, refused } = await exercise(db, table, options, context)
     const results = skipped.map(({ op, reason, advice }) =>
-      resultOf(pair, op, 'skipped', `No ${op} could be made: ${reason}. ${advice}`),
+      skip(pair, op, `No ${op} could be made: ${reason}. ${advice}`),
     )
-    if (refused.length > 0) results.push(resultOf(pair, 'replica_identity', 'fail', noIdentity(table)))
+    if (refused.length > 0)
+      results.push(
+        resultOf(namesOf('replica_identity', pair), { status: 'fail', message: noIdentity(table) }),
+      )
     return { transactions, results }
   } catch (error) {
     return { transactions: [], results: [errorResult(namesOf('change_propagation', pair), error)] }

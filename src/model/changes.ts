@@ -1,4 +1,6 @@
+import { distinctBy } from './collections.js'
 import type { Row } from './values.js'
+import { exactJson } from './values.js'
 
 /** One change, as the database stored it. */
 export interface Change {
@@ -32,4 +34,27 @@ export interface ChangeSet {
   changes: Change[]
   /** The seed from which the changes were generated. */
   seed?: number
+}
+
+export function changeSetOf(transactions: Transaction[]): ChangeSet {
+  return { transactions, changes: transactions.flatMap(({ changes }) => changes) }
+}
+
+/** The changes to these tables, in the transactions that have any. */
+export function changesTo(tables: string[], transactions: Transaction[]): ChangeSet {
+  const narrowed = transactions.map((transaction) => ({
+    ...transaction,
+    changes: transaction.changes.filter(({ table }) => tables.includes(table)),
+  }))
+  return changeSetOf(narrowed.filter(({ changes }) => changes.length > 0))
+}
+
+export const changedTables = (changes: Change[]): string[] => [...new Set(changes.map(({ table }) => table))]
+
+/** Each key that the changes touched, once. An update of a key touches the old one too. */
+export function changedKeys(changes: Change[]): Row[] {
+  return distinctBy(
+    changes.flatMap(({ key, oldKey }) => (oldKey ? [key, oldKey] : [key])),
+    exactJson,
+  )
 }

@@ -18,6 +18,8 @@ export const encodings = [
 
 export type Encoding = (typeof encodings)[number]
 
+export type Side = 'source' | 'target'
+
 export const engines = ['auto', 'join', 'checksum', 'spark'] as const
 
 /** Told when a step of a comparison begins. It returns what is told of the step's rows, a lot at a time. */

@@ -1,3 +1,4 @@
+import { sum } from './collections.js'
 import type { Row, Value } from './values.js'
 
 /**
@@ -84,3 +85,39 @@ export interface CheckResult {
   /** What compared the rows, where any were. */
   engine?: 'join' | 'checksum' | 'spark'
 }
+
+export type CheckNames = Pick<CheckResult, 'check' | 'pair'>
+
+/** What a check found, before it has its names. */
+export type Verdict = Pick<CheckResult, 'status' | 'message'> &
+  Partial<Pick<CheckResult, 'metrics' | 'findings'>>
+
+/** The result of a check that waited for no barrier. */
+export function resultOf(
+  names: CheckNames,
+  { status, message, metrics = {}, findings = [] }: Verdict,
+): CheckResult {
+  return { ...names, status, message, metrics, findings, evidence: 'polled' }
+}
+
+const rowKinds = ['missing', 'extra', 'changed', 'duplicate'] as const
+
+export type RowCounts = Pick<DiffMetrics, (typeof rowKinds)[number]>
+
+export const isAboutRow = ({ kind }: Finding): boolean => rowKinds.some((one) => one === kind)
+
+/** Their cells hold type names, not data. */
+export const isAboutSchema = ({ kind }: Finding): boolean =>
+  kind === 'missing_column' || kind === 'column_type'
+
+export const differingRows = (counts: RowCounts): number => sum(rowKinds.map((kind) => counts[kind]))
+
+/** In a table without a key, one finding stands for all the surplus copies of a row. */
+export function rowsIn({ kind, count }: Finding): number {
+  return count && (kind === 'missing' || kind === 'extra') ? Math.abs(count.source - count.target) : 1
+}
+
+/** The stage at which the barrier did not pass, if there is one. */
+export const stallOf = ({ stages }: CheckResult) => stages?.find(({ passed }) => !passed)
+
+export const firstWrongHop = ({ journey }: Finding) => journey?.find(({ ok }) => !ok)?.hop

@@ -7,16 +7,25 @@ import { exactJson, type Row, type Value } from './values.js'
 const invisible = /(?! )[\p{Cc}\p{Cf}\p{Cs}\p{Z}\ufffe\uffff]/gu
 const shortEscapes: Record<string, string> = { '\n': '\\n', '\r': '\\r', '\t': '\\t' }
 
+const codePoint = (character: string) => `\\u{${character.codePointAt(0)?.toString(16)}}`
+
 /** Text on one line, with every character visible. */
 export function oneLine(text: string): string {
-  return text.replace(invisible, (character) => {
-    return shortEscapes[character] ?? `\\u{${character.codePointAt(0)?.toString(16)}}`
-  })
+  return text.replace(invisible, (character) => shortEscapes[character] ?? codePoint(character))
 }
 
 /** A message that keeps its lines, without colours or other control characters. */
 export function plainText(text: string): string {
   return stripVTControlCharacters(text).replaceAll('\t', '    ').split(/\r?\n/).map(oneLine).join('\n')
+}
+
+/** For a pattern with the `u` flag, in which it matches only itself. */
+export function escapeRegExp(text: string): string {
+  return text.replace(/[^\p{L}\p{N}_]/gu, codePoint)
+}
+
+export function shortened(text: string, length: number): string {
+  return text.length > length ? `${text.slice(0, length)}…` : text
 }
 
 export function showNumber(value: number): string {

@@ -24,22 +24,11 @@ export function openConnection(
   root: string,
 ): Promise<Catalog> {
   if (connection.type === 'lake') {
-    const {
-      url,
-      endpoint,
-      region,
-      access_key_id: accessKeyId,
-      secret_access_key: secretAccessKey,
-    } = connection
+    const { url, endpoint, region, access_key_id, secret_access_key, timeout_s } = connection
     const lake = located(url, root).replace(/(?<=.)\/+$/, '')
     const address = schema === undefined || schema === '.' ? lake : `${lake}/${schema}`
-    return openCatalog(address, {
-      endpoint,
-      region,
-      accessKeyId,
-      secretAccessKey,
-      timeoutSeconds: connection.timeout_s,
-    })
+    const keys = { accessKeyId: access_key_id, secretAccessKey: secret_access_key }
+    return openCatalog(address, { endpoint, region, ...keys, timeoutSeconds: timeout_s })
   }
   const encode = encodeURIComponent
   const timeout_s = connection.timeout_s?.toString()
@@ -88,12 +77,8 @@ function tlsPaths(
 /** An address as a configuration would hold it. It connects to nothing. */
 export function connectionOf(address: string): { connection: ConnectionOptions; schema: string } {
   const scheme = schemeOf(address) ?? 'file'
-  if (['s3', 's3a', 'file'].includes(scheme)) {
-    return {
-      connection: { type: 'lake', url: located(address, '.') },
-      schema: '.',
-    }
-  }
+  if (['s3', 's3a', 'file'].includes(scheme))
+    return { connection: { type: 'lake', url: located(address, '.') }, schema: '.' }
   if (scheme === 'bigquery') {
     const { dataset, ...settings } = parseBigqueryUrl(address)
     if (!dataset) throw new CdcError('A BigQuery address needs a dataset: bigquery://project/dataset.')

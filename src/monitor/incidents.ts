@@ -1,4 +1,4 @@
-import type { CheckResult } from '../model/results.js'
+import type { CheckNames, CheckResult } from '../model/results.js'
 import type { Alert } from '../report/slack.js'
 import type { Incident, State } from './state.js'
 
@@ -6,7 +6,7 @@ import type { Incident, State } from './state.js'
 export type ResultsByPair = Map<string, CheckResult[]>
 
 const isProblem = ({ status }: CheckResult) => status !== 'ok' && status !== 'skipped'
-const idOf = ({ pair, check }: Pick<CheckResult, 'pair' | 'check'>) => JSON.stringify([pair, check])
+const idOf = ({ pair, check }: CheckNames) => JSON.stringify([pair, check])
 /** These give a result only when something is wrong. */
 const silentChecks = ['table_presence', 'column_presence', 'connection']
 
@@ -22,12 +22,8 @@ export function newsOf(
     (owner) => !state.pairs.some(({ name, judgedAt }) => name === owner && judgedAt > now),
   )
   const incidents = state.incidents.filter(({ owner }) => !owners.includes(owner))
-  const alert: Alert = {
-    checks: [...outcome.values()].flat().length,
-    problems: [],
-    recovered: [],
-    ongoing: 0,
-  }
+  const checks = [...outcome.values()].flat().length
+  const alert: Alert = { checks, problems: [], recovered: [], ongoing: 0 }
 
   for (const owner of owners) {
     const results = outcome.get(owner) ?? []

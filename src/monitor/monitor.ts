@@ -4,10 +4,10 @@ import { replaceFile } from '../clients/atomic-file.js'
 import { postToSlack } from '../clients/slack.js'
 import type { Monitor } from '../config/monitor-load.js'
 import { messageOf } from '../model/errors.js'
-import { hideQuotedValues } from '../model/quoted-values.js'
+import { hideQuotedValues, redactsAnything } from '../model/quoted-values.js'
 import { prometheusText } from '../report/prometheus.js'
-import { redactResult, redactsAnything } from '../report/redact.js'
-import { type RunReport, writeReports } from '../report/run.js'
+import { redactResult } from '../report/redact.js'
+import { newReport, type RunReport, writeReports } from '../report/run.js'
 import { slackText } from '../report/slack.js'
 import { newsOf, type ResultsByPair } from './incidents.js'
 import { unmatchedRedactions } from './names.js'
@@ -28,13 +28,7 @@ export async function runMonitor(
 ): Promise<RunReport> {
   const { root, reports } = monitor
   hideQuotedValues(redactsAnything(reports?.redact))
-  const report: RunReport = {
-    command,
-    startedAt: new Date(),
-    finishedAt: new Date(),
-    results: [],
-    problems: [],
-  }
+  const report = newReport(command)
   const complain = (error: unknown) => void report.problems.push({ message: messageOf(error) })
   const stateFile = monitor.state && resolve(root, monitor.state)
   const before = stateFile ? await readState(stateFile).catch(complain) : undefined
@@ -49,11 +43,8 @@ export async function runMonitor(
       return [pair.name, results] as const
     }),
   )
-  const slips = unmatchedRedactions(
-    reports?.redact,
-    [...columns],
-    checked.flatMap(([, results]) => results),
-  )
+  const everyResult = checked.flatMap(([, results]) => results)
+  const slips = unmatchedRedactions(reports?.redact, [...columns], everyResult)
   report.problems.push(...slips.map((message) => ({ message })))
   const redact = slips.length > 0 || reports?.redact
   const outcome: ResultsByPair = new Map(

@@ -1,22 +1,23 @@
 // A pair's rules serve many tables, so only all of them together tell a name that matches nothing.
-import type { Probe, Verdict } from '../checks/probe.js'
+
+import type { Probe } from '../checks/probe.js'
 import { skipped } from '../checks/probe.js'
 import { findColumn } from '../compare/plan.js'
 import type { PairOptions } from '../config/monitor-options.js'
 import { isChosen, matches, type PairRule, rulesFor, rulesOn } from '../config/monitor-rules.js'
 import { suggestion } from '../config/nearest.js'
-import type { ColumnOptions } from '../model/comparison.js'
-import type { CheckResult } from '../model/results.js'
+import type { ColumnOptions, Side } from '../model/comparison.js'
+import type { CheckResult, Verdict } from '../model/results.js'
 import type { Column } from '../model/schema.js'
 import { namesColumn } from '../report/redact.js'
 
-export type Columns = Record<'source' | 'target', Column[]>
+export type Columns = Record<Side, Column[]>
 
 /** A table that the pair checks. */
 export interface CoveredTable {
   name: string
   /** Rejects if either side cannot be read. */
-  open(): Promise<Record<'source' | 'target', Probe>>
+  open(): Promise<Record<Side, Probe>>
 }
 
 interface Unmatched {
@@ -47,23 +48,20 @@ export async function judgeNames(
   }
   const verdicts = Object.entries(unmatched).flatMap(([check, all]): [string, Verdict][] => {
     const mistakes = all.filter(({ isAllowed }) => !isAllowed).map(({ text }) => text)
-    return mistakes.length > 0 ? [[check, { status: 'error', message: mistakes.join(' '), metrics: {} }]] : []
+    return mistakes.length > 0 ? [[check, { status: 'error', message: mistakes.join(' ') }]] : []
   })
   const wanted = { ...pair, tables: pair.tables?.filter((glob) => !glob.startsWith('!')) }
   const tables = (listed ?? []).filter(
     (name) => isChosen(wanted, name) && !covered.some((table) => table.name === name),
   )
-  const notes = [
-    ...(tables.length > 0 ? [`the rules leave out ${tables.join(', ')}.`] : []),
-    ...Object.values(unmatched).flatMap((all) =>
-      all.flatMap(({ text, isAllowed }) => (isAllowed ? text : [])),
-    ),
-  ]
-  if (notes.length === 0) return verdicts
-  return [
-    ...verdicts,
-    ['left_out', { ...skipped(notes.join(' ')), metrics: { skipped: true, left_out: tables } }],
-  ]
+  const allowed = Object.values(unmatched)
+    .flat()
+    .filter(({ isAllowed }) => isAllowed)
+  const notes = allowed.map(({ text }) => text)
+  if (tables.length > 0) notes.unshift(`the rules leave out ${tables.join(', ')}.`)
+  const metrics = { skipped: true, left_out: tables }
+  if (notes.length > 0) verdicts.push(['left_out', { ...skipped(notes.join(' ')), metrics }])
+  return verdicts
 }
 
 /** A message for each name in `reports.redact` that is none of the `columns`, and so would hide nothing. */

@@ -1,13 +1,15 @@
 import pLimit from 'p-limit'
 import { knownNames, type Probes } from '../checks/data/probes.js'
-import { openProbe, type Probe, type Verdict } from '../checks/probe.js'
+import { openProbe, type Probe } from '../checks/probe.js'
 import { errorResult } from '../checks/settle.js'
 import { during } from '../clients/activity.js'
 import { findColumn } from '../compare/plan.js'
 import type { CheckName, CheckOptions } from '../config/monitor-checks.js'
 import { lackingOption, type Monitor, type MonitoredPair } from '../config/monitor-load.js'
 import { isChosen, type MonitorRules, mergeChecks, rulesFor } from '../config/monitor-rules.js'
+import type { Side } from '../model/comparison.js'
 import { CdcError, TableNotFoundError } from '../model/errors.js'
+import { resultOf, type Verdict } from '../model/results.js'
 import { parseTableName } from '../model/table-id.js'
 import type { RunResult } from '../report/run.js'
 import { soleTable } from '../stores/open.js'
@@ -16,9 +18,7 @@ import { slotHealth } from './checks/slot-health.js'
 import { openConnection, timeoutOf } from './connections.js'
 import { appliesTo, type CoveredTable, judgeNames } from './names.js'
 import type { Memory } from './state.js'
-import { runTableCheck, type Setting } from './table-checks.js'
-
-type SideName = 'source' | 'target'
+import { type Setting, tableCheck } from './table-checks.js'
 
 export interface PairRun {
   monitor: Monitor
@@ -33,7 +33,7 @@ interface End {
   timeoutMs: number
 }
 
-interface PairContext extends PairRun, Record<SideName, End> {
+interface PairContext extends PairRun, Record<Side, End> {
   pair: MonitoredPair
 }
 
@@ -44,7 +44,7 @@ interface MonitoredTable extends CoveredTable {
 /** It never throws: what could not be read is a result. */
 export async function checkPair(pair: MonitoredPair, run: PairRun): Promise<RunResult[]> {
   const opened: Catalog[] = []
-  async function open(side: SideName): Promise<End> {
+  async function open(side: Side): Promise<End> {
     const connection = run.monitor.connections[pair[side].connection]
     if (!connection) throw new CdcError(`There is no connection ${pair[side].connection}.`)
     const catalog = await openConnection(connection, pair[side].schema, run.monitor.root)
@@ -65,10 +65,8 @@ export async function checkPair(pair: MonitoredPair, run: PairRun): Promise<RunR
 
 async function checkTables(context: PairContext): Promise<RunResult[]> {
   const { name, source, target } = context.pair
-  const [ours, theirs] = [
-    context.source.catalog.table(source.table ?? ''),
-    context.target.catalog.table(target.table ?? ''),
-  ]
+  const ours = context.source.catalog.table(source.table ?? '')
+  const theirs = context.target.catalog.table(target.table ?? '')
   const table = monitored(context, name, { source: ours, target: theirs }, rulesFor(context.pair, ours.name))
   return [...(await table.check()), ...(await nameResults(context.pair, [table]))]
 }
@@ -78,16 +76,14 @@ async function checkSchemas(context: PairContext): Promise<RunResult[]> {
   const { slot_health } = mergeChecks([pair.defaults ?? {}])
   const [ours, theirs] = await Promise.all([tablesIn(source.catalog), tablesIn(target.catalog)])
   const presence = (label: string, status: 'warn' | 'fail', message: string) =>
-    resultOf('table_presence', label, async () => ({ status, message, metrics: {} }))
+    timed('table_presence', label, async () => ({ status, message }))
 
   const tables = ours
     .filter(({ name }) => isChosen(pair, name))
     .flatMap((table): MonitoredTable | [] => {
       const label = `${pair.name}.${table.name}`
-      const {
-        checks: { slot_health, ...checks },
-        ...rules
-      } = rulesFor(pair, table.name)
+      const rules = rulesFor(pair, table.name)
+      const { slot_health, ...checks } = rules.checks
       const copy = findColumn(theirs, rules.targetTable, rules.ignore_case)
       if (copy && Object.keys(checks).length === 0) return []
       if (copy) return monitored(context, label, { source: table, target: copy }, { ...rules, checks })
@@ -104,7 +100,7 @@ async function checkSchemas(context: PairContext): Promise<RunResult[]> {
   const limit = pLimit(32)
   const [results, slots] = await Promise.all([
     Promise.all(tables.map(({ check }) => limit(check))),
-    slot_health ? resultOf('slot_health', pair.name, () => slotHealth(source.catalog, slot_health)) : [],
+    slot_health ? timed('slot_health', pair.name, () => slotHealth(source.catalog, slot_health)) : [],
   ])
   const listed = ours.map(({ name }) => name)
   const names = await nameResults(pair, tables, listed)
@@ -116,13 +112,9 @@ async function checkSchemas(context: PairContext): Promise<RunResult[]> {
   return [...results, empty, names, slots].flat()
 }
 
-async function nameResults(
-  pair: MonitoredPair,
-  tables: CoveredTable[],
-  listed?: string[],
-): Promise<RunResult[]> {
+async function nameResults(pair: MonitoredPair, tables: CoveredTable[], listed?: string[]) {
   const verdicts = await judgeNames(pair, tables, listed)
-  return Promise.all(verdicts.map(([check, verdict]) => resultOf(check, pair.name, async () => verdict)))
+  return Promise.all(verdicts.map(([check, verdict]) => timed(check, pair.name, async () => verdict)))
 }
 
 async function tablesIn(catalog: Catalog): Promise<Table[]> {
@@ -133,11 +125,11 @@ async function tablesIn(catalog: Catalog): Promise<Table[]> {
 function monitored(
   context: PairContext,
   label: string,
-  tables: Record<SideName, Table>,
+  tables: Record<Side, Table>,
   rules: MonitorRules,
 ): MonitoredTable {
   const { monitor, memory, updateContracts, pair } = context
-  const probe = async (side: SideName, table: Table): Promise<Probe> => {
+  const probe = async (side: Side, table: Table): Promise<Probe> => {
     const { catalog, timeoutMs } = context[side]
     const deleted = side === 'target' || rules.deleted === false ? rules.deleted : undefined
     const options = { timeoutMs, deleted, ignoreCase: side === 'target' && rules.ignore_case }
@@ -167,12 +159,12 @@ function monitored(
   const checks = Object.entries(rules.checks) as [CheckName, CheckOptions[CheckName]][]
   const running = new Set(checks.map(([name]) => name))
   const run = ([name, options]: (typeof checks)[number]) =>
-    resultOf(name, label, async () => {
+    timed(name, label, async () => {
       if (name === 'slot_health')
         return slotHealth(context.source.catalog, options as CheckOptions[typeof name])
       const lacking = lackingOption(name, options)
       if (lacking) throw new CdcError(lacking)
-      return runTableCheck(name, await open(), options as CheckOptions[typeof name], setting)
+      return tableCheck(name)(await open(), options as CheckOptions[typeof name], setting)
     }).finally(() => running.delete(name))
   const describe = () => `checking ${label}: ${[...running].join(', ')}`
   return { name: tables.source.name, open, check: () => during(describe, () => Promise.all(checks.map(run))) }
@@ -196,18 +188,14 @@ function declare(source: Probe, target: Probe, rules: MonitorRules, pair: Monito
     knownNames(schema.columns, rules.ignore_columns),
   )
   const { deleted, ignore_case: ignoreCase } = rules
-  return {
-    source,
-    target,
-    options: { deleted, ignoreCase, ignoreColumns, columns: Object.fromEntries(columns) },
-  }
+  const options = { deleted, ignoreCase, ignoreColumns, columns: Object.fromEntries(columns) }
+  return { source, target, options }
 }
 
-async function resultOf(check: string, pair: string, judge: () => Promise<Verdict>): Promise<RunResult> {
+async function timed(check: string, pair: string, judge: () => Promise<Verdict>): Promise<RunResult> {
   const started = Date.now()
   try {
-    const { status, message, metrics, findings = [] } = await judge()
-    return { check, pair, status, message, metrics, findings, evidence: 'polled', ms: Date.now() - started }
+    return { ...resultOf({ check, pair }, await judge()), ms: Date.now() - started }
   } catch (error) {
     return errorResult({ check, pair }, error)
   }

@@ -3,14 +3,17 @@ import { acceptedValues } from '../checks/data/accepted-values.js'
 import { contract } from '../checks/data/contract.js'
 import { notNull } from '../checks/data/not-null.js'
 import { nullRate } from '../checks/data/null-rate.js'
-import { knownNames, type Probes, sharedColumns } from '../checks/data/probes.js'
+import { ignoredWith, type Probes, sharedColumns } from '../checks/data/probes.js'
 import { recency } from '../checks/data/recency.js'
 import { regression } from '../checks/data/regression.js'
 import { relationship } from '../checks/data/relationship.js'
 import { unique } from '../checks/data/unique.js'
 import { volume } from '../checks/data/volume.js'
-import type { Probe, Verdict } from '../checks/probe.js'
+import type { Probe } from '../checks/probe.js'
 import type { CheckName, CheckOptions } from '../config/monitor-checks.js'
+import { sum } from '../model/collections.js'
+import type { Side } from '../model/comparison.js'
+import type { Verdict } from '../model/results.js'
 import { freshness } from './checks/freshness.js'
 import { fullDiff } from './checks/full-diff.js'
 import { rowDelta } from './checks/row-delta.js'
@@ -25,20 +28,18 @@ export interface Setting {
   walk: Walk
   history: Parameters<typeof trend>[2]
   /** Another table of that side. */
-  neighbour(side: 'source' | 'target', name: string): Promise<Probe>
+  neighbour(side: Side, name: string): Promise<Probe>
 }
 
 export type TableCheckName = Exclude<CheckName, 'slot_health'>
 
-type TableChecks = {
-  [Name in TableCheckName]: (
-    probes: Probes,
-    options: CheckOptions[Name],
-    setting: Setting,
-  ) => Promise<Verdict>
-}
+type TableCheck<Name extends TableCheckName> = (
+  probes: Probes,
+  options: CheckOptions[Name],
+  setting: Setting,
+) => Promise<Verdict>
 
-const tableChecks: TableChecks = {
+const tableChecks: { [Name in TableCheckName]: TableCheck<Name> } = {
   row_delta: rowDelta,
   freshness,
   null_rate: nullRate,
@@ -60,7 +61,7 @@ const tableChecks: TableChecks = {
     return {
       status: verdicts.every(({ status }) => status === 'ok') ? 'ok' : 'fail',
       message: verdicts.map(({ message }) => message).join('; '),
-      metrics: { orphan: verdicts.reduce((sum, { metrics }) => sum + Number(metrics.orphan), 0) },
+      metrics: { orphan: sum(verdicts.map(({ metrics }) => Number(metrics?.orphan))) },
       findings: verdicts.flatMap(({ findings = [] }) => findings),
     }
   },
@@ -82,20 +83,10 @@ const tableChecks: TableChecks = {
       additions,
     })
   },
-  regression_diff({ source, target, options }, { by, key, where, ignore_columns }) {
-    const ignoreColumns = [
-      ...(options.ignoreColumns ?? []),
-      ...knownNames(source.schema.columns, ignore_columns),
-    ]
-    return regression(source.table, target.table, { ...options, by, key, where, ignoreColumns })
+  regression_diff(probes, { by, key, where, ignore_columns }) {
+    const options = { ...probes.options, by, key, where, ignoreColumns: ignoredWith(probes, ignore_columns) }
+    return regression(probes.source.table, probes.target.table, options)
   },
 }
 
-export function runTableCheck<Name extends TableCheckName>(
-  name: Name,
-  probes: Probes,
-  options: CheckOptions[Name],
-  setting: Setting,
-): Promise<Verdict> {
-  return tableChecks[name](probes, options, setting)
-}
+export const tableCheck = <Name extends TableCheckName>(name: Name): TableCheck<Name> => tableChecks[name]

@@ -1,7 +1,11 @@
 // One fault shows in many results, when every table has it. For a reader they are folded into one.
+
 import { unexplained } from '../diagnose/cause-catalog.js'
+import { distinctBy, groupBy } from '../model/collections.js'
 import { logLines } from '../model/quoted-values.js'
 import type { Finding } from '../model/results.js'
+import { firstWrongHop, stallOf } from '../model/results.js'
+import { escapeRegExp } from '../model/wording.js'
 import type { Problem, RunReport, RunResult } from './run.js'
 
 /** Results that say the same, each of its own table or in its own check. */
@@ -11,14 +15,9 @@ export type Fold = [example: RunResult, ...others: RunResult[]]
 const order = ['skipped', 'warn', 'lagging', 'error', 'fail']
 
 export function foldResults(results: RunResult[]): Fold[] {
-  const folds = new Map<string, Fold>()
-  for (const result of results) {
-    const likeness = likenessOf(result)
-    const fold = folds.get(likeness)
-    if (fold) fold.push(result)
-    else folds.set(likeness, [result])
-  }
-  return [...folds.values()].sort(([a], [b]) => order.indexOf(a.status) - order.indexOf(b.status))
+  return [...groupBy(results, likenessOf).values()].sort(
+    ([a], [b]) => order.indexOf(a.status) - order.indexOf(b.status),
+  )
 }
 
 /** For a page, which is read from the top. */
@@ -28,15 +27,11 @@ export function gravestFirst(folds: Fold[]): Fold[] {
 
 /** The same for results that differ only in their table's name and in their numbers. */
 export function likenessOf(result: RunResult): string {
-  const { status, pair, message, stages, findings } = result
-  const stall = stages?.find(({ passed }) => !passed)
+  const { status, pair, message, findings } = result
+  const stall = stallOf(result)
   if (status === 'lagging' && stall) return JSON.stringify([status, stall.stage])
   const names = [...pair.split(' → '), tableOf(result).split('.').at(-1) ?? ''].filter(Boolean)
-  const anyName = names
-    .sort((a, b) => b.length - a.length)
-    .map((name) =>
-      name.replace(/[^\p{L}\p{N}_]/gu, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`),
-    )
+  const anyName = names.sort((a, b) => b.length - a.length).map(escapeRegExp)
   // Findings about rows or columns tell the fault better than the first line, which each check words its own way.
   const hasCells = findings.some(({ key, columns }) => key ?? columns)
   const wording = (hasCells ? message.replace(/^.*/, '') : message)
@@ -47,8 +42,9 @@ export function likenessOf(result: RunResult): string {
 }
 
 /** Without a known cause, differences in other columns or at another hop are another fault. */
-function causeOf({ cause, kind, columns = [], journey }: Finding): string {
-  const hop = journey?.find(({ ok }) => !ok)?.hop
+function causeOf(finding: Finding): string {
+  const { cause, kind, columns = [] } = finding
+  const hop = firstWrongHop(finding)
   return cause === unexplained ? [kind, hop, ...columns.map(({ name }) => name)].join(' ') : cause
 }
 
@@ -59,9 +55,7 @@ export function tableOf({ pair }: RunResult): string {
 
 /** The first result of each table. */
 export function byTable(results: RunResult[]): RunResult[] {
-  const firsts = new Map<string, RunResult>()
-  for (const result of results) if (!firsts.has(tableOf(result))) firsts.set(tableOf(result), result)
-  return [...firsts.values()]
+  return distinctBy(results, tableOf)
 }
 
 /** A dead service's log is in the problem, and in each check and test that its death cut short. */

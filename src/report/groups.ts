@@ -1,7 +1,8 @@
 import { describeCause, unexplained } from '../diagnose/cause-catalog.js'
+import { groupBy, sum } from '../model/collections.js'
 import type { CheckResult, Finding, FindingKind } from '../model/results.js'
+import { isAboutSchema, rowsIn } from '../model/results.js'
 import { counted, showNumber } from '../model/wording.js'
-import { isAboutSchema } from './redact.js'
 
 /** The findings that share a cause or, without one, a kind. */
 export interface Group {
@@ -41,19 +42,13 @@ const sampleMetrics: Partial<Record<FindingKind, string>> = {
 
 /** Totals first, and then the largest group. */
 export function groupFindings({ findings, metrics }: CheckResult): Group[] {
-  const groups = new Map<string, [Finding, ...Finding[]]>()
-  for (const finding of findings) {
-    const name = `${finding.cause === unexplained ? finding.kind : finding.cause} ${nounOf(finding)}`
-    const group = groups.get(name)
-    if (group) group.push(finding)
-    else groups.set(name, [finding])
-  }
-  const isSampled = (kind: FindingKind) => {
-    return (
-      Number(metrics[kind] ?? metrics[sampleMetrics[kind] ?? kind] ?? 0) >
-      sizeOf(findings.filter((finding) => finding.kind === kind))
-    )
-  }
+  const groups = groupBy(
+    findings,
+    (finding) => `${finding.cause === unexplained ? finding.kind : finding.cause} ${nounOf(finding)}`,
+  )
+  const isSampled = (kind: FindingKind) =>
+    Number(metrics[kind] ?? metrics[sampleMetrics[kind] ?? kind] ?? 0) >
+    sizeOf(findings.filter((finding) => finding.kind === kind))
   return [...groups.values()]
     .sort((a, b) => Number(b[0].kind === 'total') - Number(a[0].kind === 'total') || sizeOf(b) - sizeOf(a))
     .map((members) => {
@@ -87,11 +82,4 @@ function nounOf(finding: Finding): string {
   return finding.kind === 'unmasked' ? 'column' : 'table'
 }
 
-/** In a table without a key, one finding stands for all the surplus copies of a row. */
-function sizeOf(findings: Finding[]): number {
-  return findings.reduce((sum, { kind, count }) => {
-    return (
-      sum + (count && (kind === 'missing' || kind === 'extra') ? Math.abs(count.source - count.target) : 1)
-    )
-  }, 0)
-}
+const sizeOf = (findings: Finding[]): number => sum(findings.map(rowsIn))

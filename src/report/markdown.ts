@@ -1,4 +1,4 @@
-import { counted, oneLine, plainText } from '../model/wording.js'
+import { counted, oneLine, plainText, shortened } from '../model/wording.js'
 import { foldResults, gravestFirst, tableOf, withLogsOnce } from './folding.js'
 import { formatFold, formatLine } from './result-text.js'
 import type { RunReport } from './run.js'
@@ -45,13 +45,13 @@ export function markdownReport(report: RunReport): string {
 }
 
 function span(text: string): string {
-  const code = cut(oneLine(text), maxSpan)
+  const code = shortened(oneLine(text), maxSpan)
   const fence = fenceFor(code, 1)
   return fence.length > 1 ? `${fence} ${code} ${fence}` : fence + (code || ' ') + fence
 }
 
 function block(text: string): string {
-  const code = cut(plainText(text), maxBlock)
+  const code = shortened(plainText(text), maxBlock)
   const fence = fenceFor(code, 3)
   return `${fence}text\n${code}\n${fence}`
 }
@@ -59,8 +59,4 @@ function block(text: string): string {
 /** More backticks than the text has in a row. */
 function fenceFor(code: string, atLeast: number): string {
   return '`'.repeat(Math.max(atLeast, ...(code.match(/`+/g) ?? []).map((run) => run.length + 1)))
-}
-
-function cut(text: string, length: number): string {
-  return text.length > length ? `${text.slice(0, length)}…` : text
 }

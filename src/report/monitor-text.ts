@@ -1,15 +1,7 @@
-import type { CheckResult, Status } from '../model/results.js'
+import type { CheckResult } from '../model/results.js'
 import { oneLine } from '../model/wording.js'
 import { formatResult } from './result-text.js'
-
-const marks: Record<Status, string> = {
-  ok: '✅ ok  ',
-  warn: '🟡 warn',
-  fail: '🔴 FAIL',
-  error: '⚠️ ERR ',
-  lagging: '🕒 LAG ',
-  skipped: '⚪ skip',
-}
+import { statusLabels } from './summary.js'
 
 /** A line for each result, and then the rows behind those that did not pass. */
 export function monitorText(results: CheckResult[]): string {
@@ -17,7 +9,7 @@ export function monitorText(results: CheckResult[]): string {
     results.reduce((most, result) => Math.max(most, oneLine(result[field]).length), 0)
   const [pairWidth, checkWidth] = [width('pair'), width('check')]
   const lines = results.map(({ status, pair, check, message }) => {
-    return `${marks[status]}  ${oneLine(pair).padEnd(pairWidth)}  ${check.padEnd(checkWidth)}  ${oneLine(message.replaceAll('\n', ' '))}`
+    return `${statusLabels[status].monitor}  ${oneLine(pair).padEnd(pairWidth)}  ${check.padEnd(checkWidth)}  ${oneLine(message.replaceAll('\n', ' '))}`
   })
   const details = results
     .filter(({ status, findings }) => status !== 'ok' && findings.length > 0)

@@ -1,6 +1,8 @@
 // The one display of what a process is busy with or waiting for.
+
 import { clearInterval, setInterval } from 'node:timers'
 import { type Activity, activities, during } from '../clients/activity.js'
+import { groupBy } from '../model/collections.js'
 import type { ProgressListener } from '../model/comparison.js'
 import { oneLine, showNumber } from '../model/wording.js'
 import { isTerminal, note, outgoing, showLiveLine } from './output.js'
@@ -38,17 +40,14 @@ function start(isLive: boolean): () => void {
 
 /** The newest kind of activity comes first: it is what the older ones wait for, and a terminal cuts the line's end. */
 export function progressLine(running: Activity[], now: number): string {
-  const kinds = new Map<string, { text: string; startedAt: number; others: number }>()
-  for (const { describe, startedAt } of running) {
-    const text = oneLine(outgoing(describe()).split('\n')[0] ?? '')
-    // Like activities share their verb or, for waits, what they wait for.
-    const kind = /^waiting for (the )?\w+|^\S*/.exec(text)?.[0] ?? ''
-    const first = kinds.get(kind)
-    if (first) first.others++
-    else kinds.set(kind, { text, startedAt, others: 0 })
-  }
-  const parts = [...kinds.values()].reverse().map(({ text, startedAt, others }) => {
-    const like = others > 0 ? `, and ${showNumber(others)} like it` : ''
+  const described = running.map(({ describe, startedAt }) => ({
+    text: oneLine(outgoing(describe()).split('\n')[0] ?? ''),
+    startedAt,
+  }))
+  // Like activities share their verb or, for waits, what they wait for.
+  const kinds = groupBy(described, ({ text }) => /^waiting for (the )?\w+|^\S*/.exec(text)?.[0])
+  const parts = [...kinds.values()].reverse().map(([{ text, startedAt }, ...others]) => {
+    const like = others.length > 0 ? `, and ${showNumber(others.length)} like it` : ''
     return `${text} (${showNumber(Math.floor((now - startedAt) / 1000))} s${like})`
   })
   return parts.slice(0, mostKinds).join('; ')

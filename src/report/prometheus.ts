@@ -1,12 +1,10 @@
-import type { Status } from '../model/results.js'
 import type { Value } from '../model/values.js'
 import { outgoing } from './output.js'
 import type { RunReport } from './run.js'
-import { exitCodeOf } from './summary.js'
+import { exitCodeOf, statusLabels } from './summary.js'
 
 type Labels = Record<string, string>
 
-const statuses: Status[] = ['ok', 'warn', 'fail', 'lagging', 'error', 'skipped']
 /** These checks have metrics for each of something. */
 const subjects: Record<string, string> = { null_rate: 'column', not_null: 'column', slot_health: 'slot' }
 
@@ -35,20 +33,12 @@ export function prometheusText(report: RunReport): string {
 
   add('last_run_timestamp_seconds', 'When the run ended.', {}, finishedAt.getTime() / 1000)
   add('run_duration_seconds', 'How long it took.', {}, (finishedAt.getTime() - startedAt.getTime()) / 1000)
-  add(
-    'exit_code',
-    '0 all ok, 1 warnings only, 2 anything else.',
-    {},
-    problems.length > 0 ? 2 : exitCodeOf(results),
-  )
+  const exitCode = problems.length > 0 ? 2 : exitCodeOf(results)
+  add('exit_code', '0 all ok, 1 warnings only, 2 anything else.', {}, exitCode)
   for (const { check, pair, status, metrics } of results) {
-    for (const one of statuses)
-      add(
-        'check_status',
-        '1 for the status that the check has.',
-        { pair, check, status: one },
-        one === status,
-      )
+    const help = '1 for the status that the check has.'
+    for (const one of Object.keys(statusLabels))
+      add('check_status', help, { pair, check, status: one }, one === status)
     if (status !== 'skipped') addMetrics(check, { pair }, metrics)
   }
   return `${[...families.values()].flat().join('\n')}\n`

@@ -1,13 +1,7 @@
 import { redacted, redactsAnything } from '../model/quoted-values.js'
 import type { CheckResult, Finding } from '../model/results.js'
+import { isAboutSchema } from '../model/results.js'
 import type { Value } from '../model/values.js'
-
-export { redacted, redactsAnything }
-
-/** Their cells hold type names, not data. */
-export function isAboutSchema({ kind }: Finding): boolean {
-  return kind === 'missing_column' || kind === 'column_type'
-}
 
 /** Hiding too much is the safe side: letter case is ignored, and `users.email` hides every `email`. */
 export function namesColumn(name: string, column: string): boolean {

@@ -1,24 +1,15 @@
-import type { Cell, CheckResult, Finding, StageReport, Status } from '../model/results.js'
+import type { Cell, CheckResult, Finding, StageReport } from '../model/results.js'
+import { isAboutSchema } from '../model/results.js'
 import { counted, excerpts, oneLine, plainText, showDuration, showKey } from '../model/wording.js'
 import { byTable, type Fold, tableOf } from './folding.js'
 import { type Group, groupFindings, headlineOf, showCount } from './groups.js'
-import { isAboutSchema } from './redact.js'
 import type { RunResult } from './run.js'
-import { origin } from './summary.js'
+import { origin, statusLabels } from './summary.js'
 
 const findingsPerGroup = 5
 const cellsPerFinding = 6
 const lineWidth = 110
 const tablesWithLines = 20
-
-const marks: Record<Status, string> = {
-  ok: '✓ ok',
-  fail: '✗ FAIL',
-  lagging: '… LAGGING',
-  error: '! ERROR',
-  warn: '~ warn',
-  skipped: '- skipped',
-}
 
 interface Pointers {
   seed?: number
@@ -84,13 +75,13 @@ function wrapped(text = ''): string[] {
 }
 
 export function formatHeading({ status, check, pair }: CheckResult): string {
-  return oneLine(`${marks[status]}  ${check}  ${pair}`)
+  return oneLine(`${statusLabels[status].mark}  ${check}  ${pair}`)
 }
 
 /** A result on one line, in columns that line up with those of other results. */
 export function formatLine({ status, check, pair, message }: CheckResult): string {
   const [summary] = plainText(message).split('\n')
-  return `${marks[status].padEnd(9)}  ${oneLine(check).padEnd(42)}  ${oneLine(pair).padEnd(16)}  ${summary}`
+  return `${statusLabels[status].mark.padEnd(9)}  ${oneLine(check).padEnd(42)}  ${oneLine(pair).padEnd(16)}  ${summary}`
 }
 
 function showStage({ stage, passed, detail, ms }: StageReport): string {

@@ -3,13 +3,13 @@ import { mkdir, readdir, readFile, rename, rm, symlink, writeFile } from 'node:f
 import { basename, dirname, join, resolve } from 'node:path'
 import { type CdcOptions, reportFormats, type Settings } from '../config/options.js'
 import { CdcError, messageOf } from '../model/errors.js'
+import { redactsAnything } from '../model/quoted-values.js'
 import type { CheckResult } from '../model/results.js'
 import { htmlReport } from './html/page.js'
 import { jsonReport } from './json.js'
 import { junitReport } from './junit.js'
 import { markdownReport } from './markdown.js'
 import { outgoing } from './output.js'
-import { redactsAnything } from './redact.js'
 import { maskSettings } from './secrets.js'
 import { summarize } from './summary.js'
 import { textReport } from './text.js'
@@ -45,6 +45,11 @@ export interface RunReport {
   problems: Problem[]
   /** Where the services' logs are. */
   logFolder?: string
+}
+
+/** The report of a run that starts now. */
+export function newReport(command: RunReport['command']): RunReport {
+  return { command, startedAt: new Date(), finishedAt: new Date(), results: [], problems: [] }
 }
 
 export type ReportOptions = NonNullable<CdcOptions['reports']> & { root: string }

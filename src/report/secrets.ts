@@ -1,6 +1,6 @@
 import type { Settings } from '../config/options.js'
 
-export const mask = '********'
+const mask = '********'
 const secretWords = 'password|passwd|pwd|secret|token|credentials?|signature|user\\.info'
 const secretName = new RegExp(
   `${secretWords}|jaas|(api|access|private|keystore|ssl)[._-]?key|authorization`,

@@ -12,13 +12,14 @@ export interface Summary {
   verdict: string
 }
 
-const statusWords: Record<Status, string> = {
-  ok: 'PASSED',
-  fail: 'FAILED',
-  lagging: 'LAGGING',
-  error: 'ERROR',
-  warn: 'WARNING',
-  skipped: 'SKIPPED',
+/** How each status is shown: in the reports, on a terminal, and in the monitor's table. */
+export const statusLabels: Record<Status, { word: string; mark: string; monitor: string }> = {
+  ok: { word: 'PASSED', mark: '✓ ok', monitor: '✅ ok  ' },
+  warn: { word: 'WARNING', mark: '~ warn', monitor: '🟡 warn' },
+  fail: { word: 'FAILED', mark: '✗ FAIL', monitor: '🔴 FAIL' },
+  lagging: { word: 'LAGGING', mark: '… LAGGING', monitor: '🕒 LAG ' },
+  error: { word: 'ERROR', mark: '! ERROR', monitor: '⚠️ ERR ' },
+  skipped: { word: 'SKIPPED', mark: '- skipped', monitor: '⚪ skip' },
 }
 
 export function hasPassed({ status, expected }: RunResult): boolean {
@@ -31,7 +32,7 @@ export function isFault(result: RunResult): boolean {
 }
 
 export function statusWord(result: RunResult): string {
-  return result.status !== 'ok' && hasPassed(result) ? 'FAILED AS EXPECTED' : statusWords[result.status]
+  return result.status !== 'ok' && hasPassed(result) ? 'FAILED AS EXPECTED' : statusLabels[result.status].word
 }
 
 export function summarize({ results, problems }: Pick<RunReport, 'results' | 'problems'>): Summary {

@@ -7,7 +7,7 @@ import {
   type FuzzOptions,
   fuzzSchema,
 } from '../config/conformance.js'
-import { validate } from '../config/validate.js'
+import { parseWith } from '../config/validate.js'
 import { chosenScenarios, isExclusive, runScenario } from '../jobs/conformance.js'
 import { fuzz as runFuzz } from '../jobs/fuzz.js'
 import { CdcError } from '../model/errors.js'
@@ -27,10 +27,7 @@ function harnessOf(db: Database): Harness {
 
 /** Registers a test for each known way to lose data. `options` replace those of `conformance` in cdc.config. */
 export function conformance(options: ConformanceOptions = {}): void {
-  const chosen = {
-    ...link()?.conformance,
-    ...validate(conformanceSchema, { value: options, where: () => 'conformance()' }),
-  }
+  const chosen = { ...link()?.conformance, ...parseWith(conformanceSchema, options, 'conformance()') }
   describe('conformance', () => {
     for (const name of chosenScenarios(chosen)) {
       const exclusive = isExclusive(name, chosen, { stopsAtDdl: link()?.stopsAtDdl ?? false })
@@ -51,7 +48,7 @@ export function conformance(options: ConformanceOptions = {}): void {
 /** Runs seeded sequences of transactions on a few hot keys. It throws the smallest script that fails. */
 export function fuzz(db: Database, options: FuzzOptions = {}): Promise<void> {
   const { table, prefix } = link()?.conformance ?? {}
-  const given = validate(fuzzSchema, { value: options, where: () => 'fuzz()' })
+  const given = parseWith(fuzzSchema, options, 'fuzz()')
   const scope = currentScope()
   const request = { table, prefix, ...given, seed: given.seed ?? scope.nextSeed() }
   const site = callSite(fuzz)

@@ -16,10 +16,11 @@ import { unique } from '../checks/data/unique.js'
 import { volume } from '../checks/data/volume.js'
 import { namesOf } from '../checks/pair.js'
 import { checkEach } from '../checks/pairing/pairs.js'
-import { openProbe, type Probe, type Verdict } from '../checks/probe.js'
+import { openProbe, type Probe } from '../checks/probe.js'
 import { settle } from '../checks/settle.js'
 import * as schemas from '../config/data-tests.js'
-import { validate } from '../config/validate.js'
+import { parseWith, validate } from '../config/validate.js'
+import type { Verdict } from '../model/results.js'
 import { defineMatchers, type MatcherCall } from './define-matchers.js'
 
 type Options<Name extends keyof typeof schemas> = z.input<(typeof schemas)[Name]>
@@ -49,11 +50,9 @@ declare module 'vitest' {
   }
 }
 
-const parse = <T>(schema: z.ZodType<T>, value: unknown, what = 'options'): T =>
-  validate(schema, {
-    value: value === undefined && what === 'options' ? {} : value,
-    where: () => `The matcher's ${what}`,
-  })
+/** Checks an argument other than the options. */
+const parse = <T>(schema: z.ZodType<T>, value: unknown, what: string): T =>
+  validate(schema, { value, where: () => `The matcher's ${what}` })
 
 async function onSubject(
   kind: string,
@@ -68,38 +67,33 @@ async function onSubject(
 defineMatchers({
   async toBeUnique(call) {
     const columns = parse(schemas.columnsSchema.optional(), call.args[0], 'columns')
-    return onSubject('unique', call, parse(schemas.dataSchema, call.args[1]), (probe) =>
-      unique(probe, columns),
-    )
+    const options = parseWith(schemas.dataSchema, call.args[1])
+    return onSubject('unique', call, options, (probe) => unique(probe, columns))
   },
   async toHaveNoNulls(call) {
     const columns = parse(schemas.columnsSchema, call.args[0], 'columns')
-    return onSubject('not_null', call, parse(schemas.dataSchema, call.args[1]), (probe) =>
-      notNull(probe, columns),
-    )
+    const options = parseWith(schemas.dataSchema, call.args[1])
+    return onSubject('not_null', call, options, (probe) => notNull(probe, columns))
   },
   async toHaveAcceptedValues(call) {
-    const [column, values, options] = call.args
-    const lists = {
-      [parse(schemas.nameSchema, column, 'column')]: parse(schemas.valuesSchema, values, 'values'),
-    }
-    return onSubject('accepted_values', call, parse(schemas.dataSchema, options), (probe) =>
-      acceptedValues(probe, lists),
-    )
+    const column = parse(schemas.nameSchema, call.args[0], 'column')
+    const lists = { [column]: parse(schemas.valuesSchema, call.args[1], 'values') }
+    const options = parseWith(schemas.dataSchema, call.args[2])
+    return onSubject('accepted_values', call, options, (probe) => acceptedValues(probe, lists))
   },
   async toBeFresh(call) {
-    const options = parse(schemas.freshSchema, call.args[0])
+    const options = parseWith(schemas.freshSchema, call.args[0])
     return onSubject('recency', call, options, (probe) => recency(probe, options))
   },
   async toHaveRowCount(call) {
     const bounds = parse(schemas.boundsSchema, call.args[0], 'count')
-    const options = parse(schemas.volumeSchema, call.args[1])
+    const options = parseWith(schemas.volumeSchema, call.args[1])
     return onSubject('volume', call, options, (probe) => volume(probe, { ...bounds, where: options.where }))
   },
   async toMatchContract(call) {
     const { testPath = '', snapshotState } = expect.getState()
     const file = resolve(dirname(testPath), parse(schemas.nameSchema, call.args[0], 'file'))
-    const { additions = 'ok', ...options } = parse(schemas.contractSchema, call.args[1])
+    const { additions = 'ok', ...options } = parseWith(schemas.contractSchema, call.args[1])
     const update = call.isNot ? 'none' : snapshotState.snapshotUpdateState
     return onSubject('contract', call, options, (probe) =>
       contract(probe, { file, additions, update, howToUpdate: 'vitest --update' }),
@@ -107,7 +101,7 @@ defineMatchers({
   },
   async toReference({ subject, args, latest }) {
     const [child, parent] = [tableSide(subject, 'The subject'), tableSide(args[0], 'The parent')]
-    const options = parse(schemas.referenceSchema, args[1])
+    const options = parseWith(schemas.referenceSchema, args[1])
     const test = testData('relationships', [child, parent], { options, latest }, async (open) =>
       relationship(await open(child), await open(parent), options),
     )
@@ -115,14 +109,14 @@ defineMatchers({
   },
   async toHaveSameRowsAs({ subject, args, latest }) {
     const [after, before] = [tableSide(subject, 'The subject'), tableSide(args[0], 'The earlier version')]
-    const options = parse(schemas.regressionSchema, args[1])
+    const options = parseWith(schemas.regressionSchema, args[1])
     const test = testData('regression', [after, before], { options, latest }, async (open) =>
       regression(before.store, after.store, { ...options, deleted: (await open(after)).deleted }),
     )
     return [await test]
   },
   async toHaveSameNullRatesAs({ subject, args: [target, given], latest }) {
-    const { maxDiffPp = 0, ...options } = parse(schemas.nullRateSchema, given)
+    const { maxDiffPp = 0, ...options } = parseWith(schemas.nullRateSchema, given)
     const [source, copy] = [sideOf(subject, 'The subject'), sideOf(target, 'The target')]
     return checkEach(source, copy, { options, latest }, (pair) => {
       async function look() {

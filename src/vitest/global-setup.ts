@@ -1,6 +1,6 @@
 import { join, resolve } from 'node:path'
-import { inspect } from 'node:util'
 import type { TestProject, Vitest } from 'vitest/node'
+import { fingerprint } from '../config/find.js'
 import { inputsOf } from '../config/inputs.js'
 import type { OptionsRequest } from '../config/load.js'
 import { packageFolder } from '../config/package-files.js'
@@ -78,8 +78,4 @@ function hideOwnFrames({ config }: TestProject): void {
   const { onStackTrace } = config
   const own = join(packageFolder, 'dist')
   config.onStackTrace = (error, frame) => !resolve(frame.file).startsWith(own) && onStackTrace?.(error, frame)
-}
-
-function fingerprint(request: OptionsRequest): string {
-  return inspect(request, { depth: null, sorted: true, maxArrayLength: null, maxStringLength: null })
 }

@@ -3,14 +3,9 @@ import { checkLogged, checkReplayed, checkVersioned } from '../api/history.js'
 import { type Log, logSideOf, tableSide } from '../api/logs.js'
 import { changesOf, sideOf } from '../api/sides.js'
 import type { TableHandle, TablesHandle } from '../api/tables.js'
-import {
-  type LogOptions,
-  logSchema,
-  parseWith,
-  type VersionOptions,
-  versionSchema,
-} from '../config/history.js'
+import { type LogOptions, logSchema, type VersionOptions, versionSchema } from '../config/history.js'
 import { comparisonSchema } from '../config/options.js'
+import { parseWith } from '../config/validate.js'
 import type { ComparisonOptions } from '../model/comparison.js'
 import { defineMatchers } from './define-matchers.js'
 

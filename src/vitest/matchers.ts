@@ -2,10 +2,7 @@ import { changesOf, sideOf } from '../api/sides.js'
 import type { TableCheck } from '../checks/pair.js'
 import { checkEach } from '../checks/pairing/pairs.js'
 import { checkPropagation } from '../checks/pairing/propagation.js'
-import { replicated } from '../checks/replicated.js'
-import { sameKeys } from '../checks/same-keys.js'
-import { sameRowCount } from '../checks/same-row-count.js'
-import { sameSchema } from '../checks/same-schema.js'
+import { replicated, sameKeys, sameRowCount, sameSchema } from '../checks/replicated.js'
 import { parseComparison } from '../config/load.js'
 import { defineMatchers, type MatcherJob } from './define-matchers.js'
 
@@ -23,9 +20,7 @@ defineMatchers({
   toHaveSameSchemaAs: overPairs(sameSchema),
   async toBePropagatedTo({ subject, args: [target, options], latest }) {
     const { changes, source } = changesOf(subject, 'The subject')
-    return checkPropagation(changes, source, sideOf(target, 'The target'), {
-      options: parseComparison(options),
-      latest,
-    })
+    const terms = { options: parseComparison(options), latest }
+    return checkPropagation(changes, source, sideOf(target, 'The target'), terms)
   },
 })

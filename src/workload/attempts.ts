@@ -26,6 +26,11 @@ interface Refusal {
   routine?: string
 }
 
+interface FailedAttempt {
+  failure: Refusal | ChangeRefused | string
+  columns: string[]
+}
+
 const mostAttempts = 200
 const patience = 6
 const mostSearches = 4
@@ -61,7 +66,7 @@ export async function untilAccepted<T extends object>(
   const { taken } = memory
   const lessons: Lessons = { stubborn: [], crowded: [], blamed: [], taken, searches: mostSearches }
   const every = table.columns.filter(({ generated }) => !generated).map(({ name }) => name)
-  const failures: { failure: Refusal | ChangeRefused | string; columns: string[] }[] = []
+  const failures: FailedAttempt[] = []
   for (let spent = 0; spent < mostAttempts; spent++) {
     await client.query('SAVEPOINT attempt')
     const failure = await attempt(lessons).then(
@@ -109,11 +114,7 @@ export async function untilAccepted<T extends object>(
 }
 
 /** Wild guesses meet refusals of their own, so the failure that came most often is the one to tell. */
-function obstacleFrom(
-  table: TableRules,
-  op: Op,
-  failures: { failure: Refusal | ChangeRefused | string; columns: string[] }[],
-): ChangeRefused {
+function obstacleFrom(table: TableRules, op: Op, failures: FailedAttempt[]): ChangeRefused {
   const kinds = failures.map(({ failure }) =>
     isRefusal(failure) ? `${failure.code} ${failure.constraint}` : messageOf(failure),
   )

@@ -1,4 +1,5 @@
 import type { ChangeSet } from '../model/changes.js'
+import { changesTo } from '../model/changes.js'
 import { CdcError } from '../model/errors.js'
 import type { PostgresCatalog } from '../stores/postgres/catalog.js'
 
@@ -36,12 +37,6 @@ export async function capture(
   if (!tables) return all
   const wanted = tables.map((name) => db.table(name))
   await Promise.all(wanted.map((table) => table.describe()))
-  const names = wanted.map((table) => nameWithin(db, table))
-  const transactions = all.transactions
-    .map((transaction) => ({
-      ...transaction,
-      changes: transaction.changes.filter(({ table }) => names.includes(table)),
-    }))
-    .filter(({ changes }) => changes.length > 0)
-  return { transactions, changes: transactions.flatMap(({ changes }) => changes) }
+  const names = wanted.map((table) => nameWithin(db, { schema: table.schemaName, name: table.name }))
+  return changesTo(names, all.transactions)
 }

@@ -6,11 +6,11 @@ import { completeRow } from './complete-row.js'
 import { ChangeRefused } from './obstacle.js'
 import { isSequenced } from './row-values.js'
 import type { WriteSession } from './session.js'
-import { assignments, parameters } from './statements.js'
+import { assignments, type Bind, columnNames, only, parameters } from './statements.js'
 import { place, placeOf, sampleRows, writeRow } from './stored-rows.js'
 import type { ForeignKey, TableRules } from './table-rules.js'
 
-const atPlace = (row: TextRow, bind: (value: string | null) => string) =>
+const atPlace = (row: TextRow, bind: Bind) =>
   `tableoid = ${bind(row.tableoid ?? null)} AND ctid = ${bind(row.ctid ?? null)}`
 
 /** Updates and deletes a table's rows, about `count` times, each row once before any comes again. */
@@ -58,17 +58,12 @@ export function rowChanger(session: WriteSession, table: TableRules, count: numb
         const names = someOf(session, table, pool)
         const fixed = await given(names)
         const kept = table.columns.filter(({ name }) => !names.includes(name))
-        const row: TextRow = {
-          ...Object.fromEntries(kept.map(({ name }) => [name, old[name] ?? null])),
-          ...fixed,
-        }
+        const row = { ...only(old, columnNames(kept)), ...fixed }
         const draft = { op: 'update' as const, table, row, lessons, waiting: [] }
-        await completeRow(
-          session,
-          draft,
-          pool.filter(({ name }) => (names.includes(name) ? !(name in fixed) : !generators.includes(name))),
-          old,
+        const open = pool.filter(({ name }) =>
+          names.includes(name) ? !(name in fixed) : !generators.includes(name),
         )
+        await completeRow(session, draft, open, old)
 
         const { values, bind } = parameters()
         const changed = pool.filter(({ name }) => (name in row ? row[name] !== old[name] : true))

@@ -1,13 +1,15 @@
 import type { Change, ChangeSet } from '../model/changes.js'
+import { changeSetOf } from '../model/changes.js'
 import { TableNotFoundError } from '../model/errors.js'
 import type { TableSchema } from '../model/schema.js'
-import { qualified, relativeTo, sqlNameOf } from '../model/table-id.js'
+import { qualified, relativeTo, sqlNameOf, type TableId } from '../model/table-id.js'
 import type { Row } from '../model/values.js'
 import { fromPostgresText, type PostgresCatalog, type PostgresClient } from '../stores/postgres/catalog.js'
 import type { TextRow } from '../stores/postgres/connections.js'
 import { describeTable } from '../stores/postgres/describe.js'
 import type { DecodedTransaction } from './recording.js'
-import type { DecodedChange, QualifiedName } from './test-decoding.js'
+import { only } from './statements.js'
+import type { DecodedChange } from './test-decoding.js'
 
 interface ChangedTable {
   name: string
@@ -27,20 +29,19 @@ export async function toChangeSet(
   for (const transaction of decoded) {
     const changes = []
     for (const change of transaction.changes) {
-      const sqlName = sqlNameOf({ schema: change.table.schemaName, name: change.table.name })
-      const table = tables.get(sqlName) ?? (await lookUp(db, client, change.table, sqlName))
+      const sqlName = sqlNameOf(change.table)
+      const table = tables.get(sqlName) ?? (await lookUp(db, client, change.table))
       tables.set(sqlName, table)
       changes.push(toChange(change, table))
     }
     transactions.push({ ...transaction, changes })
   }
-  return { transactions, changes: transactions.flatMap(({ changes }) => changes) }
+  return changeSetOf(transactions)
 }
 
 /** The name that `db.table()` takes. */
-export function nameWithin(db: PostgresCatalog, { schemaName, name }: QualifiedName): string {
-  return qualified(relativeTo(db.schema, { schema: schemaName, name }))
-}
+export const nameWithin = (db: PostgresCatalog, table: TableId): string =>
+  qualified(relativeTo(db.schema, table))
 
 const rootQuery = `
   SELECT n.nspname AS schema, root.relname AS name, part.relreplident AS identity
@@ -49,10 +50,11 @@ const rootQuery = `
   JOIN pg_catalog.pg_namespace n ON n.oid = root.relnamespace
   WHERE part.oid = to_regclass($1)`
 
-async function lookUp(db: PostgresCatalog, client: PostgresClient, logged: QualifiedName, sqlName: string) {
-  const [root] = await client.queryText(rootQuery, [sqlName])
-  const table = { schemaName: root?.schema ?? logged.schemaName, name: root?.name ?? logged.name }
-  const schema = await describeTable(client, { ...table, address: db.address }).catch((error) => {
+async function lookUp(db: PostgresCatalog, client: PostgresClient, logged: TableId) {
+  const [root] = await client.queryText(rootQuery, [sqlNameOf(logged)])
+  const table = { schema: root?.schema ?? logged.schema, name: root?.name ?? logged.name }
+  const place = { schemaName: table.schema, name: table.name, address: db.address }
+  const schema = await describeTable(client, place).catch((error) => {
     // Dropped since: its changes stay, as text and without a key.
     if (error instanceof TableNotFoundError) return { columns: [], key: [] }
     throw error
@@ -73,7 +75,7 @@ function toChange(decoded: DecodedChange, { name, schema, full }: ChangedTable):
 
   const kept = decoded.unchanged.filter((column) => oldRow && column in oldRow)
   const unchanged = decoded.unchanged.filter((column) => !kept.includes(column))
-  const after = newRow && { ...newRow, ...Object.fromEntries(kept.map((c) => [c, oldRow?.[c] ?? null])) }
+  const after = newRow && { ...newRow, ...only(oldRow ?? {}, kept) }
   const keyed = after ?? oldRow
   // Under a replica identity other than the key, that identity is all that the log has of a deleted row.
   const change: Change = {

@@ -4,6 +4,7 @@ import { type Draft, findParent, linkParents, parentColumn } from './parents.js'
 import { fixValues, generateRow } from './row-values.js'
 import { judge, meetChecks } from './search.js'
 import type { WriteSession } from './session.js'
+import { without } from './statements.js'
 import type { ForeignKey } from './table-rules.js'
 import { varier } from './variations.js'
 
@@ -35,11 +36,8 @@ export async function completeRow(
     Object.assign(row, (await varier(session, table, lessons))(row, guessed, table.constants))
   }
   if (session.memory(table).strict && table.checks.length > 0 && lessons.searches > 0) {
-    await fixValues(
-      session,
-      draft,
-      table.checks.flatMap(({ columns }) => columns),
-    )
+    const checked = table.checks.flatMap(({ columns }) => columns)
+    await fixValues(session, draft, checked)
     Object.assign(row, await meetChecks(session, table, { row, open, old, lessons }))
   }
 
@@ -72,8 +70,11 @@ async function relink(
     (name) => !bound.includes(name) && open.some((column) => column.name === name),
   )
   const linkedBy = async (names: string[]) => {
-    const rest = Object.fromEntries(Object.entries(row).filter(([name]) => !names.includes(name)))
-    const parent = await findParent(session, names.length > 0 ? { ...draft, row: rest } : draft, key)
+    const parent = await findParent(
+      session,
+      names.length > 0 ? { ...draft, row: without(row, names) } : draft,
+      key,
+    )
     return Object.fromEntries(names.map((name) => [name, parent?.[parentColumn(key, name)] ?? null]))
   }
   if (

@@ -30,7 +30,7 @@ const optionsSchema = z.strictObject({
 })
 
 /** The name asked for, or a new one on each call. */
-export function tableName({ name }: CreateTableOptions = {}): string {
+function tableName({ name }: CreateTableOptions = {}): string {
   return name ?? `test_${randomBytes(6).toString('hex')}`
 }
 

@@ -38,12 +38,8 @@ export async function exercise(
     const session = openSession(client, faker)
     const rules = await session.rules(table.sqlName)
     refused = await withoutIdentity(client, rules, asked)
-    obstacles = await makeChanges(
-      session,
-      table,
-      options,
-      asked.filter((op) => !refused.includes(op)),
-    )
+    const possible = asked.filter((op) => !refused.includes(op))
+    obstacles = await makeChanges(session, table, options, possible)
   }
   const { transactions } = await writeRecorded(db, table, [work], context).catch((error) => {
     if (!(error instanceof NotLoggedError)) throw error
@@ -52,7 +48,7 @@ export async function exercise(
     )
     return { transactions: [] }
   })
-  const name = nameWithin(db, table)
+  const name = nameWithin(db, { schema: table.schemaName, name: table.name })
   const skipped = obstacles.map((one) => ({ op: one.op, reason: one.reason, advice: advice(name, one) }))
   return { transactions, skipped, refused }
 }

@@ -1,3 +1,5 @@
+import { unquote } from '../model/sql.js'
+
 // Expressions as Postgres prints them: every operation in brackets, and every constant in quotes or bare digits.
 
 const name = String.raw`(?:"[^"]*")+|[\p{L}_][\p{L}\d_$]*`
@@ -32,12 +34,12 @@ export function splitAt<T>(parts: T[], separator: T): T[][] {
 }
 
 export function nameOf(token: string): string | undefined {
-  if (token.startsWith('"')) return token.slice(1, -1).replaceAll('""', '"')
+  if (token.startsWith('"')) return unquote(token)
   return /^[a-z_]/.test(token) && token !== 'true' && token !== 'false' ? token : undefined
 }
 
 export function constantOf(token: string): string | undefined {
-  if (token.startsWith("'")) return token.slice(1, -1).replaceAll("''", "'")
+  if (token.startsWith("'")) return unquote(token, "'")
   return /^(?:\.?\d|true$|false$)/.test(token) ? token : undefined
 }
 

@@ -48,12 +48,8 @@ export function guessValue(
       const items = Array.from({ length: guessLength(faker, hints.constants, 2000) }, () =>
         guessValue(faker, type.element, null, hints),
       )
-      return (
-        toPostgresText(
-          items.filter((item) => item !== undefined),
-          type,
-        ) ?? undefined
-      )
+      const guessed = items.filter((item) => item !== undefined)
+      return toPostgresText(guessed, type) ?? undefined
     }
     case 'binary':
       return `\\x${faker.string.hexadecimal({ length: 2 * guessLength(faker, hints.constants), prefix: '' })}`

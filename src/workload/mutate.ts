@@ -57,13 +57,8 @@ export async function mutate(
   options: MutateOptions,
   context: Ownership & { seed: number },
 ): Promise<ChangeSet> {
-  const {
-    inserts,
-    updates,
-    deletes,
-    transactions,
-    seed = context.seed,
-  } = checked('mutate', optionsSchema, options)
+  const parsed = checked('mutate', optionsSchema, options)
+  const { inserts, updates, deletes, transactions, seed = context.seed } = parsed
   const repeat = (op: PlannedChange['op'], length: number) =>
     Array.from({ length }, (_, index) => ({ op, index }))
   const steps = [...repeat('insert', inserts), ...repeat('update', updates), ...repeat('delete', deletes)]

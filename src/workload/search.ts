@@ -1,3 +1,4 @@
+import { sum } from '../model/collections.js'
 import type { Column } from '../model/schema.js'
 import { quoteName } from '../model/sql.js'
 import type { TextRow } from '../stores/postgres/connections.js'
@@ -22,8 +23,6 @@ export interface Search {
 const raisesError = 100
 const mostIdleRounds = 12
 const formulasEachRound = 6
-
-const sum = (counts: number[]) => counts.reduce((total, count) => total + count, 0)
 
 /** For each row, how many conditions of each check it leaves unmet. */
 export async function judge(

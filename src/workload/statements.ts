@@ -1,3 +1,4 @@
+import type { Column } from '../model/schema.js'
 import { quoteName } from '../model/sql.js'
 import type { TextRow } from '../stores/postgres/connections.js'
 
@@ -7,7 +8,18 @@ export function parameters(): { values: (string | null)[]; bind(value: string | 
   return { values, bind: (value) => `$${values.push(value)}` }
 }
 
-type Bind = (value: string | null) => string
+/** The row's values of these columns. One that it lacks is NULL. */
+export function only(row: TextRow, names: string[]): TextRow {
+  return Object.fromEntries(names.map((name) => [name, row[name] ?? null]))
+}
+
+export function without(row: TextRow, names: string[]): TextRow {
+  return Object.fromEntries(Object.entries(row).filter(([name]) => !names.includes(name)))
+}
+
+export const columnNames = (columns: Column[]): string[] => columns.map(({ name }) => name)
+
+export type Bind = (value: string | null) => string
 
 export function insertSql(sqlName: string, row: TextRow, bind: Bind): string {
   const names = Object.keys(row).map(quoteName)

@@ -1,16 +1,13 @@
 import type { Change } from '../model/changes.js'
 import { CdcError } from '../model/errors.js'
+import { unquote } from '../model/sql.js'
+import type { TableId } from '../model/table-id.js'
 import type { TextRow } from '../stores/postgres/connections.js'
-
-export interface QualifiedName {
-  schemaName: string
-  name: string
-}
 
 /** One line of the `test_decoding` plugin, with the values still in Postgres's text. */
 export interface DecodedChange {
   op: Change['op']
-  table: QualifiedName
+  table: TableId
   /** The replica identity's columns, without those that are NULL. */
   oldRow?: TextRow
   newRow?: TextRow
@@ -29,9 +26,9 @@ export function parseChange(line: string): DecodedChange[] {
   if (!start) throw unreadable()
   const op = action.toLowerCase() as Change['op']
   const rows = op === 'truncate' ? { unchanged: [] } : parseRows(line, start.length, op)
-  return [...names.matchAll(tableNames)].map(([, schemaName = '', table = '']) => ({
+  return [...names.matchAll(tableNames)].map(([, schema = '', table = '']) => ({
     op,
-    table: { schemaName: unquote(schemaName), name: unquote(table) },
+    table: { schema: unquote(schema), name: unquote(table) },
     ...rows,
   }))
 }
@@ -39,18 +36,18 @@ export function parseChange(line: string): DecodedChange[] {
 function parseRows(line: string, start: number, op: Change['op']) {
   const rows: Pick<DecodedChange, 'oldRow' | 'newRow' | 'unchanged'> = { unchanged: [] }
   if (line.slice(start) === ' (no-tuple-data)') return rows
-  let side: 'oldRow' | 'newRow' = op === 'delete' ? 'oldRow' : 'newRow'
+  let section: 'oldRow' | 'newRow' = op === 'delete' ? 'oldRow' : 'newRow'
   let row: TextRow = {}
-  rows[side] = row
+  rows[section] = row
   for (let at = start; at < line.length; ) {
     label.lastIndex = at
-    const [matched, section, column = ''] = label.exec(line) ?? []
+    const [matched, heading, column = ''] = label.exec(line) ?? []
     if (!matched) throw unreadable()
     at += matched.length
-    if (section) {
-      side = section === 'old-key' ? 'oldRow' : 'newRow'
+    if (heading) {
+      section = heading === 'old-key' ? 'oldRow' : 'newRow'
       row = {}
-      rows[side] = row
+      rows[section] = row
       continue
     }
     const token = line.slice(at, valueEnd(line, at))
@@ -78,11 +75,7 @@ function valueEnd(line: string, start: number): number {
 
 function textOf(token: string): string | null {
   if (token === 'null') return null
-  return token.endsWith("'") ? token.slice(token.indexOf("'") + 1, -1).replaceAll("''", "'") : token
-}
-
-function unquote(identifier: string): string {
-  return identifier.startsWith('"') ? identifier.slice(1, -1).replaceAll('""', '"') : identifier
+  return token.endsWith("'") ? unquote(token.slice(token.indexOf("'")), "'") : token
 }
 
 function unreadable(): CdcError {

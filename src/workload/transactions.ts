@@ -1,3 +1,4 @@
+import pLimit, { type LimitFunction } from 'p-limit'
 import type { ChangeSet } from '../model/changes.js'
 import { CdcError } from '../model/errors.js'
 import type { PostgresCatalog, PostgresClient, PostgresTable } from '../stores/postgres/catalog.js'
@@ -81,24 +82,17 @@ async function commit(
 }
 
 /** Postgres's code for the error, or for its cause. */
-export function sqlState(error: unknown): string {
+function sqlState(error: unknown): string {
   const { code, cause } = error as { code?: unknown; cause?: unknown }
   return typeof code === 'string' ? code : cause ? sqlState(cause) : ''
 }
 
 // A write holds two connections and a slot, so any number at once would exhaust both.
 const mostAtOnce = 4
-const queues = new WeakMap<PostgresCatalog, { running: number; waiting: (() => void)[] }>()
+const limits = new WeakMap<PostgresCatalog, LimitFunction>()
 
-async function inTurn<T>(db: PostgresCatalog, run: () => Promise<T>): Promise<T> {
-  const queue = queues.get(db) ?? { running: 0, waiting: [] }
-  queues.set(db, queue)
-  while (queue.running === mostAtOnce) await new Promise<void>((wake) => queue.waiting.push(wake))
-  queue.running++
-  try {
-    return await run()
-  } finally {
-    queue.running--
-    queue.waiting.shift()?.()
-  }
+function inTurn<T>(db: PostgresCatalog, run: () => Promise<T>): Promise<T> {
+  const limit = limits.get(db) ?? pLimit(mostAtOnce)
+  limits.set(db, limit)
+  return limit(run)
 }

@@ -54,11 +54,8 @@ export function generateValue(faker: Faker, request: ValueRequest): string | und
       return String(faker.datatype.boolean())
     case 'text': {
       const needed = excluded.includes('') || request.isKey ? Math.max(least, 1) : least
-      return generateText(
-        faker,
-        { ...request, least: needed, most: Math.min(most, type.length ?? most) },
-        onValue,
-      )
+      const lengths = { least: needed, most: Math.min(most, type.length ?? most) }
+      return generateText(faker, { ...request, ...lengths }, onValue)
     }
     case 'uuid':
       return faker.string.uuid()

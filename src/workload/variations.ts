@@ -6,6 +6,7 @@ import { guessValue, picker } from './guesses.js'
 import { patternsAmong } from './patterns.js'
 import { generateRow } from './row-values.js'
 import type { WriteSession } from './session.js'
+import { columnNames, only, without } from './statements.js'
 import { sampleRows } from './stored-rows.js'
 import type { TableRules } from './table-rules.js'
 
@@ -27,9 +28,7 @@ export async function varier(session: WriteSession, table: TableRules, lessons: 
   const afresh = { ...lessons, taken: new Set(table.columns.map(({ name }) => name)) }
 
   function generated(row: TextRow, some: Column[]): TextRow {
-    const known = Object.fromEntries(
-      Object.entries(row).filter(([name]) => !some.some((c) => c.name === name)),
-    )
+    const known = without(row, columnNames(some))
     return generateRow(faker, table, { columns: some, known, inserting: false, lessons: afresh })
   }
 
@@ -67,9 +66,7 @@ export async function varier(session: WriteSession, table: TableRules, lessons: 
     (row, columns) => {
       const example = pick(examples)
       if (!example) return generated(row, columns)
-      return Object.fromEntries(
-        columns.filter((c) => !isUnique(c)).map(({ name }) => [name, example[name] ?? null]),
-      )
+      return only(example, columnNames(columns.filter((column) => !isUnique(column))))
     },
     ...[1, 1, 1, 2, 3, table.columns.length].map(withGuesses),
   ]

@@ -1,8 +1,10 @@
+import { sum } from '../../model/collections.js'
 import { CdcError } from '../../model/errors.js'
+import type { Verdict } from '../../model/results.js'
 import type { Column } from '../../model/schema.js'
 import { counted } from '../../model/wording.js'
 import { type Dialect, isNumeral } from '../../stores/sql/session.js'
-import type { Probe, Verdict } from '../probe.js'
+import type { Probe } from '../probe.js'
 import { findOffenders } from './offenders.js'
 
 export type Accepted = string | number | bigint | boolean
@@ -27,12 +29,16 @@ export async function acceptedValues(probe: Probe, lists: Record<string, Accepte
     status: faults.length > 0 ? 'fail' : 'ok',
     message: faults.join('; ') || `only accepted values in ${Object.keys(lists).join(', ')}`,
     metrics: {
-      unaccepted: found.reduce((sum, { values }) => sum + values, 0),
-      unaccepted_rows: found.reduce((sum, { rows }) => sum + rows, 0),
+      unaccepted: sum(found.map(({ values }) => values)),
+      unaccepted_rows: sum(found.map(({ rows }) => rows)),
     },
     findings: found.flatMap(({ findings }) => findings),
   }
 }
+
+const plainText = { type: { kind: 'text' }, nativeType: 'text' } as const
+const among = (sql: string, literals: string[]) =>
+  `min(CASE WHEN ${sql} IN (${literals.join(', ')}) THEN 1 ELSE 0 END) = 1`
 
 function isAmong(dialect: Dialect, column: Column, accepted: Accepted[]): string {
   const { type } = column
@@ -50,18 +56,8 @@ function isAmong(dialect: Dialect, column: Column, accepted: Accepted[]): string
       `'${column.name}' is ${column.nativeType}, so it cannot hold the accepted value '${misfit}'.`,
     )
   }
-  const among = (sql: string, literals: string[]) =>
-    `min(CASE WHEN ${sql} IN (${literals.join(', ')}) THEN 1 ELSE 0 END) = 1`
   if (type.kind === 'boolean') return among(name, texts)
-  if (type.kind !== 'text' && type.kind !== 'enum') {
-    return among(
-      name,
-      texts.map((text) => dialect.literal(text, column)),
-    )
-  }
-  const plain = { type: { kind: 'text' }, nativeType: 'text' } as const
-  return among(
-    dialect.exactly?.(column) ?? dialect.asText(name),
-    texts.map((text) => dialect.literal(text, plain)),
-  )
+  const isText = type.kind === 'text' || type.kind === 'enum'
+  const literals = texts.map((text) => dialect.literal(text, isText ? plainText : column))
+  return among(isText ? (dialect.exactly?.(column) ?? dialect.asText(name)) : name, literals)
 }

@@ -2,9 +2,10 @@ import { existsSync } from 'node:fs'
 import { canHold } from '../../compare/can-hold.js'
 import { readContract, writeContract } from '../../config/contract-file.js'
 import { CdcError } from '../../model/errors.js'
+import type { Verdict } from '../../model/results.js'
 import type { Column, TableSchema } from '../../model/schema.js'
 import { counted } from '../../model/wording.js'
-import type { Probe, Verdict } from '../probe.js'
+import type { Probe } from '../probe.js'
 
 export interface ContractOptions {
   file: string

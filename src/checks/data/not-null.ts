@@ -1,6 +1,7 @@
+import type { Verdict } from '../../model/results.js'
 import type { Column } from '../../model/schema.js'
 import { counted } from '../../model/wording.js'
-import type { Probe, Verdict } from '../probe.js'
+import type { Probe } from '../probe.js'
 
 export async function countNulls(
   probe: Probe,

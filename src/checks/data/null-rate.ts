@@ -1,9 +1,11 @@
 import type { CheckOptions } from '../../config/monitor-checks.js'
+import type { Side } from '../../model/comparison.js'
+import type { Verdict } from '../../model/results.js'
 import { counted } from '../../model/wording.js'
 import { withCaveats } from '../caveats.js'
-import { rounded, skipped, type Verdict } from '../probe.js'
+import { rounded, skipped } from '../probe.js'
 import { countNulls } from './not-null.js'
-import { caveatsOf, type Probes, sharedColumns } from './probes.js'
+import { caveatsOf, columnsOn, type Probes, sharedColumns } from './probes.js'
 
 export async function nullRate(
   probes: Probes,
@@ -14,11 +16,7 @@ export async function nullRate(
     return Array.isArray(names) || !(options.transform || options.masked)
   })
   if (columns.length === 0) return skipped('the tables have no column in common')
-  const count = (side: 'source' | 'target') =>
-    countNulls(
-      probes[side],
-      columns.map((column) => column[side]),
-    )
+  const count = (side: Side) => countNulls(probes[side], columnsOn(side, columns))
   const [source, target] = await Promise.all([count('source'), count('target')])
   const [ourRows, theirRows] = [Math.max(source.rows, 1), Math.max(target.rows, 1)]
   const rates = columns.map(({ name }, at) => {

@@ -1,5 +1,5 @@
 import { type Caveats, findColumn, type PlannedColumn, planColumns, renamedIn } from '../../compare/plan.js'
-import type { DiffOptions } from '../../model/comparison.js'
+import type { DiffOptions, Side } from '../../model/comparison.js'
 import { CdcError } from '../../model/errors.js'
 import type { Column } from '../../model/schema.js'
 import type { Probe } from '../probe.js'
@@ -12,6 +12,8 @@ export interface Probes {
 }
 
 export type Shared = PlannedColumn & { source: Column; target: Column }
+
+export const columnsOn = (side: Side, columns: Shared[]): Column[] => columns.map((column) => column[side])
 
 export function plannedColumns({ source, target, options }: Probes): PlannedColumn[] {
   return planColumns(source.schema, target.schema, options).columns.filter(({ ignored }) => !ignored)
@@ -43,4 +45,9 @@ export function sharedColumn(probes: Probes, name: string): Shared {
 /** Rules serve many tables, so a name that is not one of these columns is passed over. */
 export function knownNames(columns: Column[], names: string[] = []): string[] {
   return names.flatMap((name) => findColumn(columns, name, true)?.name ?? [])
+}
+
+/** The columns that the pair ignores, and those of the source's that one check ignores too. */
+export function ignoredWith({ source, options }: Probes, names?: string[]): string[] {
+  return [...(options.ignoreColumns ?? []), ...knownNames(source.schema.columns, names)]
 }

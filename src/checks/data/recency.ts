@@ -1,6 +1,7 @@
 import type { Encoding } from '../../model/comparison.js'
 import { CdcError } from '../../model/errors.js'
-import { type Probe, rounded, skipped, type Verdict } from '../probe.js'
+import type { Verdict } from '../../model/results.js'
+import { type Probe, rounded, skipped } from '../probe.js'
 import { isTime, minutesBetween, newest, timeColumn } from './newest.js'
 
 export interface RecencyOptions {

@@ -2,11 +2,11 @@ import { compareTables } from '../../compare/compare-tables.js'
 import { totalsBy } from '../../compare/totals.js'
 import { nameCauses } from '../../diagnose/causes.js'
 import type { DiffOptions } from '../../model/comparison.js'
+import type { Verdict } from '../../model/results.js'
+import { isAboutSchema } from '../../model/results.js'
 import { counted, showNumber } from '../../model/wording.js'
-import { isAboutSchema } from '../../report/redact.js'
 import { type Snapshot, type Table, withSnapshot } from '../../stores/store.js'
 import { withCaveats } from '../caveats.js'
-import type { Verdict } from '../probe.js'
 import { inTurn } from '../turns.js'
 
 export interface RegressionOptions extends DiffOptions {

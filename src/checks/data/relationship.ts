@@ -1,11 +1,11 @@
 import { compareTables } from '../../compare/compare-tables.js'
 import { CdcError } from '../../model/errors.js'
-import type { Finding } from '../../model/results.js'
+import type { Finding, Verdict } from '../../model/results.js'
 import { quoteName } from '../../model/sql.js'
 import { counted } from '../../model/wording.js'
 import { liveCondition } from '../../stores/duckdb/live-rows.js'
 import type { Table } from '../../stores/store.js'
-import type { Probe, Verdict } from '../probe.js'
+import type { Probe } from '../probe.js'
 import { inTurn } from '../turns.js'
 
 /** Every value of the child's columns is in a live row of the parent, which may be in another store. */

@@ -1,5 +1,6 @@
+import type { Verdict } from '../../model/results.js'
 import { counted } from '../../model/wording.js'
-import { type Probe, skipped, type Verdict } from '../probe.js'
+import { type Probe, skipped } from '../probe.js'
 import { findOffenders } from './offenders.js'
 
 /** No two rows agree in all of the columns. As in SQL, a NULL agrees with nothing. */

@@ -1,6 +1,7 @@
+import type { Verdict } from '../../model/results.js'
 import { counted, showNumber } from '../../model/wording.js'
 import { filterNote } from '../caveats.js'
-import type { Probe, Verdict } from '../probe.js'
+import type { Probe } from '../probe.js'
 
 /** The number of live rows, bounds included. `where` is in the store's own SQL. */
 export async function volume(

@@ -1,28 +1,27 @@
 import { poll } from '../../clients/poll.js'
 import { findingsPerKind } from '../../compare/join.js'
-import { TableNotFoundError } from '../../model/errors.js'
+import { groupBy } from '../../model/collections.js'
 import type { CheckResult, Finding } from '../../model/results.js'
+import { type CheckNames, isAboutRow } from '../../model/results.js'
 import { counted, showDuration } from '../../model/wording.js'
 import type { BarrierResult } from '../../pipeline/barrier.js'
-import { type Table, withSnapshot } from '../../stores/store.js'
 import { observe, type Question } from '../observe.js'
 import type { TablePair } from '../pair.js'
+import { exists } from '../pair.js'
 import type { Route } from '../route.js'
 import { errorResult, limitsOf, notCaughtUp, type Settled, settleBy } from '../settle.js'
-import { type Allowance, isAboutRow, lookAt, type Watched, watch } from './watch.js'
-
-type Names = Pick<CheckResult, 'check' | 'pair'>
+import { type Allowance, lookAt, type Watched, watch } from './watch.js'
 
 const usualPatience = 30_000
 
 /** `settle`, for tables that are being written. It never throws. */
-export async function settleLive(names: Names, pair: TablePair, question: Question): Promise<CheckResult> {
-  if (pair.wait.within !== undefined) {
-    return errorResult(
-      names,
-      '`within` times one change, and with `live` there is no last one. Set `timeout` instead.',
-    )
-  }
+export async function settleLive(
+  names: CheckNames,
+  pair: TablePair,
+  question: Question,
+): Promise<CheckResult> {
+  const conflict = '`within` times one change, and with `live` there is no last one. Set `timeout` instead.'
+  if (pair.wait.within !== undefined) return errorResult(names, conflict)
   return settleBy(names, pair.wait, {
     barrier: (route) => byBarrier(route, pair, question),
     polling: (noBarrier) => byPolling(pair, question, noBarrier?.showsLag ? pair.wait.route : undefined),
@@ -33,11 +32,8 @@ export async function settleLive(names: Names, pair: TablePair, question: Questi
 async function byPolling(pair: TablePair, question: Question, route?: Route): Promise<Settled> {
   const started = Date.now()
   const { timeout: ms = usualPatience, latest = Number.POSITIVE_INFINITY, once } = pair.wait
-  if (!once)
-    await poll(() => exists(pair.target), Boolean, {
-      deadline: Math.min(Date.now() + ms, latest),
-      every: 100,
-    })
+  const deadline = Math.min(started + ms, latest)
+  if (!once) await poll(() => exists(pair.target), Boolean, { deadline, every: 100 })
   const verdict = await judge(pair, question, { ms, isOver: () => Date.now() >= latest })
   if (route && !once && verdict.status !== 'ok') {
     const reached = await route.stages.pass({
@@ -49,13 +45,6 @@ async function byPolling(pair: TablePair, question: Question, route?: Route): Pr
   }
   if (!verdict.findings.some(isAboutRow)) return verdict
   return { ...verdict, message: `${verdict.message} They stayed so for ${showDuration(ms)}.` }
-}
-
-function exists(table: Table): Promise<boolean> {
-  return withSnapshot(table, async () => true).catch((error: unknown) => {
-    if (error instanceof TableNotFoundError) return false
-    throw error
-  })
 }
 
 async function byBarrier(route: Route, pair: TablePair, question: Question): Promise<Settled> {
@@ -126,9 +115,7 @@ export function inFlight(pending: number, unsettled: number): string {
 }
 
 export function sampleOf(findings: Finding[]): Finding[] {
-  const kinds = [...new Set(findings.map(({ kind }) => kind))]
-  return kinds.flatMap((kind) => {
-    const alike = findings.filter((finding) => finding.kind === kind)
-    return alike.some(isAboutRow) ? alike.slice(0, findingsPerKind) : alike
-  })
+  return [...groupBy(findings, ({ kind }) => kind).values()].flatMap((alike) =>
+    isAboutRow(alike[0]) ? alike.slice(0, findingsPerKind) : alike,
+  )
 }

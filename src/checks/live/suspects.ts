@@ -1,8 +1,9 @@
 // Tells rows that are on their way from rows that are wrong, by how their differences change from look to look.
+import type { Side } from '../../model/comparison.js'
 import type { Finding } from '../../model/results.js'
 import { exactJson } from '../../model/values.js'
 
-type Sides = Record<'source' | 'target', string>
+type Sides = Record<Side, string>
 
 /** One difference in a row: a column's, or that of the row's being there. */
 interface Doubt extends Sides {

@@ -1,7 +1,8 @@
 import { poll } from '../../clients/poll.js'
 import { type Comparison, type ComparisonRequest, compareTables } from '../../compare/compare-tables.js'
 import { isAbridged } from '../../compare/long-values.js'
-import type { DiffMetrics, Finding } from '../../model/results.js'
+import type { Finding } from '../../model/results.js'
+import { differingRows, isAboutRow, type RowCounts, rowsIn } from '../../model/results.js'
 import type { TableSchema } from '../../model/schema.js'
 import type { Row } from '../../model/values.js'
 import { showNumber } from '../../model/wording.js'
@@ -28,11 +29,8 @@ export interface Watched extends Comparison {
   undecided?: string
 }
 
-const rowKinds = ['missing', 'extra', 'changed', 'duplicate'] as const
 const mostSuspects = 10_000
 const tooMany = `More than ${showNumber(mostSuspects)} rows differ, which is too many to follow.`
-
-export const isAboutRow = ({ kind }: Finding): boolean => rowKinds.some((one) => one === kind)
 
 /** One comparison, of these keys or of all, that reads the source before the target. */
 export type CompareOnce = (request: Pick<ComparisonRequest, 'keys' | 'limit'>) => Promise<Comparison>
@@ -60,7 +58,7 @@ export async function watch(
   /** Changes made after the first look. Unless they arrive, nothing shows that the earlier ones are lost. */
   let witnesses: Finding[] | undefined = patience.caughtUpTo ? [] : undefined
   let latest = rows
-  let seen = new Map(rows.map((finding) => [idOf(finding), finding]))
+  let seen = byId(rows)
   let settledAt = 0
   let wrong: Finding[] = []
   let undecided: string | undefined
@@ -81,7 +79,7 @@ export async function watch(
       return
     }
     latest = again.findings.filter(isAboutRow)
-    seen = new Map(latest.map((finding) => [idOf(finding), finding]))
+    seen = byId(latest)
     if (isWide)
       witnesses = [...seen].flatMap(([id, finding]) => (suspects.has(id) ? [] : finding)).slice(0, 1000)
     for (const suspect of watched) {
@@ -122,37 +120,25 @@ export async function watch(
 
   const findings = [...first.findings.filter((finding) => !isAboutRow(finding)), ...wrong]
   const metrics = { ...first.metrics, ...countsOf(wrong) }
-  const pending =
-    total(first.metrics) - total(metrics) - (undecided ? 0 : total(first.metrics) - total(countsOf(rows)))
-  return {
-    ...first,
-    equal: findings.length === 0 && !undecided,
-    findings,
-    metrics,
-    pending,
-    unsettled,
-    undecided,
-  }
+  // Differences past the limit of findings were not followed, so they are in flight only if nothing was decided.
+  const pending = differingRows(undecided ? first.metrics : countsOf(rows)) - differingRows(metrics)
+  const equal = findings.length === 0 && !undecided
+  return { ...first, equal, findings, metrics, pending, unsettled, undecided }
 }
 
-type Counts = Pick<DiffMetrics, (typeof rowKinds)[number]>
-
-const total = (counts: Counts) => rowKinds.reduce((sum, kind) => sum + counts[kind], 0)
-
-export function countsOf(findings: Finding[]): Counts {
+export function countsOf(findings: Finding[]): RowCounts {
   const counts = { missing: 0, extra: 0, changed: 0, duplicate: 0 }
-  for (const { kind, count } of findings.filter(isAboutRow)) {
-    // Without a key, one finding stands for all the surplus copies of a row.
-    const isSurplus = count && (kind === 'missing' || kind === 'extra')
-    counts[kind as keyof Counts] += isSurplus ? Math.abs(count.source - count.target) : 1
-  }
+  for (const finding of findings.filter(isAboutRow))
+    counts[finding.kind as keyof RowCounts] += rowsIn(finding)
   return counts
 }
+
+const byId = (findings: Finding[]) => new Map(findings.map((finding) => [idOf(finding), finding]))
 
 /** Whether every row that differs has its finding. */
 function isWhole({ findings, metrics }: Comparison): boolean {
   const isUnpaired = findings.some(({ kind }) => kind === 'missing_table' || kind === 'row_count')
-  return !isUnpaired && total(countsOf(findings)) >= total(metrics)
+  return !isUnpaired && differingRows(countsOf(findings)) >= differingRows(metrics)
 }
 
 /** A key that failed to find its row would pass for settled, so only plain ones narrow a look. */

@@ -49,14 +49,19 @@ export function tableNamed(catalog: Catalog, name: string | TableName, { ignoreC
   return ignoreCase ? tableInAnyCase(catalog, catalog.table(name)) : catalog.table(name)
 }
 
+/** The tables of all of its schemas. */
+export async function listedTables(catalog: Catalog): Promise<Table[]> {
+  const names = (await catalog.schemas?.())?.flatMap(({ tables }) => tables) ?? (await catalog.tables())
+  return names.map((name) => catalog.table(name))
+}
+
 /** The table of this name in any letter case. It is looked for at each read, as it may not exist yet. */
 function tableInAnyCase(catalog: Catalog, asked: Table): Table {
   const textOf = (table: Table) => qualified(nameOf(table))
   async function find(): Promise<Table> {
-    const listed = (await catalog.schemas?.())?.flatMap(({ tables }) => tables) ?? (await catalog.tables())
-    const alike = listed
-      .map((name) => catalog.table(name))
-      .filter((table) => textOf(table).toLowerCase() === textOf(asked).toLowerCase())
+    const alike = (await listedTables(catalog)).filter(
+      (table) => textOf(table).toLowerCase() === textOf(asked).toLowerCase(),
+    )
     if (alike.some((table) => textOf(table) === textOf(asked))) return asked
     if (alike.length < 2) return alike[0] ?? asked
     throw new CdcError(

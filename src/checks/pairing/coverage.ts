@@ -3,12 +3,15 @@
 import { nearest } from '../../config/nearest.js'
 import type { CdcOptions } from '../../config/options.js'
 import { namesTable, optionsFor } from '../../config/tables.js'
-import { CdcError, TableNotFoundError } from '../../model/errors.js'
+import { groupBy } from '../../model/collections.js'
+import { CdcError } from '../../model/errors.js'
 import type { CheckResult } from '../../model/results.js'
+import { resultOf } from '../../model/results.js'
 import { qualified, type TableId } from '../../model/table-id.js'
 import { counted, listed } from '../../model/wording.js'
-import { type Catalog, type ListedSchema, type Table, withSnapshot } from '../../stores/store.js'
-import { nameOf } from './counterparts.js'
+import type { Catalog, ListedSchema } from '../../stores/store.js'
+import { exists } from '../pair.js'
+import { listedTables, nameOf } from './counterparts.js'
 
 export interface LeftOut {
   /** A table's name or, for a schema that only the target has, the schema's. */
@@ -53,26 +56,14 @@ export function coverageOf(all: ListedSchema[], rules: CoverageRules): Coverage 
 /** Options for a misspelt table, such as its mask, would be dropped without a word. */
 export async function assertNamesMatch(option: string, names: string[], source: Catalog): Promise<void> {
   if (names.length === 0) return
-  const tables = (await source.schemas?.())?.flatMap(({ tables }) => tables) ?? (await source.tables())
-  const known = tables.map((name) => source.table(name))
+  const known = await listedTables(source)
   for (const name of names) {
     const table = source.table(name)
+    // A view or a partition is not listed, and can be compared all the same.
     if (known.some(({ address }) => address === table.address) || (await exists(table))) continue
-    throw noMatch(
-      option,
-      'table',
-      name,
-      known.map((other) => qualified(nameOf(other))),
-    )
+    const others = known.map((other) => qualified(nameOf(other)))
+    throw noMatch(option, 'table', name, others)
   }
-}
-
-/** A view or a partition is not listed, and can be compared all the same. */
-function exists(table: Table): Promise<boolean> {
-  return withSnapshot(table, async () => true).catch((error: unknown) => {
-    if (error instanceof TableNotFoundError) return false
-    throw error
-  })
 }
 
 const mostNamesShown = 20
@@ -86,20 +77,11 @@ function noMatch(option: string, noun: string, name: string, known: string[]): C
 /** No result, or one that names all that was left out. It decides nothing. */
 export function leftOutResults(pair: string, leftOut: LeftOut[]): CheckResult[] {
   if (leftOut.length === 0) return []
-  const sentences = [...new Set(leftOut.map(({ reason }) => reason))].map((reason) => {
-    const names = leftOut.filter((item) => item.reason === reason).map(({ name }) => name)
+  const sentences = [...groupBy(leftOut, ({ reason }) => reason)].map(([reason, alike]) => {
+    const names = alike.map(({ name }) => name)
     const count = names.length > mostNamesShown ? ` (${counted(names.length, 'table')})` : ''
     return `${listed(names, mostNamesShown)}${count}: left out, as ${reason}.`
   })
-  return [
-    {
-      check: 'left_out',
-      pair,
-      status: 'skipped',
-      message: sentences.join(' '),
-      metrics: { left_out: leftOut.map(({ name }) => name) },
-      findings: [],
-      evidence: 'polled',
-    },
-  ]
+  const metrics = { left_out: leftOut.map(({ name }) => name) }
+  return [resultOf({ check: 'left_out', pair }, { status: 'skipped', message: sentences.join(' '), metrics })]
 }

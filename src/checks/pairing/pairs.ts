@@ -110,6 +110,7 @@ export async function pairOf(source: Operand<Table>, target: Operand, terms: Ter
   const isFixed =
     [source, target].every((side) => side.literal || side.sourceOf) && (source.literal || target.literal)
   const name = nameOf(source.store)
+  const { timeout, within } = options
   return {
     name: name.schema === undefined ? name.name : qualified(name),
     label: `${labelOf(source)} → ${labelOf(counterpart)}`,
@@ -117,13 +118,7 @@ export async function pairOf(source: Operand<Table>, target: Operand, terms: Ter
     target: counterpart.store,
     options,
     isFromSource: harness !== undefined,
-    wait: {
-      timeout: options.timeout,
-      within: options.within,
-      latest: terms.latest,
-      once: terms.once ?? isFixed,
-      route,
-    },
+    wait: { timeout, within, latest: terms.latest, once: terms.once ?? isFixed, route },
   }
 }
 
@@ -131,7 +126,7 @@ export function sourceId({ store, sourceOf }: Operand<Table>): TableId | undefin
   return sourceOf && idOf(store as PostgresTable)
 }
 
-function labelOf(side: Operand<Table>): string {
+export function labelOf(side: Operand<Table>): string {
   const id = sourceId(side)
   return id ? qualified(id) : side.store.address
 }

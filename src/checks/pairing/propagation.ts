@@ -1,4 +1,5 @@
 import type { ChangeSet, Transaction } from '../../model/changes.js'
+import { changedTables, changeSetOf, changesTo } from '../../model/changes.js'
 import { CdcError } from '../../model/errors.js'
 import type { CheckResult } from '../../model/results.js'
 import { type Catalog, isCatalog } from '../../stores/store.js'
@@ -13,8 +14,7 @@ export async function checkPropagation(
   target: Operand,
   terms: Terms,
 ): Promise<CheckResult[]> {
-  const changes = transactions.flatMap((transaction) => transaction.changes)
-  const checks = tablesToCheck([...new Set(changes.map(({ table }) => table))], target).map(async (name) => {
+  const checks = tablesToCheck(changedTables(changeSetOf(transactions).changes), target).map(async (name) => {
     const pair = await pairOf({ ...source, store: source.store.table(name) }, target, terms)
     return propagationIn(pair, name, transactions)
   })
@@ -27,9 +27,8 @@ export function propagationIn(
   name: string,
   transactions: Transaction[],
 ): Promise<CheckResult> {
-  const ownOf = ({ changes }: Transaction) => changes.filter(({ table }) => table === name)
-  const last = transactions.findLast((transaction) => ownOf(transaction).length > 0)
-  return propagated(pair, transactions.flatMap(ownOf), last?.committedAt ?? Date.now())
+  const own = changesTo([name], transactions)
+  return propagated(pair, own.changes, own.transactions.at(-1)?.committedAt ?? Date.now())
 }
 
 function tablesToCheck(changed: string[], { store }: Operand): string[] {

@@ -1,5 +1,6 @@
 import { basename, dirname, join } from 'node:path'
 import type { CdcOptions } from '../../config/options.js'
+import { groupBy } from '../../model/collections.js'
 import { qualified, relativeTo } from '../../model/table-id.js'
 import { inRunOrder, withoutDownSections } from '../../stack/init/migrations.js'
 import { databaseNamedBy, databaseOf, namesPostgres, statementsIn } from './dialects.js'
@@ -67,12 +68,10 @@ const isVersioned = (path: string) =>
   /^([vb]?\d|R__|(before|after)(Each)?Migrate)/i.test(basename(hasOwnFolder(path) ? dirname(path) : path))
 
 function sqlFolders(project: ProjectSurvey): [string, FoundScript[]][] {
-  const folders = new Map<string, string[]>()
-  for (const path of project.files.filter((name) => /\.sql$/i.test(name)))
-    folders.set(folderOf(path), [...(folders.get(folderOf(path)) ?? []), path])
-  return [...folders].map(([folder, paths]) => [
+  const paths = project.files.filter((name) => /\.sql$/i.test(name))
+  return [...groupBy(paths, folderOf)].map(([folder, own]) => [
     folder,
-    inRunOrder(paths).map((path) => scriptAt(project, path)),
+    inRunOrder(own).map((path) => scriptAt(project, path)),
   ])
 }
 
@@ -102,13 +101,8 @@ function schemasIn(project: ProjectSurvey, folder: string, scripts: FoundScript[
     const isWhole = below.length === versioned.length
     const init = isWhole ? folder : pathsOf(versioned)
     const provider = /provider\s*=\s*"(\w+)"/.exec(project.head(join(folder, 'migration_lock.toml')))?.[1]
-    const series = schemaOf(
-      `${toolOf(project, folder, versioned)} migrations`,
-      folder,
-      versioned,
-      init,
-      provider,
-    )
+    const kind = `${toolOf(project, folder, versioned)} migrations`
+    const series = schemaOf(kind, folder, versioned, init, provider)
     const remark = isWhole
       ? undefined
       : 'The folder has other scripts too, so they are listed one by one: add each new one.'
@@ -149,20 +143,14 @@ function schemaOf(
   if (other) return { ...found, remark: notPostgres(other) }
   const uses = (pattern: RegExp) => scripts.some(({ text }) => pattern.test(text))
   if (kind.startsWith('Flyway') && uses(/\$\{\w[\w.-]*\}/))
-    return {
-      ...found,
-      init: { files: init },
-      remark: 'Give the values of their placeholders in `init.placeholders`.',
-    }
+    return { ...found, init: { files: init }, remark: needsPlaceholders }
   if (kind.startsWith('Supabase') && uses(/\b(auth|storage|extensions)"?\.\W?\w/))
-    return {
-      ...found,
-      init,
-      remark: "They use Supabase's own schemas, so list a dump of those before them in `init`.",
-    }
+    return { ...found, init, remark: needsSupabase }
   return { ...found, init }
 }
 
+const needsPlaceholders = 'Give the values of their placeholders in `init.placeholders`.'
+const needsSupabase = "They use Supabase's own schemas, so list a dump of those before them in `init`."
 const notPostgres = (database: string) => `Written for ${database}, and the source must be Postgres.`
 
 function toolOf(project: ProjectSurvey, folder: string, scripts: FoundScript[]): string {
@@ -217,10 +205,6 @@ function railsSchema(project: ProjectSurvey, path: string): FoundSchema {
   // Loading drops tables, in further databases too, and only those of the test environment are there to be dropped.
   const load = ['env', 'RAILS_ENV=test', 'bin/rails', 'db:schema:load']
   const command = app === '.' ? load : ['sh', '-c', 'cd "./$0" && exec "$@"', app, ...load]
-  return {
-    ...found,
-    init: { command },
-    extensions,
-    remark: 'It needs Ruby and the gems installed, in CI too.',
-  }
+  const remark = 'It needs Ruby and the gems installed, in CI too.'
+  return { ...found, init: { command }, extensions, remark }
 }

@@ -75,10 +75,8 @@ export function setUp(root: string, ci?: CiService): SetupOutcome {
   if (ci === 'github') write(join(layout.repository, '.github/workflows/vitest-cdc.yml'), githubJob(layout))
   if (ci === 'circleci') {
     // CircleCI reads one file.
-    const [only, beside] = [
-      join(layout.repository, '.circleci/config.yml'),
-      join(layout.repository, '.circleci/vitest-cdc.yml'),
-    ]
+    const only = join(layout.repository, '.circleci/config.yml')
+    const beside = join(layout.repository, '.circleci/vitest-cdc.yml')
     const isTaken = existsSync(only)
     const hasJob = isTaken && readFileSync(only, 'utf8').includes('vitest-cdc')
     if (isTaken) outcome.leftAlone.push(relative(root, only))

@@ -1,7 +1,8 @@
 import { minutesBetween, newest, timeColumn } from '../../checks/data/newest.js'
 import { type Probes, sharedColumn } from '../../checks/data/probes.js'
-import { rounded, skipped, type Verdict } from '../../checks/probe.js'
+import { rounded, skipped } from '../../checks/probe.js'
 import type { CheckOptions } from '../../config/monitor-checks.js'
+import type { Verdict } from '../../model/results.js'
 
 /** How far the target's latest time is behind the source's. A quiet table is not late. */
 export async function freshness(probes: Probes, options: CheckOptions['freshness']): Promise<Verdict> {

@@ -1,7 +1,7 @@
-import { knownNames, type Probes } from '../../checks/data/probes.js'
-import type { Verdict } from '../../checks/probe.js'
+import { ignoredWith, type Probes } from '../../checks/data/probes.js'
 import { replicated } from '../../checks/replicated.js'
 import type { CheckOptions } from '../../config/monitor-checks.js'
+import type { Verdict } from '../../model/results.js'
 import { keyNames, usualRecheckSeconds } from './sampled-checksum.js'
 
 /** What `diff --live` does. */
@@ -9,10 +9,7 @@ export function fullDiff(probes: Probes, options: CheckOptions['full_diff']): Pr
   const { source, target } = probes
   const { where, recheck_seconds = usualRecheckSeconds } = options
   const key = keyNames(probes, options.key).map((name) => source.column(name).name)
-  const ignoreColumns = [
-    ...(probes.options.ignoreColumns ?? []),
-    ...knownNames(source.schema.columns, options.ignore_columns),
-  ]
+  const ignoreColumns = ignoredWith(probes, options.ignore_columns)
   return replicated({
     name: source.table.name,
     label: '',

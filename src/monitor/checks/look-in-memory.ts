@@ -1,9 +1,11 @@
 // Loading DuckDB costs more time and memory than all else that the usual checks do. A sample is small enough
 // to compare without it, by the same functions that define what is equal there.
 
+import { constantOne } from '../../checks/caveats.js'
 import type { Probes, Shared } from '../../checks/data/probes.js'
 import { type CompareOnce, countsOf } from '../../checks/live/watch.js'
 import { longValue, mayBeLong } from '../../compare/long-values.js'
+import type { Side } from '../../model/comparison.js'
 import type { Finding } from '../../model/results.js'
 import type { Value } from '../../model/values.js'
 import { liveSql } from '../../stores/sql/live.js'
@@ -15,15 +17,13 @@ import { parseDecimal } from '../../values/decimals.js'
 import { numberKinds } from '../../values/quantities.js'
 import type { ValueRules } from '../../values/reading.js'
 
-type SideName = 'source' | 'target'
-
 export interface Wanted {
   key: Shared[]
   /** The other columns to compare. */
   values: Shared[]
   keys: Value[][]
   /** The side that gave the keys. */
-  from: SideName
+  from: Side
 }
 
 /** `otherwise`, unless both tables are in databases that can look the keys up, and hold plain copies of no great length. */
@@ -32,13 +32,13 @@ export function lookInMemory(
   { key, values, keys, from }: Wanted,
   otherwise: CompareOnce,
 ): CompareOnce {
-  const lists = (side: SideName): KeyList[] =>
+  const lists = (side: Side): KeyList[] =>
     key.map((column, at) => ({
       column: column[side],
       from: column[from].type,
       values: keys.map((row) => row[at] ?? null),
     }))
-  const canLookUp = (side: SideName) => isInDatabase(probes[side].table) && lists(side).every(narrows)
+  const canLookUp = (side: Side) => isInDatabase(probes[side].table) && lists(side).every(narrows)
   const isExact = key.every(({ options }) => options.tolerance === undefined)
   const columns = [...key, ...values]
   if (!(canLookUp('source') && canLookUp('target') && isExact && columns.every(isPlain))) return otherwise
@@ -47,7 +47,7 @@ export function lookInMemory(
     JSON.stringify(key.map((column, at) => canonical(row[at] ?? null, readingOf(column))))
   const wanted = new Map(keys.map((row) => [idOf(row), row]))
 
-  async function read(side: SideName): Promise<Map<string, Value[][]>> {
+  async function read(side: Side): Promise<Map<string, Value[][]>> {
     const rows = await probes[side].query((session) => {
       const live = liveSql(session, probes[side])
       const outputs = columns.map((column) => outputOf(session, column[side]))
@@ -80,7 +80,7 @@ export function lookInMemory(
   }
 
   /** Other databases limit the size of a row themselves. */
-  async function hasLongValue(side: SideName): Promise<boolean> {
+  async function hasLongValue(side: Side): Promise<boolean> {
     const unbounded = values.map((column) => column[side]).filter(({ type }) => mayBeLong(type))
     if (unbounded.length === 0 || !('sqlName' in probes[side].table)) return false
     const rows = await probes[side].query((session) => {
@@ -90,11 +90,7 @@ export function lookInMemory(
         return `octet_length(${value}) > ${longValue}`
       })
       const clauses = `WHERE ${keyCondition(dialect, lists(side))} AND (${tests.join(' OR ')}) LIMIT 1`
-      return allRows(session, {
-        outputs: [{ sql: '1', type: { kind: 'integer', bits: 32 } }],
-        reads: [],
-        clauses,
-      })
+      return allRows(session, { outputs: [constantOne], reads: [], clauses })
     })
     return rows.length > 0
   }
@@ -108,7 +104,7 @@ export function lookInMemory(
     const findings = [...wanted]
       .sort(([, a], [, b]) => inKeyOrder(a, b))
       .flatMap(([id]) => findingsOf(ours.get(id) ?? [], theirs.get(id) ?? []))
-    const total = (rows: typeof ours) => [...rows.values()].reduce((sum, { length }) => sum + length, 0)
+    const total = (rows: typeof ours) => [...rows.values()].flat().length
     const metrics = { source_rows: total(ours), target_rows: total(theirs), ...countsOf(findings) }
     return { equal: findings.length === 0, metrics, findings, sourceSchema: probes.source.schema }
   }

@@ -1,7 +1,8 @@
 import { filterNote } from '../../checks/caveats.js'
 import type { Probes } from '../../checks/data/probes.js'
-import { type Probe, rounded, type Verdict } from '../../checks/probe.js'
+import { type Probe, rounded } from '../../checks/probe.js'
 import type { CheckOptions } from '../../config/monitor-checks.js'
+import type { Verdict } from '../../model/results.js'
 import { showNumber } from '../../model/wording.js'
 
 export async function rowDelta(

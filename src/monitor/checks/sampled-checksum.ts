@@ -1,6 +1,7 @@
 import { withCaveats } from '../../checks/caveats.js'
 import {
   caveatsOf,
+  columnsOn,
   knownNames,
   type Probes,
   plannedColumns,
@@ -9,12 +10,13 @@ import {
 } from '../../checks/data/probes.js'
 import { inFlight, sampleOf } from '../../checks/live/live.js'
 import { idOf } from '../../checks/live/suspects.js'
-import { isAboutRow, lookAt, watch } from '../../checks/live/watch.js'
-import { rounded, skipped, type Verdict } from '../../checks/probe.js'
+import { lookAt, watch } from '../../checks/live/watch.js'
+import { rounded, skipped } from '../../checks/probe.js'
 import { isCompared } from '../../compare/plan.js'
 import type { CheckOptions } from '../../config/monitor-checks.js'
 import { nameCauses } from '../../diagnose/causes.js'
-import type { DiffOptions } from '../../model/comparison.js'
+import type { DiffOptions, Side } from '../../model/comparison.js'
+import { type Finding, isAboutRow, type Verdict } from '../../model/results.js'
 import { exactJson, type Row, type Value } from '../../model/values.js'
 import { counted, showNumber } from '../../model/wording.js'
 import { narrowedTo } from '../../stores/sql/lookup.js'
@@ -23,10 +25,9 @@ import { lookInMemory } from './look-in-memory.js'
 import { anywhere, drawSample } from './sample.js'
 
 type SampleOptions = CheckOptions['sampled_checksum']
-type SideName = 'source' | 'target'
 
 /** Where each side's walk has got to. The check moves it on. */
-export type Walk = Partial<Record<SideName, number>>
+export type Walk = Partial<Record<Side, number>>
 
 export const usualRecheckSeconds = 10
 
@@ -40,16 +41,16 @@ export async function sampledChecksum(probes: Probes, options: SampleOptions, wa
   const declared = comparedAs(probes, key, values)
   const recent = { recent: size, mixed: Math.floor(size / 2), spread: 0 }[strategy]
 
-  async function compareFrom(side: SideName) {
+  async function compareFrom(side: Side) {
     walk[side] ??= anywhere()
     const drawn = await drawSample(probes[side], {
-      key: key.map((one) => one[side]),
+      key: columnsOn(side, key),
       size,
       recent,
       cursor: walk[side],
     })
     const plain = key.filter(({ options }) => Object.keys(options).every((name) => name === 'target'))
-    const narrowed = (to: SideName) =>
+    const narrowed = (to: Side) =>
       narrowedTo(
         probes[to].table,
         plain.map((column) => {
@@ -99,14 +100,7 @@ export async function sampledChecksum(probes: Probes, options: SampleOptions, wa
     pending: ours.pending + theirs.pending,
     mismatch_pct: rounded(percent, 2),
     drifted_columns: drifted,
-    example_keys: differing
-      .slice(-5)
-      .reverse()
-      .map((finding) =>
-        Object.values(finding.key ?? {})
-          .map(keyText)
-          .join(','),
-      ),
+    example_keys: differing.slice(-5).reverse().map(keyText),
   }
 
   const faults = [
@@ -126,12 +120,8 @@ export async function sampledChecksum(probes: Probes, options: SampleOptions, wa
   }
   // A sample that failed is drawn again, so that a fault does not pass for mended when the walk moves on.
   Object.assign(walk, isOver ? {} : { source: ours.cursor, target: theirs.cursor })
-  const verdict: Verdict = {
-    status: isOver ? 'fail' : 'ok',
-    message,
-    metrics,
-    findings: nameCauses(sampleOf(findings), probes.source.schema),
-  }
+  const sample = nameCauses(sampleOf(findings), probes.source.schema)
+  const verdict: Verdict = { status: isOver ? 'fail' : 'ok', message, metrics, findings: sample }
   return withCaveats(verdict, caveatsOf(probes, [...key, ...values].filter(isCompared)))
 }
 
@@ -172,16 +162,18 @@ function comparedAs(probes: Probes, key: Shared[], values: Shared[]): DiffOption
   return { ...probes.options, key: key.map(({ name }) => name), columns, ignoreColumns }
 }
 
-function sourceKey(key: Shared[], values: Value[], side: SideName): Row {
-  return Object.fromEntries(
-    key.map(({ name, source: { type }, options: { encoding } }, at) => {
-      const value = values[at] ?? null
-      return [
-        name,
-        side === 'source' ? value : decoded(value, { type, encoding, encoded: true, keepsOffset: true }),
-      ]
-    }),
-  )
+function sourceKey(key: Shared[], values: Value[], side: Side): Row {
+  const cells = key.map(({ name, source: { type }, options: { encoding } }, at) => {
+    const value = values[at] ?? null
+    if (side === 'source') return [name, value]
+    return [name, decoded(value, { type, encoding, encoded: true, keepsOffset: true })]
+  })
+  return Object.fromEntries(cells)
 }
 
-const keyText = (value: Value) => (typeof value === 'string' ? value : exactJson(value))
+function keyText({ key }: Finding): string {
+  const texts = Object.values(key ?? {}).map((value) =>
+    typeof value === 'string' ? value : exactJson(value),
+  )
+  return texts.join(',')
+}

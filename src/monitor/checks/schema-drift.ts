@@ -7,9 +7,10 @@ import {
   type Shared,
   sharedColumns,
 } from '../../checks/data/probes.js'
-import { type Probe, skipped, type Verdict } from '../../checks/probe.js'
+import { type Probe, skipped } from '../../checks/probe.js'
 import { canHold } from '../../compare/can-hold.js'
 import type { CheckOptions } from '../../config/monitor-checks.js'
+import type { Verdict } from '../../model/results.js'
 import type { Column, ColumnType } from '../../model/schema.js'
 import { counted } from '../../model/wording.js'
 import { liveCondition } from '../../stores/duckdb/live-rows.js'

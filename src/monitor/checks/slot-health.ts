@@ -1,6 +1,7 @@
-import { rounded, skipped, type Verdict } from '../../checks/probe.js'
+import { rounded, skipped } from '../../checks/probe.js'
 import type { CheckOptions } from '../../config/monitor-checks.js'
 import { suggestion } from '../../config/nearest.js'
+import type { Verdict } from '../../model/results.js'
 import { counted } from '../../model/wording.js'
 import type { PostgresCatalog } from '../../stores/postgres/catalog.js'
 import type { Catalog } from '../../stores/store.js'
@@ -40,15 +41,8 @@ export async function slotHealth(source: Catalog, options: CheckOptions['slot_he
     }))
 
   const absent = (wanted ?? []).filter((name) => !slots.some((slot) => slot.name === name))
-  const faults = isStandby
-    ? []
-    : absent.map(
-        (name) =>
-          `there is no slot ${name}${suggestion(
-            name,
-            found.map((row) => String(row.name)),
-          )}`,
-      )
+  const known = found.map((row) => String(row.name))
+  const faults = isStandby ? [] : absent.map((name) => `there is no slot ${name}${suggestion(name, known)}`)
   if (!wanted && slots.length === 0) faults.push('the database has no logical replication slot')
   const warnings = isStandby && absent.length > 0 ? [`${absent.join(', ')} not checked: ${elsewhere}`] : []
   for (const { name, active, wal_status, retained_bytes } of slots) {

@@ -1,6 +1,7 @@
 import { countNulls } from '../../checks/data/not-null.js'
-import { type Probe, rounded, skipped, type Verdict } from '../../checks/probe.js'
+import { type Probe, rounded, skipped } from '../../checks/probe.js'
 import type { CheckOptions } from '../../config/monitor-checks.js'
+import type { Verdict } from '../../model/results.js'
 import { counted, showNumber } from '../../model/wording.js'
 
 /** What one run measured of a table. */

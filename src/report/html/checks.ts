@@ -1,9 +1,9 @@
 import type { Cell, Finding } from '../../model/results.js'
+import { isAboutSchema, stallOf } from '../../model/results.js'
 import { counted, type Excerpt, excerpts, showDuration, showKey, showNumber } from '../../model/wording.js'
 import { byTable, type Fold, tableOf } from '../folding.js'
 import { type Group, groupFindings, headlineOf, showCount } from '../groups.js'
 import { type Markup, markup } from '../markup.js'
-import { isAboutSchema } from '../redact.js'
 import type { RunResult } from '../run.js'
 import { hasPassed, origin, statusWord } from '../summary.js'
 import { metricsView } from './metrics.js'
@@ -41,7 +41,7 @@ export function checkBody(result: RunResult): Markup {
     result.status !== 'skipped' && `evidence: ${result.evidence}`,
     result.ms !== undefined && showDuration(result.ms),
   ]
-  const stall = result.stages?.find(({ passed }) => !passed)
+  const stall = stallOf(result)
   return markup`<p class="message">${result.message}</p>
 ${stall && markup`<p class="bad note">✗ <b>${stall.stage}</b> ${stall.detail}</p>`}
 ${metricsView(result.metrics)}

@@ -1,3 +1,4 @@
+import { firstWrongHop, stallOf } from '../../model/results.js'
 import { counted } from '../../model/wording.js'
 import { type Markup, markup } from '../markup.js'
 import type { RunReport, RunResult } from '../run.js'
@@ -7,10 +8,8 @@ import { isFault } from '../summary.js'
 export function pipelineSection({ results, stages = [] }: RunReport): Markup | false {
   const hops = hopsOf(stages, results)
   const failures = results.filter(isFault)
-  const stalls = failures.map(({ stages }) => stages?.find(({ passed }) => !passed)?.stage)
-  const firstWrong = failures.flatMap(({ findings }) =>
-    findings.map(({ journey }) => journey?.find(({ ok }) => !ok)?.hop),
-  )
+  const stalls = failures.map((result) => stallOf(result)?.stage)
+  const firstWrong = failures.flatMap(({ findings }) => findings.map(firstWrongHop))
   const caughtUp = new Set(
     results.flatMap(({ stages = [] }) => stages.filter(({ passed }) => passed).map(({ stage }) => stage)),
   )

@@ -1,4 +1,6 @@
-import { counted } from '../../model/wording.js'
+import { groupBy } from '../../model/collections.js'
+import { stallOf } from '../../model/results.js'
+import { counted, shortened } from '../../model/wording.js'
 import { type Fold, tableOf } from '../folding.js'
 import { groupFindings } from '../groups.js'
 import { type Markup, markup } from '../markup.js'
@@ -10,10 +12,7 @@ import { checkBody, toneOf } from './checks.js'
 export function tablesSection(results: RunResult[], folds: Fold[]): Markup | false {
   const places = new Map(folds.flatMap((fold, place) => fold.map((result) => [result, place] as const)))
   const placeOf = (result: RunResult) => places.get(result) ?? folds.length
-  const tables = new Map<string, RunResult[]>()
-  for (const result of [...folds.flat(), ...results.filter(hasPassed)]) {
-    tables.set(tableOf(result), [...(tables.get(tableOf(result)) ?? []), result])
-  }
+  const tables = groupBy([...folds.flat(), ...results.filter(hasPassed)], tableOf)
 
   function row([table, own]: [string, RunResult[]]): Markup {
     const passes = own.filter(hasPassed)
@@ -40,10 +39,10 @@ export function tablesSection(results: RunResult[], folds: Fold[]): Markup | fal
 }
 
 function gist(result: RunResult): string {
-  const stall = result.stages?.find(({ passed }) => !passed)
+  const stall = stallOf(result)
   if (stall) return `stalled at ${stall.stage}`
   const causes = groupFindings(result).map(({ count, headline }) => `${count}: ${headline}`)
   const [line = ''] = result.message.split('\n')
   const text = causes.join('; ') || `${result.status === 'skipped' ? 'Skipped: ' : ''}${line}`
-  return text.length > 160 ? `${text.slice(0, 160)}…` : text
+  return shortened(text, 160)
 }

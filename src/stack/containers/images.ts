@@ -1,4 +1,5 @@
 import { stripVTControlCharacters } from 'node:util'
+import pLimit from 'p-limit'
 import { ImageName } from 'testcontainers'
 import { pipelineFile, pipelineFolder } from '../../config/package-files.js'
 import { CdcError, messageOf } from '../../model/errors.js'
@@ -25,7 +26,7 @@ export function createImages(
   { progress, signal }: RuntimeContext,
   plan: () => StackPlan,
 ): Images {
-  let builds: Promise<unknown> = Promise.resolve()
+  const inTurn = pLimit(1)
 
   // Testcontainers remembers the answer, but an image can be pruned under a warm stack.
   const exists = (image: string): Promise<boolean> =>
@@ -51,9 +52,7 @@ export function createImages(
     const image = `localhost/vitest-cdc/${recipe.target ?? 'jar'}:${shortHash([recipe, src.map(pipelineFile)])}`
     if (await exists(image)) return image
     // In turn, so that each finds the stages that they share in the engine's cache.
-    const turn = builds.then(async () => (await exists(image)) || build(recipe, image, src))
-    builds = turn.catch(() => {})
-    await turn
+    await inTurn(async () => (await exists(image)) || build(recipe, image, src))
     return image
   }
 

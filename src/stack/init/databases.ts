@@ -58,6 +58,20 @@ const tableSql = `
     SELECT FROM pg_depend WHERE classid = 'pg_class'::regclass AND objid = c.oid AND deptype = 'e')
   LIMIT 1`
 
+/** This process's environment, for a program that is to connect to `url` by libpq's variables. */
+export function environmentFor(url: string) {
+  const { hostname, port, username, password, pathname } = new URL(url)
+  return {
+    // The user's own PGSERVICE or PGHOSTADDR would lead to another server.
+    ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith('PG'))),
+    PGHOST: hostname,
+    PGPORT: port,
+    PGUSER: username,
+    PGPASSWORD: password,
+    PGDATABASE: decodeURIComponent(pathname.slice(1)),
+  }
+}
+
 export function queryOnce(url: string, sql: string) {
   const db = openPostgres(url)
   return db.query(sql).finally(db.close)

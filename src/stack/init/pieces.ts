@@ -1,3 +1,5 @@
+import { unquote } from '../../model/sql.js'
+
 // Cuts a script as psql does, so that no word in a comment, a string or COPY's data is taken for a statement.
 
 export interface Piece {
@@ -81,8 +83,7 @@ export function sqlPattern({ raw }: TemplateStringsArray): RegExp {
 /** The name that an identifier or a string stands for. */
 export function nameOf(written: string): string {
   const [quote = ''] = /^["']/.exec(written) ?? []
-  if (!quote) return written.replace(/[A-Z]/g, (letter) => letter.toLowerCase())
-  return written.slice(1, -1).replaceAll(quote + quote, quote)
+  return quote ? unquote(written, quote) : written.replace(/[A-Z]/g, (letter) => letter.toLowerCase())
 }
 
 export function namesIn(list: string): string[] {

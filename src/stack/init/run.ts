@@ -6,7 +6,7 @@ import { openPostgres } from '../../stores/postgres/catalog.js'
 import { lastLines } from '../logs.js'
 import type { ExecResult } from '../service.js'
 import { defaultDatabase, inDatabase } from '../services/postgres.js'
-import { lastConnected, queryOnce, sourceAmong, survey } from './databases.js'
+import { environmentFor, lastConnected, queryOnce, sourceAmong, survey } from './databases.js'
 import { type Failure, hintFor } from './hints.js'
 import { lineEnds, type Script, type ScriptPart } from './scripts.js'
 
@@ -27,11 +27,8 @@ export async function runInit(request: InitRequest): Promise<{ source: string; o
   const { options, scripts, captured } = request
   const { init, postgres } = options
   const { command } = stepsOf(init)
-  const [{ version } = {}] = await queryOnce(
-    request.url,
-    "SELECT current_setting('server_version') AS version",
-  )
-  const major = Number.parseInt(String(version), 10)
+  const [{ server_version } = {}] = await queryOnce(request.url, 'SHOW server_version')
+  const major = Number.parseInt(String(server_version), 10)
   const failed = (message: string, failure: Omit<Failure, 'major'>, cause?: unknown) =>
     new CdcError(`init failed. ${message}${hintFor({ ...failure, major })}`, { cause })
 
@@ -112,17 +109,10 @@ async function runCommand(
   url: string,
   { root, signal }: InitRequest,
 ): Promise<void> {
-  const { hostname, port, username, password, pathname } = new URL(url)
   const env = {
-    // The user's own settings, such as PGSERVICE, could lead the tool to another server.
-    ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith('PG'))),
+    ...environmentFor(url),
     // SQLAlchemy knows only the longer scheme.
     DATABASE_URL: url.replace(/^postgres:/, 'postgresql:'),
-    PGHOST: hostname,
-    PGPORT: port,
-    PGUSER: username,
-    PGPASSWORD: password,
-    PGDATABASE: decodeURI(pathname.slice(1)),
     // Tools written in Go insist on TLS otherwise.
     PGSSLMODE: 'disable',
   }
@@ -139,7 +129,7 @@ async function runCommand(
   })
   if (!result.failed) return
   if (result.code === 'ENOENT') throw new CdcError(`${program} is neither on PATH nor in the project.`)
-  const printed = (result.all ?? '').replaceAll(password, '***')
+  const printed = (result.all ?? '').replaceAll(env.PGPASSWORD, '***')
   const how = result.exitCode
     ? `exited with code ${result.exitCode}`
     : `did not finish (${result.signal ?? result.code})`

@@ -1,5 +1,6 @@
 import type { TextRow } from '../../stores/postgres/connections.js'
 import { largeText, type Statements, type Subject } from '../scenarios/subject.js'
+import { only } from '../statements.js'
 
 export const hotKeys = 3
 /** Each wait is a round trip for every sequence of a batch. */
@@ -19,22 +20,16 @@ export type Sequence = FuzzStep[]
 /** The stretches between waits, each a list of transactions, each a list of statements. */
 export type FuzzScript = string[][][]
 
+// One that is listed several times is drawn as much more often.
+const ops = ['write', 'write', 'write', 'write', 'delete', 'delete', 'rekey', 'enlarge', 'nullify'] as const
+const ends = ['nothing', 'nothing', 'nothing', 'nothing', 'commit', 'commit', 'rollback', 'wait'] as const
+
 export async function generateSequences(count: number, seed: number): Promise<Sequence[]> {
   const fc = await import('fast-check')
   const step = fc.record<FuzzStep>({
-    op: fc.constantFrom(
-      'write',
-      'write',
-      'write',
-      'write',
-      'delete',
-      'delete',
-      'rekey',
-      'enlarge',
-      'nullify',
-    ),
+    op: fc.constantFrom(...ops),
     key: fc.nat(hotKeys - 1),
-    end: fc.constantFrom('nothing', 'nothing', 'nothing', 'nothing', 'commit', 'commit', 'rollback', 'wait'),
+    end: fc.constantFrom(...ends),
   })
   return fc.sample(fc.array(step, { minLength: 4, maxLength: 14 }), { numRuns: count, seed, unbiased: true })
 }
@@ -54,9 +49,13 @@ export function compile(sequence: Sequence, subject: Subject, sql: Statements, r
     if (origin === undefined) {
       if (op !== 'write') return undefined
       const unused = [key, ...rows.keys()].find((at) => ![...live.values()].includes(at)) ?? key
-      const keyed = Object.fromEntries(subject.rules.key.map((name) => [name, row[name] ?? null]))
+
       live.set(key, unused)
-      return sql.insert({ ...rows[unused], ...keyed, [subject.text]: `v${++versions}` })
+      return sql.insert({
+        ...rows[unused],
+        ...only(row, subject.rules.key),
+        [subject.text]: `v${++versions}`,
+      })
     }
     if (op === 'write') return sql.write(row, `v${++versions}`)
     if (op === 'enlarge') return subject.large && sql.compute(row, subject.large, largeText)

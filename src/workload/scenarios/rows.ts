@@ -1,6 +1,8 @@
 // Scenarios of one connection's changes to rows.
+
 import { quoteName } from '../../model/sql.js'
 import type { TextRow } from '../../stores/postgres/connections.js'
+import { columnNames, without } from '../statements.js'
 import { needsOwnTable, type Scenario } from './scenario.js'
 import { largeText, statementsFor } from './subject.js'
 
@@ -67,17 +69,12 @@ export const rowScenarios = {
     rows: 12,
     // The lake may be partitioned by any column, so they all change.
     async *run({ rows, rules, commit, insert, update, remove }) {
-      const fixed = [
-        ...rules.key,
-        ...rules.columns.filter(({ identity }) => identity).map(({ name }) => name),
-      ]
-      const valuesOf = (donor: TextRow = {}) =>
-        Object.fromEntries(Object.entries(donor).filter(([name]) => !fixed.includes(name)))
+      const fixed = [...rules.key, ...columnNames(rules.columns.filter(({ identity }) => identity))]
       const moving = rows.slice(0, 4)
       await commit(moving.map(insert))
       for (const donors of [rows.slice(4), rows.slice(8)]) {
         yield
-        await commit(moving.map((row, at) => update(row, valuesOf(donors[at]))))
+        await commit(moving.map((row, at) => update(row, without(donors[at] ?? {}, fixed))))
       }
       await commit(remove(rows[0]))
     },

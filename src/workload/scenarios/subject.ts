@@ -7,7 +7,7 @@ import type { TextRow } from '../../stores/postgres/connections.js'
 import { fromPostgresText } from '../../values/postgres-text.js'
 import { insertRow } from '../insert-row.js'
 import { openSession, seededFaker } from '../session.js'
-import { assignments, insertSql, matching } from '../statements.js'
+import { assignments, columnNames, insertSql, matching, only } from '../statements.js'
 import { readTableRules, type TableRules } from '../table-rules.js'
 
 export const ownColumns = 'id int primary key, v text, body text, quantity int default 7, zone text, day date'
@@ -83,9 +83,7 @@ async function spareRows(
     await client.query('BEGIN; SET CONSTRAINTS ALL IMMEDIATE')
     while (rows.length < count) {
       const row = await insertRow(session, rules, async () => ({}))
-      rows.push(
-        Object.fromEntries(rules.columns.filter(isGiven(row)).map(({ name }) => [name, row[name] ?? null])),
-      )
+      rows.push(only(row, columnNames(rules.columns.filter(isGiven(row)))))
     }
     await client.query('ROLLBACK')
     return rows
@@ -97,8 +95,8 @@ const literal = (value: string | null) => (value === null ? 'NULL' : quoteText(v
 /** Statements with their values written out, so that they can be shown and run again. `name` is the table's, as SQL. */
 export function statementsFor({ rules, text }: Pick<Subject, 'rules' | 'text'>, name = rules.sqlName) {
   const ownRows = name === rules.sqlName ? rules.ownRows : name
-  const keyIn = (row: TextRow) => Object.fromEntries(rules.key.map((column) => [column, row[column] ?? null]))
-  const where = (row: TextRow) => `WHERE ${matching(keyIn(row), literal)}`
+
+  const where = (row: TextRow) => `WHERE ${matching(only(row, rules.key), literal)}`
   const update = (row: TextRow, values: TextRow) =>
     `UPDATE ${ownRows} SET ${assignments(values, literal).join(', ')} ${where(row)}`
   return {
@@ -112,7 +110,7 @@ export function statementsFor({ rules, text }: Pick<Subject, 'rules' | 'text'>, 
     write: (row: TextRow, value: string) => update(row, { [text]: value }),
     compute: (row: TextRow, column: string, sql: string) =>
       `UPDATE ${ownRows} SET ${quoteName(column)} = ${sql} ${where(row)}`,
-    rekey: (row: TextRow, to: TextRow) => update(row, keyIn(to)),
+    rekey: (row: TextRow, to: TextRow) => update(row, only(to, rules.key)),
     remove: (row: TextRow) => `DELETE FROM ${ownRows} ${where(row)}`,
   }
 }

@@ -1,6 +1,5 @@
 import { expect, test } from 'vitest'
-import { replicated } from '../../../src/checks/replicated.js'
-import { sameRowCount } from '../../../src/checks/same-row-count.js'
+import { replicated, sameRowCount } from '../../../src/checks/replicated.js'
 import { replay } from '../../../src/compare/history/replay.js'
 import { tracksOf } from '../../../src/compare/history/tracks.js'
 import { matchRenamed } from '../../../src/compare/renames.js'
