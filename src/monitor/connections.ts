@@ -122,8 +122,8 @@ function mysqlKeywords(address: string): { schema: string; keywords: Keywords } 
   const { schema, server, parameters, tls } = parseMysqlUrl(address)
   const port = server.port === 3306 ? undefined : String(server.port)
   const sslmode = tls.mode === 'prefer' && !tls.files.ca ? undefined : tls.mode
-  return {
-    schema,
-    keywords: { ...parameters, host: server.host || 'localhost', port, dbname: schema, sslmode },
-  }
+  // An address may name one database, and then another as the schema.
+  const [, database = ''] = /\/\/[^/]*\/+([^/?]+)/.exec(address.trim()) ?? []
+  const dbname = decodeURIComponent(database)
+  return { schema, keywords: { ...parameters, host: server.host || 'localhost', port, dbname, sslmode } }
 }

@@ -69,7 +69,7 @@ test('scan finds the five drifts, and writes the reports', async () => {
   )
 })
 
-test('scan exits 0 when all agree, and 1 when no table matches', async () => {
+test('scan exits 0 when all agree, and 2 when a pattern matches no table', async () => {
   const [healthy, none] = await Promise.all([
     cli(['scan', ...addresses, '-t', '*s', '--tables', '![cepu]*']),
     cli(['scan', ...addresses, '-t', 'absent']),
@@ -79,8 +79,8 @@ test('scan exits 0 when all agree, and 1 when no table matches', async () => {
     '✅ ok    shop.orders  row_delta         the row counts agree: source 800, target 800',
   )
   expect([none.exitCode, none.stdout]).toEqual([
-    1,
-    expect.stringMatching(/^🟡 warn {2}shop {2}table_presence/),
+    2,
+    expect.stringContaining("'absent' in `tables` matches no table."),
   ])
 })
 

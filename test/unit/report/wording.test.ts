@@ -12,9 +12,9 @@ import { sqlFiles } from '../../../src/stack/init/migrations.js'
 import { literalTable } from '../../../src/stores/literal/literal-table.js'
 import { defineMatchers } from '../../../src/vitest/define-matchers.js'
 import { failureOf } from '../../support/failure.js'
-import { testDatabase } from '../compare/tables.js'
 import { testFolder } from '../../support/lake-folders.js'
 import { failing, skipped } from '../../support/report-samples.js'
+import { testDatabase } from '../compare/tables.js'
 
 const { db, url } = await testDatabase()
 await db.query('CREATE TABLE orders (id int PRIMARY KEY, note text)')
