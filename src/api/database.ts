@@ -9,9 +9,9 @@ import { type CaptureOptions, capture } from '../workload/capture.js'
 import type { CreateTableOptions, TableColumns } from '../workload/create-table.js'
 import { type MutateOptions, mutate } from '../workload/mutate.js'
 import { type Ownership, queryAs } from '../workload/ownership.js'
-import { withOrigin, withSide } from './sides.js'
-import { createCarried } from './subject.js'
+import { withOperand, withOrigin } from './sides.js'
 import { type TableHandle, type TablesHandle, tableHandle, tablesHandle } from './tables.js'
+import { createCarried } from './test-table.js'
 
 export interface SourceTable extends TableHandle {
   /** Makes generated inserts, updates and deletes, and returns what the database stored. */
@@ -33,9 +33,9 @@ export interface Database extends TablesHandle {
   capture(work: () => unknown, options?: CaptureOptions): Promise<ChangeSet>
 }
 
-/** Who is writing: a test, say. */
+/** The writer of the changes, such as a test. */
 export interface Author extends Ownership {
-  /** Another on each call, and the same ones on a replay. */
+  /** A new seed on each call, in the same sequence when the run is replayed. */
   nextSeed(): number
 }
 
@@ -49,20 +49,20 @@ export interface DatabaseAccess {
 const readOnlyTransaction = '25006'
 
 export function databaseHandle(
-  side: Operand<PostgresCatalog>,
+  operand: Operand<PostgresCatalog>,
   { url, readOnly, author }: DatabaseAccess,
 ): Database {
-  const db = side.store
+  const db = operand.store
   const refusal = (what: string) =>
     new CdcError(`${what} would write to ${db.address}. To allow that, ${readOnly}.`)
 
   async function recorded(what: string, write: (author: Author) => Promise<ChangeSet>): Promise<ChangeSet> {
     if (readOnly) throw refusal(what)
-    return withOrigin(await write(author()), side)
+    return withOrigin(await write(author()), operand)
   }
 
   const sourceTable = (table: PostgresTable): SourceTable =>
-    Object.assign(tableHandle({ ...side, store: table }), {
+    Object.assign(tableHandle({ ...operand, store: table }), {
       mutate: (options: MutateOptions) =>
         recorded('mutate()', ({ owner, nextSeed }) =>
           mutate(db, table, options, { owner, seed: nextSeed() }),
@@ -79,7 +79,7 @@ export function databaseHandle(
     })
 
   const handle: Database = {
-    ...tablesHandle(side),
+    ...tablesHandle(operand),
     url,
     table: (name) => sourceTable(db.table(name)),
     query: (sql, params) => (readOnly ? queryReadOnly(sql, params) : queryAs(db, sql, params, author())),
@@ -88,9 +88,9 @@ export function databaseHandle(
     async createTable(columns, options) {
       if (readOnly) throw refusal('createTable()')
       const remedy = 'Give it a `name` that the pipeline carries, or use a table from `init`.'
-      return sourceTable(await createCarried(side.sourceOf ?? { source: db }, columns, options, remedy))
+      return sourceTable(await createCarried(operand.sourceOf ?? { source: db }, columns, options, remedy))
     },
   }
   // A failed assertion prints its subject.
-  return withSide(Object.defineProperty(handle, 'url', { enumerable: false }), side)
+  return withOperand(Object.defineProperty(handle, 'url', { enumerable: false }), operand)
 }

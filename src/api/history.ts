@@ -2,7 +2,7 @@
 
 import type { Changes } from '../checks/history.js'
 import { logged } from '../checks/logged.js'
-import { type Operand, pairOf, type Terms } from '../checks/pairing/pairs.js'
+import { type CheckParams, type Operand, pairOf } from '../checks/pairing/pairs.js'
 import { idOf } from '../checks/pairing/source-tables.js'
 import { replayed } from '../checks/replayed.js'
 import type { Route } from '../checks/route.js'
@@ -16,7 +16,7 @@ import type { CheckResult } from '../model/results.js'
 import { literalTable } from '../stores/literal/literal-table.js'
 import type { PostgresTable } from '../stores/postgres/catalog.js'
 import type { Catalog, Table } from '../stores/store.js'
-import type { LogSide } from './logs.js'
+import type { LogOperand } from './logs.js'
 
 interface ChangesSubject {
   changes: ChangeSet
@@ -31,8 +31,8 @@ interface TableChanges {
 /** One result for each table that the changes touched and the log is about. */
 export async function checkLogged(
   subject: ChangesSubject,
-  log: LogSide,
-  terms: Terms & { options: LogOptions },
+  log: LogOperand,
+  params: CheckParams & { options: LogOptions },
 ): Promise<CheckResult[]> {
   const all = byTable(subject)
   const own = all.filter(({ source }) => source.store.sqlName === log.source?.store.sqlName)
@@ -42,9 +42,9 @@ export async function checkLogged(
   const chosen = log.source ? own : log.isShared ? all : [onlyOne(all, 'the log')]
   const checks = chosen.map(async (table) => {
     const opened = await log.open(table.source.store)
-    const { changes, key } = await awaited(table, log.keptIn ?? standIn(opened.address), terms)
+    const { changes, key } = await awaited(table, log.keptIn ?? standIn(opened.address), params)
     const wait = { ...changes.wait, route: kafkaRoute(log, table.source) ?? changes.wait.route }
-    return logged({ ...changes, wait }, opened.read, { ...terms.options, key })
+    return logged({ ...changes, wait }, opened.read, { ...params.options, key })
   })
   return Promise.all(checks)
 }
@@ -52,18 +52,22 @@ export async function checkLogged(
 export async function checkVersioned(
   subject: ChangesSubject,
   history: Operand<Table>,
-  terms: Terms & { options: VersionOptions },
+  params: CheckParams & { options: VersionOptions },
 ): Promise<CheckResult[]> {
-  const { changes, key } = await awaited(onlyOne(byTable(subject), 'the history'), history, terms)
-  return [await versioned(changes, history.store, { ...terms.options, key })]
+  const { changes, key } = await awaited(onlyOne(byTable(subject), 'the history'), history, params)
+  return [await versioned(changes, history.store, { ...params.options, key })]
 }
 
-export async function checkReplayed(log: LogSide, target: Operand, terms: Terms): Promise<CheckResult[]> {
+export async function checkReplayed(
+  log: LogOperand,
+  target: Operand,
+  params: CheckParams,
+): Promise<CheckResult[]> {
   const opened = await log.open()
   // What `tables` declares is how the lake differs from the source, and so from the source's topic.
   const source = log.kafkaOf && target.targetOf ? log.source : undefined
   const origin = { ...log.keptIn, sourceOf: undefined, ...standIn(opened.address, log.source?.store.name) }
-  const pair = await pairOf(source ?? origin, target, terms)
+  const pair = await pairOf(source ?? origin, target, params)
   const isFixed = log.source && (target.sourceOf || target.literal)
   const route = (isFixed && log.source && kafkaRoute(log, log.source)) || pair.wait.route
   const label = `${opened.address} → ${pair.label.split(' → ').at(-1)}`
@@ -101,12 +105,12 @@ function standIn(address: string, name = address): Operand<Table> {
 }
 
 /** Of what `tables` declares, only the key holds for a log or a history too. */
-async function awaited({ source, transactions }: TableChanges, target: Operand<Table>, terms: Terms) {
-  const { name, label, wait, options } = await pairOf(source, target, terms)
+async function awaited({ source, transactions }: TableChanges, target: Operand<Table>, params: CheckParams) {
+  const { name, label, wait, options } = await pairOf(source, target, params)
   const changes: Changes = { name, label, wait, source: source.store, transactions }
   return { changes, key: options.key }
 }
 
-function kafkaRoute({ kafkaOf }: LogSide, { store, sourceOf }: Operand<PostgresTable>): Route | undefined {
+function kafkaRoute({ kafkaOf }: LogOperand, { store, sourceOf }: Operand<PostgresTable>): Route | undefined {
   return kafkaOf && sourceOf && { ...routeFrom(kafkaOf, [idOf(store)]), untilLog: true }
 }

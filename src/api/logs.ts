@@ -30,7 +30,7 @@ export interface Log {
 }
 
 /** What stands behind a `Log`. */
-export interface LogSide {
+export interface LogOperand {
   /** The log of this source table. */
   open(table?: PostgresTable): Promise<ChangeLog>
   /** It has a part for each source table. */
@@ -45,16 +45,16 @@ export interface LogSide {
 
 const logKey = Symbol.for('vitest-cdc.log')
 
-export function logSideOf(handle: unknown, role: string): LogSide {
-  const side: LogSide | undefined = Object(handle)[logKey]
-  if (side) return side
+export function logSideOf(handle: unknown, role: string): LogOperand {
+  const operand: LogOperand | undefined = Object(handle)[logKey]
+  if (operand) return operand
   throw misuse(handle, role, 'a log: kafkaLog(table), airbyteLog(rawTable) or stagingLog(table)')
 }
 
 type LogOpener = (table?: PostgresTable) => ChangeLog | Promise<ChangeLog>
 
-function logHandle(open: LogOpener, facts: Omit<LogSide, 'open'>, name?: string): Log {
-  const side: LogSide = {
+function logHandle(open: LogOpener, facts: Omit<LogOperand, 'open'>, name?: string): Log {
+  const operand: LogOperand = {
     ...facts,
     async open(changed) {
       const source = facts.source?.store ?? changed
@@ -66,26 +66,26 @@ function logHandle(open: LogOpener, facts: Omit<LogSide, 'open'>, name?: string)
   const handle: Log = {
     of(table) {
       if (typeof table === 'string') return logHandle(open, { ...facts, isShared: false }, table)
-      return logHandle(open, { ...facts, isShared: false, source: postgresSide(table) })
+      return logHandle(open, { ...facts, isShared: false, source: postgresOperand(table) })
     },
     async events() {
-      const events = await (await side.open()).read()
+      const events = await (await operand.open()).read()
       return events.map(({ op, row, table, transaction, lsn }) => ({ op, row, table, transaction, lsn }))
     },
   }
-  return Object.defineProperty(handle, logKey, { value: side })
+  return Object.defineProperty(handle, logKey, { value: operand })
 }
 
-function postgresSide(table: unknown): Operand<PostgresTable> {
-  const side = sideOf(table, 'The table')
-  if ('sqlName' in side.store) return side as Operand<PostgresTable>
+function postgresOperand(table: unknown): Operand<PostgresTable> {
+  const operand = sideOf(table, 'The table')
+  if ('sqlName' in operand.store) return operand as Operand<PostgresTable>
   throw misuse(table, 'The table', 'one table of a Postgres source')
 }
 
-export function tableSide(table: unknown, role: string): Operand<stores.Table> {
-  const { store, ...side } = sideOf(table, role)
+export function tableOperand(table: unknown, role: string): Operand<stores.Table> {
+  const { store, ...operand } = sideOf(table, role)
   if (stores.isCatalog(store)) throw misuse(table, role, 'one table, such as lake.table(name)')
-  return { ...side, store }
+  return { ...operand, store }
 }
 
 /** The topic of a table of `db`, the topics of all of `db`, or a topic anywhere. */
@@ -122,13 +122,13 @@ async function topicIn({ endpoints: { connect }, optionsOf }: Harness, table: Ta
 
 /** Airbyte's raw table of one stream. */
 export function airbyteLog(rawTable: TableHandle): Log {
-  const keptIn = tableSide(rawTable, 'The raw table')
+  const keptIn = tableOperand(rawTable, 'The raw table')
   return logHandle(() => openAirbyteLog(keptIn.store), { isShared: false, keptIn })
 }
 
 /** A table with a row for each event, of one source table or of many. */
 export function stagingLog(table: TableHandle, layout?: StagingLayout): Log {
-  const keptIn = tableSide(table, 'The staging table')
+  const keptIn = tableOperand(table, 'The staging table')
   const log = openStagingLog(keptIn.store, parseWith(stagingSchema, layout, 'stagingLog()'))
   return logHandle(() => log, { isShared: layout?.tableName !== false, keptIn })
 }

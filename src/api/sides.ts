@@ -1,4 +1,4 @@
-// What users hold shows only its documented members. The store behind it rides along under a symbol.
+// A handle that users hold shows only its documented members. Its store is attached under a hidden symbol.
 
 import type { Operand } from '../checks/pairing/pairs.js'
 import type { ChangeSet } from '../model/changes.js'
@@ -7,25 +7,25 @@ import type { Harness } from '../pipeline/harness.js'
 import type { PostgresTable } from '../stores/postgres/catalog.js'
 import { type Catalog, isCatalog } from '../stores/store.js'
 
-const sideKey = Symbol.for('vitest-cdc.side')
+const operandKey = Symbol.for('vitest-cdc.operand')
 const originKey = Symbol.for('vitest-cdc.origin')
 
-export function withSide<T extends object>(handle: T, side: Operand): T {
-  return Object.defineProperty(handle, sideKey, { value: side })
+export function withOperand<T extends object>(handle: T, operand: Operand): T {
+  return Object.defineProperty(handle, operandKey, { value: operand })
 }
 
 /** `role` names the argument in the error, as in "The subject". */
 export function sideOf(handle: unknown, role: string): Operand {
-  const side: Operand | undefined = Object(handle)[sideKey]
-  if (side) return side
+  const operand: Operand | undefined = Object(handle)[operandKey]
+  if (operand) return operand
   throw misuse(handle, role, 'a table, a database or a lake, such as db.table(name), lake or rows([...])')
 }
 
 /** A table of the harness's source, from its handle or its name. */
 export function sourceTableOf(harness: Harness, table: unknown, role: string): PostgresTable {
   if (typeof table === 'string') return harness.source.table(table)
-  const side: Operand | undefined = Object(table)[sideKey]
-  if (side?.sourceOf && !isCatalog(side.store)) return side.store as PostgresTable
+  const operand: Operand | undefined = Object(table)[operandKey]
+  if (operand?.sourceOf && !isCatalog(operand.store)) return operand.store as PostgresTable
   throw misuse(table, role, 'a table of `db`, or its name')
 }
 

@@ -2,7 +2,7 @@ import type { Operand } from '../checks/pairing/pairs.js'
 import type { Row } from '../model/values.js'
 import { type LiteralOptions, type LiteralRow, literalTable } from '../stores/literal/literal-table.js'
 import type * as stores from '../stores/store.js'
-import { withSide } from './sides.js'
+import { withOperand } from './sides.js'
 
 /** A table of any store. It can stand on either side of a matcher, and need not exist yet. */
 export interface TableHandle {
@@ -21,19 +21,19 @@ export interface TablesHandle {
   close(): Promise<void>
 }
 
-export function tableHandle(side: Operand<stores.Table>): TableHandle {
-  return withSide({ name: side.store.name, rows: () => side.store.rows() }, side)
+export function tableHandle(operand: Operand<stores.Table>): TableHandle {
+  return withOperand({ name: operand.store.name, rows: () => operand.store.rows() }, operand)
 }
 
-export function tablesHandle(side: Operand<stores.Catalog>): TablesHandle {
-  const { store } = side
+export function tablesHandle(operand: Operand<stores.Catalog>): TablesHandle {
+  const { store } = operand
   const handle: TablesHandle = {
     address: store.address,
-    table: (name) => tableHandle({ ...side, store: store.table(name) }),
+    table: (name) => tableHandle({ ...operand, store: store.table(name) }),
     tables: () => store.tables(),
     close: () => store.close(),
   }
-  return withSide(handle, side)
+  return withOperand(handle, operand)
 }
 
 /** A table of literal rows. A field that a row leaves out is NULL. */

@@ -38,7 +38,7 @@ export function sampled(all: Finding[], schema: TableSchema): Pick<Observation, 
   return { findings: nameCauses(findings, schema), metrics: counts }
 }
 
-/** `place` ends "20 changes are …". */
+/** `place` completes the message of a pass, "20 changes are …". */
 export function verdictOn({ schema, transactions }: Changed, faults: Finding[], place: string): Observation {
   const changes = transactions.flatMap((transaction) => transaction.changes).length
   const { findings, metrics } = sampled(faults, schema)

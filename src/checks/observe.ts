@@ -16,21 +16,21 @@ export interface Observed extends Observation {
   metrics: DiffMetrics
 }
 
-export interface Question extends ComparisonRequest {
+export interface PairRequest extends ComparisonRequest {
   /** The message for two tables that are both there. */
   describe(comparison: Comparison): string
   /** In place of one plain comparison. */
   compare?(): Promise<Comparison>
 }
 
-/** Compares the pair once. Past the barrier, it also holds the pipeline to carrying the table. */
+/** Compares the pair once. Past the barrier, it also fails if the pipeline does not capture the table. */
 export async function observe(
   pair: TablePair,
-  question: Question,
+  request: PairRequest,
   caughtUp?: BarrierResult,
 ): Promise<Observed> {
-  const { aspect, keys } = question
-  const comparison = await (question.compare?.() ??
+  const { aspect, keys } = request
+  const comparison = await (request.compare?.() ??
     compareTables(pair.source, pair.target, pair.options, { aspect, keys, progress: pair.progress }))
   const { equal, metrics, engine, targetCommittedAt: committedAt } = comparison
   const findings = nameCauses(comparison.findings, comparison.sourceSchema)
@@ -45,7 +45,7 @@ export async function observe(
   if (!isAbsent) {
     const traced =
       caughtUp && !equal ? await withJourneys(pair, { ...comparison, findings }, caughtUp) : findings
-    const message = [question.describe(comparison), firstWrongHops(traced)].filter(Boolean).join(' ')
+    const message = [request.describe(comparison), firstWrongHops(traced)].filter(Boolean).join(' ')
     const status = equal ? 'ok' : 'fail'
     const seen: Observed = { status, message, metrics, findings: traced, committedAt }
     return withCaveats({ ...seen, ...(engine && { engine }) }, comparison.caveats)

@@ -67,7 +67,7 @@ export async function openProbe(
       try {
         return (await values).slice(start, start + own.length)
       } catch (error) {
-        // A mistake in one check's condition must not blind the others.
+        // A mistake in one check's condition must not fail the others that share the scan.
         if (wanted.some((one) => one.where && !own.includes(one))) return scan(own)
         throw error
       }

@@ -21,10 +21,10 @@ export function propagated(pair: TablePair, changes: Change[], committedAt: numb
       : describeDifferences(comparison, 'changed row', keys.length)
 
   const names = namesOf('change_propagation', pair)
-  const question = { aspect: 'rows', keys, describe } as const
-  if (pair.options.live) return settleLive(names, pair, question)
+  const request = { aspect: 'rows', keys, describe } as const
+  if (pair.options.live) return settleLive(names, pair, request)
   return settle(names, { ...pair.wait, since: committedAt }, async (caughtUp) => {
-    const seen = await observe(pair, question, caughtUp)
+    const seen = await observe(pair, request, caughtUp)
     // A fault of the whole table, such as a missing column, fails them all.
     const total = changes.length
     const failed = seen.status === 'ok' ? 0 : Math.min(differingRows(seen.metrics) || total, total)

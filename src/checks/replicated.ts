@@ -5,7 +5,7 @@ import type { Row } from '../model/values.js'
 import { counted, showNumber } from '../model/wording.js'
 import { caveatsIn } from './caveats.js'
 import { settleLive } from './live/live.js'
-import { describeDifferences, observe, type Question } from './observe.js'
+import { describeDifferences, observe, type PairRequest } from './observe.js'
 import { namesOf, type TableCheck, type TablePair } from './pair.js'
 import { settle } from './settle.js'
 
@@ -41,13 +41,13 @@ export const sameSchema: TableCheck = (pair) =>
     return { ...seen, metrics: caveatsIn(seen.metrics) }
   })
 
-function compared(kind: string, pair: TablePair, question: Question): Promise<CheckResult> {
+function compared(kind: string, pair: TablePair, request: PairRequest): Promise<CheckResult> {
   const names = namesOf(kind, pair)
-  if (pair.options.live) return settleLive(names, pair, question)
-  return settle(names, pair.wait, (caughtUp) => observe(pair, question, caughtUp))
+  if (pair.options.live) return settleLive(names, pair, request)
+  return settle(names, pair.wait, (caughtUp) => observe(pair, request, caughtUp))
 }
 
-const rows: Question = {
+const rows: PairRequest = {
   aspect: 'rows',
   describe(comparison) {
     if (!comparison.equal) return describeDifferences(comparison, 'row')
@@ -56,23 +56,23 @@ const rows: Question = {
   },
 }
 
-const keys: Question = {
+const keys: PairRequest = {
   aspect: 'keys',
   describe: (comparison) =>
     comparison.equal
-      ? `The same ${counted(comparison.metrics.source_rows, 'key')} on both sides.`
+      ? `The same ${counted(comparison.metrics.source_rows, 'key')} on both values.`
       : describeDifferences(comparison, 'key'),
 }
 
-const count: Question = {
+const count: PairRequest = {
   aspect: 'count',
   describe: ({ equal, metrics: { source_rows, target_rows } }) =>
     equal
-      ? `${counted(source_rows, 'row')} on both sides.`
+      ? `${counted(source_rows, 'row')} on both values.`
       : `The source has ${counted(source_rows, 'row')}, and the target ${showNumber(target_rows)}.`,
 }
 
-const schema: Question = {
+const schema: PairRequest = {
   aspect: 'schema',
   describe: (comparison) =>
     comparison.equal

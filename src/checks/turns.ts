@@ -1,4 +1,4 @@
 import pLimit from 'p-limit'
 
-/** Each read holds connections, and may hold a DuckDB workspace. Waiting takes no turn. */
+/** Each read holds connections, and may hold a DuckDB workspace. A wait for the pipeline is not limited. */
 export const inTurn = pLimit(4)

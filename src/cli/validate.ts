@@ -44,7 +44,7 @@ export function addValidate(program: Command): void {
       const job: Job = async function* (harness, seed, stages) {
         if (hasTables) yield* validate(harness, { ...request, seed, stages })
         if (flags.scenarios)
-          yield* conformance(harness, { ...loaded.options.conformance, seed, terms: request })
+          yield* conformance(harness, { ...loaded.options.conformance, seed, params: request })
       }
       finish(await runReported('validate', loaded, job, ended))
     })

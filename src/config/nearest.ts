@@ -1,4 +1,4 @@
-/** The known name that `name` is most likely a slip for, if any is close. */
+/** The known name that `name` is most likely a typo for, if any is close. */
 export function nearest(name: string, known: string[]): string | undefined {
   const typed = plain(name)
   const scored = known.map((candidate) => ({ candidate, edits: distance(typed, plain(candidate)) }))

@@ -1,5 +1,5 @@
-import { checkSubject, openSubject } from '../api/subject.js'
-import type { Terms } from '../checks/pairing/pairs.js'
+import { checkTestTable, openTestTable } from '../api/test-table.js'
+import type { CheckParams } from '../checks/pairing/pairs.js'
 import { idOf } from '../checks/pairing/source-tables.js'
 import { errorResult, limitsOf } from '../checks/settle.js'
 import { during } from '../clients/activity.js'
@@ -11,13 +11,13 @@ import type { Harness } from '../pipeline/harness.js'
 import type { RunResult } from '../report/run.js'
 import { queryAs } from '../workload/ownership.js'
 import { scenarios } from '../workload/scenarios/all.js'
-import type { Scene } from '../workload/scenarios/scenario.js'
-import { statementsFor } from '../workload/scenarios/subject.js'
+import type { ScenarioContext } from '../workload/scenarios/scenario.js'
+import { statementsFor } from '../workload/scenarios/test-table.js'
 import { deriveSeed } from '../workload/seed.js'
 
 export interface ScenarioRequest extends ConformanceOptions {
   seed: number
-  terms: Terms
+  params: CheckParams
 }
 
 export function chosenScenarios({ only }: ConformanceOptions): ScenarioName[] {
@@ -49,23 +49,23 @@ export async function runScenario(
 
 async function play(harness: Harness, name: ScenarioName, request: ScenarioRequest): Promise<CheckResult> {
   const scenario = scenarios[name]
-  const subject = await openSubject(harness, request, name, scenario.columns)
-  const { table } = subject
+  const testTable = await openTestTable(harness, request, name, scenario.columns)
+  const { table } = testTable
   const isOwnTable = request.table === undefined
-  const whySkipped = scenario.whySkipped?.({ subject, isOwnTable, isOwnStack: harness.access === 'own' })
+  const whySkipped = scenario.whySkipped?.({ testTable, isOwnTable, isOwnStack: harness.access === 'own' })
   if (whySkipped) {
     const message = `It cannot run on ${table.name}: ${whySkipped}.`
     return resultOf({ check: name, pair: scenario.title }, { status: 'skipped', message })
   }
 
-  const rows = await subject.spare(scenario.rows ?? 3, deriveSeed(request.seed, name))
+  const rows = await testTable.spare(scenario.rows ?? 3, deriveSeed(request.seed, name))
   // In the user's table, one scenario's damage must not fail the next.
   const check = () =>
-    checkSubject(harness, subject, isOwnTable ? undefined : rows.map(subject.keyOf), request.terms)
+    checkTestTable(harness, testTable, isOwnTable ? undefined : rows.map(testTable.keyOf), request.params)
   const playing = scenario.run({
-    ...subject,
-    ...statementsFor(subject),
-    rows: rows as Scene['rows'],
+    ...testTable,
+    ...statementsFor(testTable),
+    rows: rows as ScenarioContext['rows'],
     async commit(...statements) {
       await queryAs(harness.source, ['BEGIN', ...statements.flat()].join(';\n'), undefined, { owner: name })
     },

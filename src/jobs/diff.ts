@@ -88,7 +88,7 @@ async function chosenTables(
   const { tables: asked, configured, schemas, options } = request
   const sole = await soleTable(source)
   if (sole) {
-    // The other tables are out of sight, so a name that is not this one's may be right, or a slip.
+    // The other tables are out of sight, so a name that is not this one's may be right, or a typo.
     const unused = Object.keys(configuredFor(sole, request)).length > 0 ? [] : Object.keys(configured)
     const reason = `the source is the one table ${sole.name}`
     return { tables: [sole], leftOut: unused.map((name) => ({ name: `tables.${name}`, reason })) }

@@ -1,5 +1,5 @@
-import { checkSubject, openSubject } from '../api/subject.js'
-import type { Terms } from '../checks/pairing/pairs.js'
+import { checkTestTable, openTestTable } from '../api/test-table.js'
+import type { CheckParams } from '../checks/pairing/pairs.js'
 import { during } from '../clients/activity.js'
 import type { FuzzOptions } from '../config/conformance.js'
 import { mayQuoteValues } from '../model/quoted-values.js'
@@ -19,7 +19,7 @@ import {
   sizeOf,
 } from '../workload/fuzz/sequences.js'
 import { queryAs } from '../workload/ownership.js'
-import { statementsFor } from '../workload/scenarios/subject.js'
+import { statementsFor } from '../workload/scenarios/test-table.js'
 import { deriveSeed } from '../workload/seed.js'
 
 /** A round trip costs seconds whatever it carries, so each carries this many sequences, on keys of their own. */
@@ -36,16 +36,16 @@ interface Trip {
 export async function fuzz(
   harness: Harness,
   options: FuzzOptions & { seed: number },
-  terms: Terms,
+  params: CheckParams,
 ): Promise<CheckResult> {
   const { sequences: count = 100, seed, table } = options
-  const subject = await openSubject(harness, options, 'fuzz')
-  const sql = statementsFor(subject)
+  const testTable = await openTestTable(harness, options, 'fuzz')
+  const sql = statementsFor(testTable)
   const plainRows = (first: number, length: number) =>
     Array.from({ length }, (_, at) => ({ id: String(first + at) }))
   const idOf = (key: Row) =>
     exactJson(
-      subject.rules.columns
+      testTable.rules.columns
         .filter(({ name }) => name in key)
         .map(({ name, type }) => canonical(key[name] ?? null, { type })),
     )
@@ -54,30 +54,32 @@ export async function fuzz(
   async function trip(sequences: Sequence[]): Promise<Trip> {
     const needed = sequences.length * hotKeys
     const pool = table
-      ? await subject.spare(needed, deriveSeed(seed, 'rows', trips))
+      ? await testTable.spare(needed, deriveSeed(seed, 'rows', trips))
       : plainRows(trips * sequencesPerTrip * hotKeys + 1, needed)
     trips++
     const runs = sequences.map((sequence, at) => {
       const rows = pool.slice(at * hotKeys, (at + 1) * hotKeys)
-      return { sequence, rows, script: compile(sequence, subject, sql, rows) }
+      return { sequence, rows, script: compile(sequence, testTable, sql, rows) }
     })
     for (let stretch = 0; ; stretch++) {
       for (const transaction of runs.flatMap(({ script }) => script[stretch] ?? [])) {
         await queryAs(harness.source, transaction.join(';\n'), undefined, { owner: 'fuzz' })
       }
-      const result = await checkSubject(harness, subject, pool.map(subject.keyOf), terms)
+      const result = await checkTestTable(harness, testTable, pool.map(testTable.keyOf), params)
       if (result.status === 'ok' && runs.some(({ script }) => script.length > stretch + 1)) continue
       const ownFindings = (rows: TextRow[]) =>
-        result.findings.filter(({ key }) => key && rows.some((row) => idOf(subject.keyOf(row)) === idOf(key)))
+        result.findings.filter(
+          ({ key }) => key && rows.some((row) => idOf(testTable.keyOf(row)) === idOf(key)),
+        )
       const failed = runs.find(({ rows }) => ownFindings(rows).length > 0)
       return failed ? { failed, result: { ...result, findings: ownFindings(failed.rows) } } : { result }
     }
   }
 
   const sampleKeys = Array.from({ length: hotKeys }, (_, at) =>
-    Object.fromEntries(subject.rules.key.map((name) => [name, String(at)])),
+    Object.fromEntries(testTable.rules.key.map((name) => [name, String(at)])),
   )
-  const outline = (sequence: Sequence) => compile(sequence, subject, sql, sampleKeys)
+  const outline = (sequence: Sequence) => compile(sequence, testTable, sql, sampleKeys)
   const size = (sequence: Sequence) => sizeOf(outline(sequence))
 
   /** Smaller ones, the smallest first, and no two with the same statements. */
@@ -92,7 +94,7 @@ export async function fuzz(
   async function shrink(first: Required<Trip>): Promise<Required<Trip>> {
     let best = first
     // Half of the time that is left, so that there is always an answer.
-    const stopAt = (Date.now() + (terms.latest ?? Number.POSITIVE_INFINITY)) / 2
+    const stopAt = (Date.now() + (params.latest ?? Number.POSITIVE_INFINITY)) / 2
     for (let round = 0; round < mostShrinkTrips && Date.now() < stopAt; round++) {
       const smaller = candidates(best.failed.sequence)
       const { failed, result } =
@@ -105,16 +107,16 @@ export async function fuzz(
     return best
   }
 
-  const check = `fuzz_${subject.table.name}`
+  const check = `fuzz_${testTable.table.name}`
   const all = await generateSequences(count, seed)
   for (let from = 0; ; from += sequencesPerTrip) {
     const batch = all.slice(from, from + sequencesPerTrip)
-    const doing = `fuzzing ${subject.table.name}, sequences ${from + 1} to ${from + batch.length} of ${count}`
+    const doing = `fuzzing ${testTable.table.name}, sequences ${from + 1} to ${from + batch.length} of ${count}`
     const { result, failed } = await during(doing, () => trip(batch))
     if (failed) {
       const smallest = await shrink({ result, failed })
-      const statements = table ? sql : statementsFor(subject, newTable)
-      const script = compile(smallest.failed.sequence, subject, statements, smallest.failed.rows)
+      const statements = table ? sql : statementsFor(testTable, newTable)
+      const script = compile(smallest.failed.sequence, testTable, statements, smallest.failed.rows)
       const body = table ? mayQuoteValues(listing(script, table)) : listing(script, table)
       const message = `A sequence fails. Shrunk in ${counted(trips, 'trip')}, as the body of a test:\n\n${body}`
       const metrics = { sequences: count, trips, statements: script.flat(2).length }

@@ -1,6 +1,6 @@
 import { namesOf, type TablePair } from '../checks/pair.js'
 import { leftOutResults } from '../checks/pairing/coverage.js'
-import { pairOf, type Terms, tablesOf } from '../checks/pairing/pairs.js'
+import { type CheckParams, pairOf, tablesOf } from '../checks/pairing/pairs.js'
 import { propagationIn } from '../checks/pairing/propagation.js'
 import { assertTablesExist, idOf } from '../checks/pairing/source-tables.js'
 import { replicated, sameRowCount } from '../checks/replicated.js'
@@ -19,7 +19,7 @@ import type { PostgresTable } from '../stores/postgres/catalog.js'
 import { type ExerciseOptions, exercise } from '../workload/exercise.js'
 import { deriveSeed } from '../workload/seed.js'
 
-export interface ValidateRequest extends Terms {
+export interface ValidateRequest extends CheckParams {
   /** Default: all. */
   tables?: string[]
   changes: Pick<ExerciseOptions, 'inserts' | 'updates' | 'deletes'>

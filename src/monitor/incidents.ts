@@ -10,7 +10,7 @@ const idOf = ({ pair, check }: CheckNames) => JSON.stringify([pair, check])
 /** These give a result only when something is wrong. */
 const silentChecks = ['table_presence', 'column_presence', 'connection']
 
-/** What is news since the state was saved, and the state once that has been told. */
+/** The alert about what has changed since the state was saved, and the state to save once it is sent. */
 export function newsOf(
   state: State,
   outcome: ResultsByPair,

@@ -44,9 +44,9 @@ export async function runMonitor(
     }),
   )
   const everyResult = checked.flatMap(([, results]) => results)
-  const slips = unmatchedRedactions(reports?.redact, [...columns], everyResult)
-  report.problems.push(...slips.map((message) => ({ message })))
-  const redact = slips.length > 0 || reports?.redact
+  const typos = unmatchedRedactions(reports?.redact, [...columns], everyResult)
+  report.problems.push(...typos.map((message) => ({ message })))
+  const redact = typos.length > 0 || reports?.redact
   const outcome: ResultsByPair = new Map(
     checked.map(([name, results]) => [name, results.map((result) => redactResult(result, redact))]),
   )

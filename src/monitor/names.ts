@@ -1,4 +1,4 @@
-// A pair's rules serve many tables, so only all of them together tell a name that matches nothing.
+// Finds the names in a pair's rules that match nothing. A rule applies to many tables, so all of them are asked.
 
 import type { Probe } from '../checks/probe.js'
 import { skipped } from '../checks/probe.js'

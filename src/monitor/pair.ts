@@ -18,7 +18,7 @@ import { slotHealth } from './checks/slot-health.js'
 import { openConnection, timeoutOf } from './connections.js'
 import { appliesTo, type CoveredTable, judgeNames } from './names.js'
 import type { Memory } from './state.js'
-import { type Setting, tableCheck } from './table-checks.js'
+import { type TableCheckContext, tableCheck } from './table-checks.js'
 
 export interface PairRun {
   monitor: Monitor
@@ -28,12 +28,12 @@ export interface PairRun {
   columns?: Set<string>
 }
 
-interface End {
+interface OpenSide {
   catalog: Catalog
   timeoutMs: number
 }
 
-interface PairContext extends PairRun, Record<Side, End> {
+interface PairContext extends PairRun, Record<Side, OpenSide> {
   pair: MonitoredPair
 }
 
@@ -44,7 +44,7 @@ interface MonitoredTable extends CoveredTable {
 /** It never throws: what could not be read is a result. */
 export async function checkPair(pair: MonitoredPair, run: PairRun): Promise<RunResult[]> {
   const opened: Catalog[] = []
-  async function open(side: Side): Promise<End> {
+  async function open(side: Side): Promise<OpenSide> {
     const connection = run.monitor.connections[pair[side].connection]
     if (!connection) throw new CdcError(`There is no connection ${pair[side].connection}.`)
     const catalog = await openConnection(connection, pair[side].schema, run.monitor.root)
@@ -141,7 +141,7 @@ function monitored(
       return openProbe(catalog.table(folded), options)
     })
   }
-  const setting: Setting = {
+  const checkContext: TableCheckContext = {
     root: monitor.root,
     updateContracts,
     ...memory.of(label),
@@ -164,7 +164,7 @@ function monitored(
         return slotHealth(context.source.catalog, options as CheckOptions[typeof name])
       const lacking = lackingOption(name, options)
       if (lacking) throw new CdcError(lacking)
-      return tableCheck(name)(await open(), options as CheckOptions[typeof name], setting)
+      return tableCheck(name)(await open(), options as CheckOptions[typeof name], checkContext)
     }).finally(() => running.delete(name))
   const describe = () => `checking ${label}: ${[...running].join(', ')}`
   return { name: tables.source.name, open, check: () => during(describe, () => Promise.all(checks.map(run))) }

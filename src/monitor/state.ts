@@ -9,7 +9,7 @@ import { validate } from '../config/validate.js'
 import { CdcError, messageOf } from '../model/errors.js'
 import type { Walk } from './checks/sampled-checksum.js'
 import type { Measure } from './checks/trend.js'
-import type { Setting } from './table-checks.js'
+import type { TableCheckContext } from './table-checks.js'
 
 const cursor = z
   .int()
@@ -85,7 +85,7 @@ function lockFile(file: string): Promise<() => Promise<void>> {
 
 /** What the checks of one run take from the state, and what they add to it. */
 export interface Memory {
-  of(pair: string): Pick<Setting, 'walk' | 'history'>
+  of(pair: string): Pick<TableCheckContext, 'walk' | 'history'>
   saveTo(state: State): void
 }
 

@@ -22,7 +22,7 @@ import { schemaDrift } from './checks/schema-drift.js'
 import { trend } from './checks/trend.js'
 
 /** What a check may need beside its two tables. */
-export interface Setting {
+export interface TableCheckContext {
   root: string
   updateContracts?: boolean
   walk: Walk
@@ -36,7 +36,7 @@ export type TableCheckName = Exclude<CheckName, 'slot_health'>
 type TableCheck<Name extends TableCheckName> = (
   probes: Probes,
   options: CheckOptions[Name],
-  setting: Setting,
+  checkContext: TableCheckContext,
 ) => Promise<Verdict>
 
 const tableChecks: { [Name in TableCheckName]: TableCheck<Name> } = {

@@ -36,7 +36,7 @@ export function conformance(options: ConformanceOptions = {}): void {
       test(`${name}: ${scenarios[name].title}`, { concurrent }, async ({ db, skip, annotate }) => {
         if (exclusive) await alone()
         const scope = currentScope()
-        const request = { ...chosen, seed: scope.nextSeed(), terms: { options: {}, latest: scope.latest } }
+        const request = { ...chosen, seed: scope.nextSeed(), params: { options: {}, latest: scope.latest } }
         const result = await assertPassed(scope, () => runScenario(harnessOf(db), name, request))
         if (result.status === 'skipped') skip(result.message)
         if (result.expected) await annotate(`It fails, as ${result.expected}`, 'warning')

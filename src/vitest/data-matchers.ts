@@ -1,8 +1,8 @@
 import { dirname, resolve } from 'node:path'
 import { expect } from 'vitest'
 import type { z } from 'zod'
-import { type DataTerms, observed, testData } from '../api/data-tests.js'
-import { tableSide } from '../api/logs.js'
+import { type DataTestParams, observed, testData } from '../api/data-tests.js'
+import { tableOperand } from '../api/logs.js'
 import { sideOf } from '../api/sides.js'
 import type { TableHandle, TablesHandle } from '../api/tables.js'
 import { type Accepted, acceptedValues } from '../checks/data/accepted-values.js'
@@ -57,11 +57,11 @@ const parse = <T>(schema: z.ZodType<T>, value: unknown, what: string): T =>
 async function onSubject(
   kind: string,
   { subject, latest }: MatcherCall,
-  options: DataTerms['options'],
+  options: DataTestParams['options'],
   test: (probe: Probe) => Promise<Verdict>,
 ) {
-  const side = tableSide(subject, 'The subject')
-  return [await testData(kind, [side], { options, latest }, async (open) => test(await open(side)))]
+  const operand = tableOperand(subject, 'The subject')
+  return [await testData(kind, [operand], { options, latest }, async (open) => test(await open(operand)))]
 }
 
 defineMatchers({
@@ -100,7 +100,7 @@ defineMatchers({
     )
   },
   async toReference({ subject, args, latest }) {
-    const [child, parent] = [tableSide(subject, 'The subject'), tableSide(args[0], 'The parent')]
+    const [child, parent] = [tableOperand(subject, 'The subject'), tableOperand(args[0], 'The parent')]
     const options = parseWith(schemas.referenceSchema, args[1])
     const test = testData('relationships', [child, parent], { options, latest }, async (open) =>
       relationship(await open(child), await open(parent), options),
@@ -108,7 +108,10 @@ defineMatchers({
     return [await test]
   },
   async toHaveSameRowsAs({ subject, args, latest }) {
-    const [after, before] = [tableSide(subject, 'The subject'), tableSide(args[0], 'The earlier version')]
+    const [after, before] = [
+      tableOperand(subject, 'The subject'),
+      tableOperand(args[0], 'The earlier version'),
+    ]
     const options = parseWith(schemas.regressionSchema, args[1])
     const test = testData('regression', [after, before], { options, latest }, async (open) =>
       regression(before.store, after.store, { ...options, deleted: (await open(after)).deleted }),

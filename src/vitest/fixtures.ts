@@ -72,8 +72,8 @@ export const test = base.extend<{ $file: CdcFixtures & { cdcHarness: Harness } }
     ({ cdcHarness }, use) => {
       const { endpoints, access } = cdcHarness
       const readOnly = access === 'read-only' ? 'set `attach.writable`' : undefined
-      const side = { store: cdcHarness.source, sourceOf: cdcHarness }
-      return use(databaseHandle(side, { url: endpoints.source, readOnly, author: currentScope }))
+      const operand = { store: cdcHarness.source, sourceOf: cdcHarness }
+      return use(databaseHandle(operand, { url: endpoints.source, readOnly, author: currentScope }))
     },
     forFile,
   ],

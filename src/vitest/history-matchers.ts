@@ -1,6 +1,6 @@
 import type {} from 'vitest'
 import { checkLogged, checkReplayed, checkVersioned } from '../api/history.js'
-import { type Log, logSideOf, tableSide } from '../api/logs.js'
+import { type Log, logSideOf, tableOperand } from '../api/logs.js'
 import { changesOf, sideOf } from '../api/sides.js'
 import type { TableHandle, TablesHandle } from '../api/tables.js'
 import { type LogOptions, logSchema, type VersionOptions, versionSchema } from '../config/history.js'
@@ -22,15 +22,15 @@ declare module 'vitest' {
 
 defineMatchers({
   async toBeLoggedIn({ subject, args: [log, options], latest }) {
-    const terms = { options: parseWith(logSchema, options), latest }
-    return checkLogged(changesOf(subject, 'The subject'), logSideOf(log, 'The argument'), terms)
+    const params = { options: parseWith(logSchema, options), latest }
+    return checkLogged(changesOf(subject, 'The subject'), logSideOf(log, 'The argument'), params)
   },
   async toBeVersionedIn({ subject, args: [history, options], latest }) {
-    const terms = { options: parseWith(versionSchema, options), latest }
-    return checkVersioned(changesOf(subject, 'The subject'), tableSide(history, 'The history'), terms)
+    const params = { options: parseWith(versionSchema, options), latest }
+    return checkVersioned(changesOf(subject, 'The subject'), tableOperand(history, 'The history'), params)
   },
   async toReplayTo({ subject, args: [target, options], latest }) {
-    const terms = { options: parseWith(comparisonSchema.omit({ live: true }), options), latest }
-    return checkReplayed(logSideOf(subject, 'The subject'), sideOf(target, 'The target'), terms)
+    const params = { options: parseWith(comparisonSchema.omit({ live: true }), options), latest }
+    return checkReplayed(logSideOf(subject, 'The subject'), sideOf(target, 'The target'), params)
   },
 })

@@ -8,8 +8,8 @@ import { defineMatchers, type MatcherJob } from './define-matchers.js'
 
 function overPairs(check: TableCheck): MatcherJob {
   return async ({ subject, args: [target, options], latest }) => {
-    const terms = { options: parseComparison(options), latest }
-    return checkEach(sideOf(subject, 'The subject'), sideOf(target, 'The target'), terms, check)
+    const params = { options: parseComparison(options), latest }
+    return checkEach(sideOf(subject, 'The subject'), sideOf(target, 'The target'), params, check)
   }
 }
 
@@ -20,7 +20,7 @@ defineMatchers({
   toHaveSameSchemaAs: overPairs(sameSchema),
   async toBePropagatedTo({ subject, args: [target, options], latest }) {
     const { changes, source } = changesOf(subject, 'The subject')
-    const terms = { options: parseComparison(options), latest }
-    return checkPropagation(changes, source, sideOf(target, 'The target'), terms)
+    const params = { options: parseComparison(options), latest }
+    return checkPropagation(changes, source, sideOf(target, 'The target'), params)
   },
 })

@@ -1,4 +1,4 @@
-// A test may create a table that `tables` names, so a name can be called a slip only once the tests have run.
+// A test may create a table that `tables` names, so a name can be called a typo only once the tests have run.
 import type { TestModule, Vitest } from 'vitest/node'
 import { assertNamesMatch } from '../checks/pairing/coverage.js'
 import { idOf } from '../checks/pairing/source-tables.js'

@@ -1,24 +1,24 @@
 import { messageOf } from '../model/errors.js'
-import { ChangeRefused, type Op } from './obstacle.js'
+import { ChangeRefused, type Op } from './change-refused.js'
 import { deriveSeed } from './seed.js'
 import type { WriteSession } from './session.js'
 import type { TableRules } from './table-rules.js'
 
 /** What the refusals so far say about the next attempt. */
-export interface Lessons {
+export interface Feedback {
   /** The columns of constraints that have refused several attempts. */
-  stubborn: string[]
+  oftenRefused: string[]
   /** Columns that have run out of values: all were taken, or were the row's own already. */
-  crowded: string[]
+  exhausted: string[]
   /** The columns concerned in the last refusal, once several attempts have been refused. */
-  blamed: string[]
+  lastRefused: string[]
   taken: Set<string>
   /** How many more searches for a row that meets the checks may fail. */
   searches: number
 }
 
 /** An error of Postgres's, as its driver gives it. */
-interface Refusal {
+interface PostgresError {
   code: string
   severity: string
   constraint?: string
@@ -27,17 +27,17 @@ interface Refusal {
 }
 
 interface FailedAttempt {
-  failure: Refusal | ChangeRefused | string
+  failure: PostgresError | ChangeRefused | string
   columns: string[]
 }
 
 const mostAttempts = 200
-const patience = 6
+const attemptsBeforeAdapting = 6
 const mostSearches = 4
-/** A parent that cannot be made has had its own attempts. */
+/** A parent row that cannot be made counts as this many attempts, as it was retried itself. */
 const costOfParent = 25
 
-const isRefusal = (error: unknown): error is Refusal => {
+const isRowError = (error: unknown): error is PostgresError => {
   // These classes are about the connection, the transaction or the server, and not about the row.
   return (
     error instanceof Error &&
@@ -46,33 +46,39 @@ const isRefusal = (error: unknown): error is Refusal => {
     !/^(?:08|25|40|53|57|58)/.test(String(error.code))
   )
 }
-const isConflict = ({ code }: Refusal) => code === '23505' || code === '23P01'
+const isConflict = ({ code }: PostgresError) => code === '23505' || code === '23P01'
 /** A missing privilege or replica identity, say. A trigger's RAISE and a policy use such codes for a bad value too. */
-const refusesEveryRow = ({ code, routine = '' }: Refusal) =>
+const refusesEveryRow = ({ code, routine = '' }: PostgresError) =>
   /^(?:0A|42|55)/.test(code) && !['exec_stmt_raise', 'ExecWithCheckOptions'].includes(routine)
 
 /**
- * Repeats `attempt` until the database accepts it: no reader of constraints knows every rule, but Postgres
- * does. An attempt that gives text has changed nothing, for that reason, and is undone too.
+ * Repeats `attempt` until the database accepts it: only Postgres knows all of a table's rules.
+ * An attempt that changed nothing returns the reason as a string, and is rolled back and repeated too.
  */
 export async function untilAccepted<T extends object>(
   session: WriteSession,
   table: TableRules,
   op: Op,
-  attempt: (lessons: Lessons) => Promise<T | string>,
+  attempt: (feedback: Feedback) => Promise<T | string>,
 ): Promise<T> {
   const { client, faker } = session
   const memory = session.memory(table)
   const { taken } = memory
-  const lessons: Lessons = { stubborn: [], crowded: [], blamed: [], taken, searches: mostSearches }
+  const feedback: Feedback = {
+    oftenRefused: [],
+    exhausted: [],
+    lastRefused: [],
+    taken,
+    searches: mostSearches,
+  }
   const every = table.columns.filter(({ generated }) => !generated).map(({ name }) => name)
   const failures: FailedAttempt[] = []
   for (let spent = 0; spent < mostAttempts; spent++) {
     await client.query('SAVEPOINT attempt')
-    const failure = await attempt(lessons).then(
+    const failure = await attempt(feedback).then(
       (result) => (typeof result === 'string' ? result : { result }),
       (error) => {
-        if (error instanceof ChangeRefused || isRefusal(error)) return error
+        if (error instanceof ChangeRefused || isRowError(error)) return error
         throw error
       },
     )
@@ -84,7 +90,7 @@ export async function untilAccepted<T extends object>(
     // Parents that this attempt made are gone again.
     session.parents.clear()
 
-    const refusal = isRefusal(failure) ? failure : undefined
+    const refusal = isRowError(failure) ? failure : undefined
     if (refusal && refusesEveryRow(refusal))
       throw new ChangeRefused(op, table.name, messageOf(refusal), undefined, refusal)
     if (failure instanceof ChangeRefused) {
@@ -96,27 +102,27 @@ export async function untilAccepted<T extends object>(
     const columns = named.length > 0 ? named : every
     failures.push({ failure, columns })
     if (refusal && !isConflict(refusal)) memory.strict = true
-    if (failures.length < patience) continue
+    if (failures.length < attemptsBeforeAdapting) continue
 
-    lessons.blamed = columns
-    lessons.stubborn = [...new Set([...lessons.stubborn, ...columns])]
-    if (typeof failure === 'string' || (refusal && isConflict(refusal))) lessons.crowded = columns
+    feedback.lastRefused = columns
+    feedback.oftenRefused = [...new Set([...feedback.oftenRefused, ...columns])]
+    if (typeof failure === 'string' || (refusal && isConflict(refusal))) feedback.exhausted = columns
     if (refusal?.code === '2200H' || (named.length > 0 && refusal?.code === '23505')) {
       for (const name of columns) taken.add(name)
     }
-    if (refusal && isConflict(refusal) && failures.length === patience) {
+    if (refusal && isConflict(refusal) && failures.length === attemptsBeforeAdapting) {
       // The same seed on a table that has its rows already would retrace them all.
       const [rows] = await client.queryText(`SELECT count(*) FROM ${table.ownRows}`)
       faker.seed(deriveSeed(faker.number.int(), String(rows?.count)))
     }
   }
-  throw obstacleFrom(table, op, failures)
+  throw commonestRefusal(table, op, failures)
 }
 
-/** Wild guesses meet refusals of their own, so the failure that came most often is the one to tell. */
-function obstacleFrom(table: TableRules, op: Op, failures: FailedAttempt[]): ChangeRefused {
+/** Random guesses fail for reasons of their own, so the most frequent failure is the one to report. */
+function commonestRefusal(table: TableRules, op: Op, failures: FailedAttempt[]): ChangeRefused {
   const kinds = failures.map(({ failure }) =>
-    isRefusal(failure) ? `${failure.code} ${failure.constraint}` : messageOf(failure),
+    isRowError(failure) ? `${failure.code} ${failure.constraint}` : messageOf(failure),
   )
   const counts = kinds.map((kind) => kinds.filter((other) => other === kind).length)
   const { failure = '', columns = [] } = failures[counts.indexOf(Math.max(...counts))] ?? {}

@@ -1,9 +1,9 @@
 import type { Column } from '../model/schema.js'
 import { quoteName } from '../model/sql.js'
 import type { TextRow } from '../stores/postgres/connections.js'
-import { type Lessons, untilAccepted } from './attempts.js'
+import { type Feedback, untilAccepted } from './attempts.js'
+import { ChangeRefused } from './change-refused.js'
 import { completeRow } from './complete-row.js'
-import { ChangeRefused } from './obstacle.js'
 import { isSequenced } from './row-values.js'
 import type { WriteSession } from './session.js'
 import { assignments, type Bind, columnNames, only, parameters } from './statements.js'
@@ -29,12 +29,12 @@ export function rowChanger(session: WriteSession, table: TableRules, count: numb
     throw new ChangeRefused('update', table.name, 'it has no rows', 'more inserts')
   }
 
-  async function nextToDelete({ stubborn }: Lessons): Promise<TextRow> {
+  async function nextToDelete({ oftenRefused }: Feedback): Promise<TextRow> {
     // A cascade within the table would delete more rows than were asked for.
     const blocking = table.children.filter(({ cascades, child }) => !cascades || child === table.sqlName)
     const without = (keys: ForeignKey[]) => sample(place, keys.map(unreferenced).join(' AND ') || undefined)
     // A cascade may be refused further down, which a row without any children avoids.
-    if (stubborn.length > 0 && blocking.length < table.children.length)
+    if (oftenRefused.length > 0 && blocking.length < table.children.length)
       toDelete = await without(table.children)
     if (toDelete.length === 0) {
       // Updated rows go last, as their deletion would hide the update from a comparison.
@@ -50,16 +50,16 @@ export function rowChanger(session: WriteSession, table: TableRules, count: numb
   return {
     /** `given` supplies those of the named columns' values that are not ours to choose: some of `generators`. */
     async update(given: (names: string[]) => Promise<TextRow>, generators: string[]): Promise<void> {
-      const stored = await untilAccepted(session, table, 'update', async (lessons) => {
+      const stored = await untilAccepted(session, table, 'update', async (feedback) => {
         const old = await nextToUpdate()
-        const pool = updatable(session, table, lessons)
+        const pool = updatable(session, table, feedback)
         if (pool.length === 0)
           throw new ChangeRefused('update', table.name, 'it has no column that can be written')
         const names = someOf(session, table, pool)
         const fixed = await given(names)
         const kept = table.columns.filter(({ name }) => !names.includes(name))
         const row = { ...only(old, columnNames(kept)), ...fixed }
-        const draft = { op: 'update' as const, table, row, lessons, waiting: [] }
+        const draft = { op: 'update' as const, table, row, feedback, waiting: [] }
         const open = pool.filter(({ name }) =>
           names.includes(name) ? !(name in fixed) : !generators.includes(name),
         )
@@ -84,9 +84,9 @@ export function rowChanger(session: WriteSession, table: TableRules, count: numb
     },
 
     async delete(): Promise<void> {
-      await untilAccepted(session, table, 'delete', async (lessons) => {
+      await untilAccepted(session, table, 'delete', async (feedback) => {
         const { values, bind } = parameters()
-        const target = `FROM ${table.ownRows} WHERE ${atPlace(await nextToDelete(lessons), bind)}`
+        const target = `FROM ${table.ownRows} WHERE ${atPlace(await nextToDelete(feedback), bind)}`
         const discarded = 'a trigger or a rule keeps its rows from being deleted'
         if (!table.rewritten.includes('delete')) {
           return (await session.client.queryText(`DELETE ${target} RETURNING 1`, values))[0] ?? discarded
@@ -103,11 +103,11 @@ export function rowChanger(session: WriteSession, table: TableRules, count: numb
 }
 
 /** The columns that identify nothing. Where the table has none, or none of them will change, its key too. */
-function updatable({ faker }: WriteSession, table: TableRules, { crowded }: Lessons): Column[] {
+function updatable({ faker }: WriteSession, table: TableRules, { exhausted }: Feedback): Column[] {
   const writable = table.columns.filter(({ generated }) => !generated)
   const identifying = [...table.key, ...table.children.flatMap(({ parentColumns }) => parentColumns)]
   const free = writable.filter((column) => !identifying.includes(column.name) && !isSequenced(column))
-  const isStuck = crowded.length === writable.length && faker.datatype.boolean(0.1)
+  const isStuck = exhausted.length === writable.length && faker.datatype.boolean(0.1)
   return free.length > 0 && !isStuck ? free : writable
 }
 

@@ -19,16 +19,17 @@ type RulePart = string | RulePart[]
 
 /**
  * Reads an expression as Postgres prints it, with every operation in brackets. What it does not
- * understand asks nothing: the database judges each row anyway. `subject` is a domain's column.
+ * understand asks nothing: the database judges each row anyway. In a domain's CHECK,
+ * `VALUE` stands for `domainColumn`.
  */
-export function readCheck(expression: string, subject?: string): Rule {
+export function readCheck(expression: string, domainColumn?: string): Rule {
   const read = (sql: string): RulePart[] =>
     partsOf(sql)
       .filter((part) => !part.startsWith('::'))
       .map((part) => {
         const inner = inside(part)
         if (inner !== undefined) return read(inner)
-        return part === 'VALUE' && subject ? quoteName(subject) : part
+        return part === 'VALUE' && domainColumn ? quoteName(domainColumn) : part
       })
   return toRule(read(expression))
 }
@@ -78,19 +79,19 @@ function comparison(
   const measured = argumentOf(left, lengths)
   const column = columnOf(measured ?? left)
   if (!column || !op) return undefined
-  const subject = { column, measure: measured ? 'length' : 'value' } as const
+  const measuredColumn = { column, measure: measured ? 'length' : 'value' } as const
   for (const letterCase of ['lower', 'upper'] as const) {
     const argument = argumentOf(right, [letterCase])
     if (op === '=' && argument && columnOf(argument) === column)
-      return { ...subject, op: letterCase, values: [] }
+      return { ...measuredColumn, op: letterCase, values: [] }
   }
-  if (isNow(right)) return op.startsWith('>') ? { ...subject, op, values: ['2100-01-01'] } : undefined
+  if (isNow(right)) return op.startsWith('>') ? { ...measuredColumn, op, values: ['2100-01-01'] } : undefined
   const other = columnOf(right)
-  if (other) return other === column ? undefined : { ...subject, op, values: [], other }
+  if (other) return other === column ? undefined : { ...measuredColumn, op, values: [], other }
   const list = argumentOf(right, ['ANY', 'ALL'], true)
   const items = list ? splitAt(argumentOf(list, ['ARRAY'], true) ?? [], ',') : [right]
   const values = items.map((item) => constantOf(onlyToken(item) ?? ''))
-  return values.every((value) => value !== undefined) ? { ...subject, op, values } : undefined
+  return values.every((value) => value !== undefined) ? { ...measuredColumn, op, values } : undefined
 }
 
 /** The first argument of a call to one of these functions, or all of them. */

@@ -19,26 +19,26 @@ export async function completeRow(
   old?: TextRow,
 ): Promise<void> {
   const { faker } = session
-  const { table, row, lessons } = draft
+  const { table, row, feedback } = draft
   const missing = () => table.columns.filter(({ name, generated }) => !generated && !(name in row))
   const unlinked = missing().map(({ name }) => name)
   await linkParents(session, draft)
   const linked = { ...row }
-  Object.assign(row, generateRow(faker, table, { columns: missing(), known: row, inserting: !old, lessons }))
+  Object.assign(row, generateRow(faker, table, { columns: missing(), known: row, inserting: !old, feedback }))
 
   // Only trying tells what a trigger accepts, or what an exclusion constraint has room for.
-  const blamed = open.filter(({ name }) => lessons.blamed.includes(name))
+  const lastRefused = open.filter(({ name }) => feedback.lastRefused.includes(name))
   const referring = table.parents.flatMap(({ columns }) => columns)
   const guessed = faker.datatype.boolean(0.9)
-    ? blamed.filter(({ name }) => !referring.includes(name))
-    : blamed
+    ? lastRefused.filter(({ name }) => !referring.includes(name))
+    : lastRefused
   if (guessed.length > 0 && faker.datatype.boolean(0.7)) {
-    Object.assign(row, (await varier(session, table, lessons))(row, guessed, table.constants))
+    Object.assign(row, (await varier(session, table, feedback))(row, guessed, table.constants))
   }
-  if (session.memory(table).strict && table.checks.length > 0 && lessons.searches > 0) {
+  if (session.memory(table).strict && table.checks.length > 0 && feedback.searches > 0) {
     const checked = table.checks.flatMap(({ columns }) => columns)
     await fixValues(session, draft, checked)
-    Object.assign(row, await meetChecks(session, table, { row, open, old, lessons }))
+    Object.assign(row, await meetChecks(session, table, { row, open, old, feedback }))
   }
 
   for (const key of table.parents) {
@@ -62,7 +62,7 @@ async function relink(
   invented: string[],
   open: Column[],
 ): Promise<void> {
-  const { table, row, lessons } = draft
+  const { table, row, feedback } = draft
   const shared = table.parents.flatMap((other) => (other === key ? [] : other.columns))
   const checks = table.checks.filter(({ columns }) => columns.some((name) => key.columns.includes(name)))
   const bound = [...shared, ...invented, ...checks.flatMap(({ columns }) => columns)]
@@ -79,7 +79,7 @@ async function relink(
   }
   if (
     checks.length > 0 &&
-    !invented.some((name) => lessons.stubborn.includes(name) || shared.includes(name))
+    !invented.some((name) => feedback.oftenRefused.includes(name) || shared.includes(name))
   ) {
     const values = await linkedBy([...invented, ...loose])
     const [unmet = []] = await judge(session, table, checks, [{ ...row, ...values }])

@@ -4,7 +4,7 @@ import { namesIn } from './expression.js'
 import type { WriteSession } from './session.js'
 import type { Check, TableRules } from './table-rules.js'
 
-export type CheckExpression = Pick<Check, 'sql' | 'subject' | 'columns'>
+export type CheckExpression = Pick<Check, 'sql' | 'domainColumn' | 'columns'>
 
 /**
  * Has Postgres compute each expression for each row, in one round trip and without writing. An answer is
@@ -39,13 +39,17 @@ export async function evaluate(
   return answers.map((ofRow) => ofRow.map((answer) => (answer === false ? undefined : answer)))
 }
 
-function selectSql(table: TableRules, { sql, subject, columns }: CheckExpression, names: string[]): string {
+function selectSql(
+  table: TableRules,
+  { sql, domainColumn, columns }: CheckExpression,
+  names: string[],
+): string {
   const typed = (name: string, value: string) => `(${value})::${table.baseTypes[name]} AS ${quoteName(name)}`
   const given = columns.map((name) => typed(name, `cdc_row ->> ${names.indexOf(name)}`))
-  const used = subject ? [subject] : namesIn(sql)
+  const used = domainColumn ? [domainColumn] : namesIn(sql)
   const computed = Object.entries(table.computed).flatMap(([name, value]) =>
     used.includes(name) ? typed(name, value) : [],
   )
   const row = `(SELECT ${['*', ...computed]} FROM (SELECT ${given}) AS given) AS own`
-  return `SELECT ${sql} FROM ${subject ? `(SELECT ${quoteName(subject)} AS value FROM ${row}) AS own` : row}`
+  return `SELECT ${sql} FROM ${domainColumn ? `(SELECT ${quoteName(domainColumn)} AS value FROM ${row}) AS own` : row}`
 }

@@ -1,9 +1,9 @@
 import type { Transaction } from '../model/changes.js'
 import { quoteName } from '../model/sql.js'
 import type { PostgresCatalog, PostgresClient, PostgresTable } from '../stores/postgres/catalog.js'
+import { ChangeRefused, type Op } from './change-refused.js'
 import { nameWithin } from './change-set.js'
 import { assertGenerators, changeMaker, type MutateOptions } from './mutate.js'
-import { ChangeRefused, type Op } from './obstacle.js'
 import type { Ownership } from './ownership.js'
 import { openSession, seededFaker, type WriteSession } from './session.js'
 import type { TableRules } from './table-rules.js'
@@ -33,23 +33,23 @@ export async function exercise(
   const faker = await seededFaker(context.seed)
   const asked = ops.filter((op) => options[`${op}s`])
   let refused: Op[] = []
-  let obstacles: ChangeRefused[] = []
+  let refusals: ChangeRefused[] = []
   const work = async (client: PostgresClient) => {
     const session = openSession(client, faker)
     const rules = await session.rules(table.sqlName)
     refused = await withoutIdentity(client, rules, asked)
     const possible = asked.filter((op) => !refused.includes(op))
-    obstacles = await makeChanges(session, table, options, possible)
+    refusals = await makeChanges(session, table, options, possible)
   }
   const { transactions } = await writeRecorded(db, table, [work], context).catch((error) => {
     if (!(error instanceof NotLoggedError)) throw error
-    obstacles = asked.map(
+    refusals = asked.map(
       (op) => new ChangeRefused(op, table.name, 'it is a view, or an unlogged or foreign table'),
     )
     return { transactions: [] }
   })
   const name = nameWithin(db, { schema: table.schemaName, name: table.name })
-  const skipped = obstacles.map((one) => ({ op: one.op, reason: one.reason, advice: advice(name, one) }))
+  const skipped = refusals.map((one) => ({ op: one.op, reason: one.reason, advice: advice(name, one) }))
   return { transactions, skipped, refused }
 }
 
@@ -62,27 +62,27 @@ async function makeChanges(
 ): Promise<ChangeRefused[]> {
   const make = await changeMaker(session, table, options)
   const { ownRows } = await session.rules(table.sqlName)
-  const obstacles: ChangeRefused[] = []
+  const refusals: ChangeRefused[] = []
   for (const [before, op] of kinds.entries()) {
     let count = options[`${op}s`] ?? 0
-    if (op === 'delete' && obstacles.length < before) {
+    if (op === 'delete' && refusals.length < before) {
       // With no row left, a comparison could not tell that anything was inserted or updated.
       const { length } = await session.client.queryText(`SELECT 1 FROM ${ownRows} LIMIT ${count + 1}`)
       count = Math.min(count, length - 1)
       const reason = 'it has only one row, which is kept so that the other changes can be checked'
-      if (count === 0) obstacles.push(new ChangeRefused(op, table.name, reason))
+      if (count === 0) refusals.push(new ChangeRefused(op, table.name, reason))
     }
     for (let index = 0; index < count; index++) {
       try {
         await make({ op, index })
       } catch (error) {
         if (!(error instanceof ChangeRefused)) throw error
-        if (index === 0) obstacles.push(error)
+        if (index === 0) refusals.push(error)
         break
       }
     }
   }
-  return obstacles
+  return refusals
 }
 
 /** Postgres refuses such a statement before it looks for rows, so this finds out for an empty table too. */

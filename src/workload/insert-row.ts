@@ -1,7 +1,7 @@
 import type { TextRow } from '../stores/postgres/connections.js'
 import { untilAccepted } from './attempts.js'
+import { ChangeRefused } from './change-refused.js'
 import { completeRow } from './complete-row.js'
-import { ChangeRefused } from './obstacle.js'
 import type { Draft } from './parents.js'
 import type { WriteSession } from './session.js'
 import { insertSql, parameters } from './statements.js'
@@ -18,10 +18,10 @@ export async function insertRow(
   given: () => Promise<TextRow>,
   waiting: Draft[] = [],
 ): Promise<TextRow> {
-  const stored = await untilAccepted(session, table, 'insert', async (lessons) => {
+  const stored = await untilAccepted(session, table, 'insert', async (feedback) => {
     const row = await given()
     const open = table.columns.filter(({ name, generated }) => !generated && !(name in row))
-    await completeRow(session, { op: 'insert', table, row, lessons, waiting }, open)
+    await completeRow(session, { op: 'insert', table, row, feedback, waiting }, open)
     for (const column of open) {
       if (column.name in row || column.nullable || column.identity || column.default !== undefined) continue
       // Of a type that we cannot make, another row's value will do.
@@ -32,7 +32,7 @@ export async function insertRow(
     }
     const { values, bind } = parameters()
     const written = await writeRow(session, table, insertSql(table.sqlName, row, bind), values)
-    // A circle of foreign keys is closed by now.
+    // A cycle of foreign keys is closed by now.
     if (waiting.length === 0 && table.parents.length > 0)
       await session.client.query('SET CONSTRAINTS ALL IMMEDIATE')
     return written ?? 'a trigger or a rule discards its new rows, or sends them to another table'

@@ -1,8 +1,8 @@
 import { quoteName } from '../model/sql.js'
 import type { TextRow } from '../stores/postgres/connections.js'
-import type { Lessons } from './attempts.js'
+import type { Feedback } from './attempts.js'
 
-import { ChangeRefused, type Op } from './obstacle.js'
+import { ChangeRefused, type Op } from './change-refused.js'
 import { fixValues, nullShare } from './row-values.js'
 import type { WriteSession } from './session.js'
 import { sampleRows } from './stored-rows.js'
@@ -13,7 +13,7 @@ export interface Draft {
   op: Op
   table: TableRules
   row: TextRow
-  lessons: Lessons
+  feedback: Feedback
   /** The rows that wait for this one, as their parent or further up. */
   waiting: Draft[]
 }
@@ -48,7 +48,7 @@ export async function findParent(
   isOptional = false,
 ): Promise<TextRow | undefined> {
   const { faker } = session
-  const { row, lessons } = draft
+  const { row, feedback } = draft
   const parent = await session.rules(key.parent)
   const settled = key.columns.filter((name) => name in row)
   if (settled.some((name) => row[name] === null)) return undefined
@@ -64,7 +64,7 @@ export async function findParent(
   const isChoice = settled.length < key.columns.length
   const wantsNew =
     isChoice &&
-    key.columns.some((name) => lessons.stubborn.includes(name) || lessons.taken.has(name)) &&
+    key.columns.some((name) => feedback.oftenRefused.includes(name) || feedback.taken.has(name)) &&
     faker.datatype.boolean()
   if (!wantsNew && (existing || isOptional)) return existing
   try {
@@ -89,7 +89,8 @@ async function newParent(
   const path = [...draft.waiting, draft]
   const awaited = path.findLast((one) => one.op === 'insert' && one.table.sqlName === key.parent)
   if (awaited) {
-    // The circle closes on the row that is waiting: the draft itself, or one that is written before the key is checked.
+    // The foreign keys form a cycle, so the parent is a row that is waiting:
+    // the draft itself, or one that is written before the key is checked.
     if (awaited !== draft && !key.deferrable)
       throw blocked(`it and ${parent.name} each need a row of the other first`)
     if (awaited !== draft) await session.client.query('SET CONSTRAINTS ALL DEFERRED')
@@ -103,7 +104,7 @@ async function newParent(
   try {
     if (isAny && memory.full) throw memory.full
     return await insert(path).catch((error) => {
-      // Entered from the other side, a circle may close on this key.
+      // In a cycle of foreign keys, inserting the parent first may work, as this key can be deferred.
       if (error instanceof ChangeRefused && error.ofParent && key.deferrable && draft.waiting.length === 0)
         return insert([])
       throw error

@@ -39,7 +39,7 @@ export async function withRecording<T>(
   }
 }
 
-const patienceSeconds = 10
+const lockTimeoutSeconds = 10
 
 // A new slot waits for every open transaction to end. A copy does not, and leaves its original as it was.
 const copySlot = `
@@ -52,10 +52,10 @@ const copySlot = `
 
 /** Returns the position at which the recording starts. */
 async function openSlot(client: PostgresClient, slot: string): Promise<string> {
-  // The original may be dropped meanwhile. Any other obstacle stops a new slot too, and is reported then.
+  // The original may be dropped meanwhile. Any other error stops a new slot too, and is reported then.
   const copied = await client.queryText(copySlot, [slot]).catch(() => [])
   if (copied.length === 0) {
-    await client.query(`SET lock_timeout = '${patienceSeconds}s'`)
+    await client.query(`SET lock_timeout = '${lockTimeoutSeconds}s'`)
     await client.query(`SELECT pg_create_logical_replication_slot($1, 'test_decoding', true)`, [slot])
   }
   const [now] = await client.queryText('SELECT pg_current_wal_insert_lsn() AS position')
@@ -103,7 +103,7 @@ const remedies: Record<string, string> = {
   '55000': 'Set wal_level = logical and restart Postgres.',
   '53400': 'Raise max_replication_slots, or run fewer tests at once: each recording holds one slot.',
   '58P01': "Install Postgres's contrib modules, which have the test_decoding plugin.",
-  '55P03': `A transaction has been open for over ${patienceSeconds} s, and a new slot waits for it. Commit it first.`,
+  '55P03': `A transaction has been open for over ${lockTimeoutSeconds} s, and a new slot waits for it. Commit it first.`,
 }
 
 function cannotRecord(db: PostgresCatalog, error: unknown): CdcError {

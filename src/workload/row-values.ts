@@ -2,7 +2,7 @@ import type { Faker } from '@faker-js/faker'
 import type { Column } from '../model/schema.js'
 import { quoteText } from '../model/sql.js'
 import type { TextRow } from '../stores/postgres/connections.js'
-import type { Lessons } from './attempts.js'
+import type { Feedback } from './attempts.js'
 import { type Condition, conditionsOf } from './check-rules.js'
 import type { WriteSession } from './session.js'
 import type { TableRules } from './table-rules.js'
@@ -15,7 +15,7 @@ export interface RowRequest {
   known: TextRow
   /** Whether a column can be left to its default. */
   inserting: boolean
-  lessons: Lessons
+  feedback: Feedback
 }
 
 export const isSequenced = (column: Column) =>
@@ -50,36 +50,36 @@ function resolve(condition: Condition, known: TextRow): Condition[] {
 function columnValue(
   faker: Faker,
   table: TableRules,
-  { inserting, lessons }: RowRequest,
+  { inserting, feedback }: RowRequest,
   column: Column,
   conditions: Condition[],
 ): string | null | undefined {
   const asks = (op: Condition['op']) => conditions.some((condition) => condition.op === op)
   const isKey = table.key.includes(column.name)
-  const plain = lessons.stubborn.includes(column.name)
-  const crowded = lessons.crowded.includes(column.name) && faker.datatype.boolean()
+  const plain = feedback.oftenRefused.includes(column.name)
+  const exhausted = feedback.exhausted.includes(column.name) && faker.datatype.boolean()
   const mayBeNull = column.nullable && !asks('not-null')
   const mayDefault = inserting && column.default !== undefined && !isSequenced(column)
-  if (isSequenced(column) && !lessons.taken.has(column.name)) return undefined
+  if (isSequenced(column) && !feedback.taken.has(column.name)) return undefined
   if (mayBeNull && (asks('null') || faker.datatype.boolean(plain ? 0.4 : nullShare))) return null
   if (mayDefault && (plain || (hasConstantDefault(column) && !isKey)) && faker.datatype.boolean(0.3)) {
     return undefined
   }
   const { name, type } = column
   const nativeType = table.baseTypes[name] ?? column.nativeType
-  return generateValue(faker, { name, type, nativeType, conditions, isKey, plain, crowded })
+  return generateValue(faker, { name, type, nativeType, conditions, isKey, plain, exhausted })
 }
 
 /** Gives these columns of the row a value now, where it would have left them to their defaults. */
 export async function fixValues(
   { client, faker }: WriteSession,
-  { table, row, lessons }: { table: TableRules; row: TextRow; lessons: Lessons },
+  { table, row, feedback }: { table: TableRules; row: TextRow; feedback: Feedback },
   names: string[],
 ): Promise<void> {
   const columns = table.columns.filter(
     ({ name, generated }) => names.includes(name) && !(name in row) && !generated,
   )
-  Object.assign(row, generateRow(faker, table, { columns, known: row, inserting: false, lessons }))
+  Object.assign(row, generateRow(faker, table, { columns, known: row, inserting: false, feedback }))
   for (const { name, identity, default: sql = 'NULL' } of columns.filter(({ name }) => !(name in row))) {
     const next = identity
       ? `nextval(pg_get_serial_sequence(${quoteText(table.sqlName)}, ${quoteText(name)}))`

@@ -2,7 +2,7 @@ import { sum } from '../model/collections.js'
 import type { Column } from '../model/schema.js'
 import { quoteName } from '../model/sql.js'
 import type { TextRow } from '../stores/postgres/connections.js'
-import type { Lessons } from './attempts.js'
+import type { Feedback } from './attempts.js'
 import { type CheckExpression, evaluate } from './evaluate.js'
 import { comparisonsIn, namesIn, unmetSql } from './expression.js'
 import { scaleOf } from './ordered-values.js'
@@ -16,7 +16,7 @@ export interface Search {
   open: Column[]
   /** The row that is being updated, which is no answer. */
   old?: TextRow
-  lessons: Lessons
+  feedback: Feedback
 }
 
 /** An error says nothing of how near a row is, so it counts as further than any. */
@@ -46,7 +46,7 @@ export async function judge(
  */
 export async function meetChecks(session: WriteSession, table: TableRules, search: Search): Promise<TextRow> {
   const { faker } = session
-  const { open, old, lessons } = search
+  const { open, old, feedback } = search
   const openIn = (check: Check) => open.filter(({ name }) => check.columns.includes(name))
   const checks = table.checks.filter((check) => openIn(check).length > 0)
   let { row } = search
@@ -54,7 +54,7 @@ export async function meetChecks(session: WriteSession, table: TableRules, searc
   const unmet = new Map(checks.map((check, at) => [check, first[at] ?? 0]))
   // A check that stays unmet weighs more each round, until mending it is worth breaking others.
   const weights = new Map(checks.map((check) => [check, 1]))
-  const vary = await varier(session, table, lessons)
+  const vary = await varier(session, table, feedback)
   let fewest = sum(first)
 
   for (let idle = 0; fewest > 0 && idle < mostIdleRounds; idle++) {
@@ -83,7 +83,7 @@ export async function meetChecks(session: WriteSession, table: TableRules, searc
     const left = sum([...unmet.values()])
     if (left < fewest) [fewest, idle] = [left, -1]
   }
-  if (fewest > 0) lessons.searches--
+  if (fewest > 0) feedback.searches--
   return row
 }
 
@@ -113,8 +113,8 @@ function formulasFor(
   check: Check,
   { name, type }: Column,
 ): (CheckExpression & { name: string })[] {
-  const own = check.subject ? 'VALUE' : quoteName(name)
-  const mentions = (sql: string) => (check.subject ? /\bVALUE\b/.test(sql) : namesIn(sql).includes(name))
+  const own = check.domainColumn ? 'VALUE' : quoteName(name)
+  const mentions = (sql: string) => (check.domainColumn ? /\bVALUE\b/.test(sql) : namesIn(sql).includes(name))
   const step = type.kind === 'timestamp' || type.kind === 'time' ? `interval '1 minute'` : '1'
   const solve = (near: string, far: string, beyond: string) => {
     if (!mentions(near)) return []

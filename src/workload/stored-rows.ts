@@ -27,7 +27,7 @@ export async function sampleRows(
   return free.length > 0 ? free : client.queryText(`${sql} FOR ${lock}`, values)
 }
 
-/** A row's place identifies it in any table, with or without a key. No column can have these names. */
+/** A row's physical location identifies it in any table, with or without a key. No column can have these names. */
 export const place = 'tableoid, ctid'
 export const placeOf = (row: TextRow) => `${row.tableoid} ${row.ctid}`
 

@@ -3,9 +3,9 @@ import { quoteName } from '../model/sql.js'
 import { qualified, relativeTo } from '../model/table-id.js'
 import type { PostgresClient } from '../stores/postgres/catalog.js'
 import { describeTable, ownRowsSql } from '../stores/postgres/describe.js'
+import type { Op } from './change-refused.js'
 import { type Rule, readCheck } from './check-rules.js'
 import { constantsIn, namesIn } from './expression.js'
-import type { Op } from './obstacle.js'
 
 export interface ForeignKey {
   /** Both as SQL names. */
@@ -22,7 +22,7 @@ export interface ForeignKey {
 export interface Check {
   sql: string
   /** The column that `VALUE` stands for, in a domain's CHECK. */
-  subject?: string
+  domainColumn?: string
   /** The writable columns on which it depends. */
   columns: string[]
   /** Those in it, and in the functions that it calls. */
@@ -162,7 +162,7 @@ export async function readTableRules(client: PostgresClient, table: string): Pro
   }))
   const checks = [...facts.checks, ...computations].map(({ sql, subject, source }) => ({
     sql,
-    subject: subject ?? undefined,
+    domainColumn: subject ?? undefined,
     columns: writable(subject ? [subject] : namesIn(sql)),
     constants: constantsIn(`${sql}\n${source ?? ''}`),
   }))
@@ -179,7 +179,7 @@ export async function readTableRules(client: PostgresClient, table: string): Pro
     parents: foreignKeys.filter(({ child }) => child === sqlName),
     children: foreignKeys.filter(({ parent }) => parent === sqlName),
     checks,
-    rule: { all: checks.map(({ sql, subject }) => readCheck(sql, subject)) },
+    rule: { all: checks.map(({ sql, domainColumn }) => readCheck(sql, domainColumn)) },
     constrained: Object.fromEntries(constrained),
     baseTypes: facts.baseTypes ?? {},
     computed,

@@ -18,7 +18,7 @@ export interface ValueRequest {
   /** Unusual values have been refused. */
   plain: boolean
   /** The usual values are taken. */
-  crowded?: boolean
+  exhausted?: boolean
 }
 
 /**
@@ -42,7 +42,7 @@ export function generateValue(faker: Faker, request: ValueRequest): string | und
     if (type.kind === 'integer' && type.bits === 64 && !request.plain && faker.datatype.boolean(0.2)) {
       scale.usual = [2 ** 53, 2 ** 62]
     }
-    if (type.kind === 'integer' && request.crowded) scale.usual = [1, 2 ** Math.min(type.bits - 1, 31)]
+    if (type.kind === 'integer' && request.exhausted) scale.usual = [1, 2 ** Math.min(type.bits - 1, 31)]
     return scale.write(pickStep(faker, scale, onValue))
   }
   const [least, most] = lengthBounds(conditions)

@@ -1,7 +1,7 @@
 import type { Faker } from '@faker-js/faker'
 import type { Column } from '../model/schema.js'
 import type { TextRow } from '../stores/postgres/connections.js'
-import type { Lessons } from './attempts.js'
+import type { Feedback } from './attempts.js'
 import { guessValue, picker } from './guesses.js'
 import { patternsAmong } from './patterns.js'
 import { generateRow } from './row-values.js'
@@ -15,7 +15,7 @@ const mostExamples = 20
 /** Another row, which differs from `row` in some of `columns`. `constants` are those of the rules concerned. */
 export type Vary = (row: TextRow, columns: Column[], constants: string[]) => TextRow
 
-export async function varier(session: WriteSession, table: TableRules, lessons: Lessons): Promise<Vary> {
+export async function varier(session: WriteSession, table: TableRules, feedback: Feedback): Promise<Vary> {
   const { faker } = session
   const pick = picker(faker)
   const memory = session.memory(table)
@@ -23,13 +23,13 @@ export async function varier(session: WriteSession, table: TableRules, lessons: 
   memory.patterns ??= await patternsAmong(table.constants)
   const { examples, patterns } = memory
   const isUnique = ({ name }: Column) =>
-    lessons.crowded.includes(name) || lessons.taken.has(name) || table.key.includes(name)
+    feedback.exhausted.includes(name) || feedback.taken.has(name) || table.key.includes(name)
   // So that no column is left to its sequence.
-  const afresh = { ...lessons, taken: new Set(table.columns.map(({ name }) => name)) }
+  const afresh = { ...feedback, taken: new Set(table.columns.map(({ name }) => name)) }
 
   function generated(row: TextRow, some: Column[]): TextRow {
     const known = without(row, columnNames(some))
-    return generateRow(faker, table, { columns: some, known, inserting: false, lessons: afresh })
+    return generateRow(faker, table, { columns: some, known, inserting: false, feedback: afresh })
   }
 
   function guessed(row: TextRow, column: Column, constants: string[]): string | null | undefined {

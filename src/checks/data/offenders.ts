@@ -14,7 +14,7 @@ export interface Offence {
   having(session: SqlSession): string
 }
 
-/** How many values offend and in how many rows, and the most frequent of them. One scan, inside the database. */
+/** How many values meet the condition and in how many rows, and the most frequent of them. One scan, inside the database. */
 export function findOffenders(probe: Probe, { kind, columns, having }: Offence) {
   return probe.query(async (session) => {
     const { dialect } = session

@@ -42,7 +42,7 @@ export function sharedColumn(probes: Probes, name: string): Shared {
   return { ...column, source, target: probes.target.column(column.targetName) }
 }
 
-/** Rules serve many tables, so a name that is not one of these columns is passed over. */
+/** Rules serve many tables, so a name that is not one of these columns is ignored. */
 export function knownNames(columns: Column[], names: string[] = []): string[] {
   return names.flatMap((name) => findColumn(columns, name, true)?.name ?? [])
 }

@@ -5,36 +5,36 @@ import type { CheckResult, Finding } from '../../model/results.js'
 import { type CheckNames, isAboutRow } from '../../model/results.js'
 import { counted, showDuration } from '../../model/wording.js'
 import type { BarrierResult } from '../../pipeline/barrier.js'
-import { observe, type Question } from '../observe.js'
+import { observe, type PairRequest } from '../observe.js'
 import type { TablePair } from '../pair.js'
 import { exists } from '../pair.js'
 import type { Route } from '../route.js'
 import { errorResult, limitsOf, notCaughtUp, type Settled, settleBy } from '../settle.js'
-import { type Allowance, lookAt, type Watched, watch } from './watch.js'
+import { comparerOf, type LagLimit, type Watched, watch } from './watch.js'
 
-const usualPatience = 30_000
+const defaultLagMs = 30_000
 
 /** `settle`, for tables that are being written. It never throws. */
 export async function settleLive(
   names: CheckNames,
   pair: TablePair,
-  question: Question,
+  request: PairRequest,
 ): Promise<CheckResult> {
   const conflict = '`within` times one change, and with `live` there is no last one. Set `timeout` instead.'
   if (pair.wait.within !== undefined) return errorResult(names, conflict)
   return settleBy(names, pair.wait, {
-    barrier: (route) => byBarrier(route, pair, question),
-    polling: (noBarrier) => byPolling(pair, question, noBarrier?.showsLag ? pair.wait.route : undefined),
+    barrier: (route) => byBarrier(route, pair, request),
+    polling: (noBarrier) => byPolling(pair, request, noBarrier?.showsLag ? pair.wait.route : undefined),
   })
 }
 
 /** The stages of `route` cannot prove that they have caught up, but can tell that they have stopped. */
-async function byPolling(pair: TablePair, question: Question, route?: Route): Promise<Settled> {
+async function byPolling(pair: TablePair, request: PairRequest, route?: Route): Promise<Settled> {
   const started = Date.now()
-  const { timeout: ms = usualPatience, latest = Number.POSITIVE_INFINITY, once } = pair.wait
+  const { timeout: ms = defaultLagMs, latest = Number.POSITIVE_INFINITY, once } = pair.wait
   const deadline = Math.min(started + ms, latest)
   if (!once) await poll(() => exists(pair.target), Boolean, { deadline, every: 100 })
-  const verdict = await judge(pair, question, { ms, isOver: () => Date.now() >= latest })
+  const verdict = await judge(pair, request, { ms, isOver: () => Date.now() >= latest })
   if (route && !once && verdict.status !== 'ok') {
     const reached = await route.stages.pass({
       ...limitsOf(pair.wait, route),
@@ -47,7 +47,7 @@ async function byPolling(pair: TablePair, question: Question, route?: Route): Pr
   return { ...verdict, message: `${verdict.message} They stayed so for ${showDuration(ms)}.` }
 }
 
-async function byBarrier(route: Route, pair: TablePair, question: Question): Promise<Settled> {
+async function byBarrier(route: Route, pair: TablePair, request: PairRequest): Promise<Settled> {
   const started = Date.now()
   const limits = limitsOf(pair.wait, route)
   const pass = () => route.stages.pass({ tables: route.tables, untilLog: route.untilLog, ...limits })
@@ -79,7 +79,7 @@ async function byBarrier(route: Route, pair: TablePair, question: Question): Pro
   }
   // A barrier that was asked for in time is waited for, as long as it makes progress.
   const isOver = () => stall !== undefined || Date.now() > limits.deadline + 1000 || caughtUpTo > watchedUntil
-  const verdict = await judge(pair, question, { ms: 10_000, caughtUpTo: keepPassing, isOver }, caughtUp)
+  const verdict = await judge(pair, request, { ms: 10_000, caughtUpTo: keepPassing, isOver }, caughtUp)
   if (verdict.status === 'lagging' && stall)
     return { ...notCaughtUp(stall, started), metrics: verdict.metrics }
   const proof = verdict.status === 'fail' ? ' The pipeline had caught up, so waiting will not help.' : ''
@@ -88,16 +88,16 @@ async function byBarrier(route: Route, pair: TablePair, question: Question): Pro
 
 async function judge(
   pair: TablePair,
-  question: Question,
-  patience: Allowance,
+  request: PairRequest,
+  lagLimit: LagLimit,
   caughtUp?: BarrierResult,
 ): Promise<Settled> {
   let watched: Watched | undefined
   const compare = async () => {
-    watched = await watch(lookAt(pair, question.aspect), question.keys, patience)
+    watched = await watch(comparerOf(pair, request.aspect), request.keys, lagLimit)
     return { ...watched, findings: sampleOf(watched.findings) }
   }
-  const { committedAt, ...seen } = await observe(pair, { ...question, compare }, caughtUp)
+  const { committedAt, ...seen } = await observe(pair, { ...request, compare }, caughtUp)
   const { pending = 0, unsettled = 0, undecided } = watched ?? {}
   const verdict: Settled = { ...seen, metrics: { ...seen.metrics, pending, unsettled }, evidence: 'polled' }
   if (undecided && seen.findings.length === 0) {
@@ -109,9 +109,8 @@ async function judge(
 
 export function inFlight(pending: number, unsettled: number): string {
   if (pending === 0) return ''
-  const restless =
-    unsettled > 0 ? `, and ${counted(unsettled, 'row')} changed too often to be seen equal` : ''
-  return `${counted(pending, 'row')} ${pending === 1 ? 'was' : 'were'} in flight${restless}.`
+  const hot = unsettled > 0 ? `, and ${counted(unsettled, 'row')} changed too often to be seen equal` : ''
+  return `${counted(pending, 'row')} ${pending === 1 ? 'was' : 'were'} in flight${hot}.`
 }
 
 export function sampleOf(findings: Finding[]): Finding[] {

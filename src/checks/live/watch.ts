@@ -8,12 +8,12 @@ import type { Row } from '../../model/values.js'
 import { showNumber } from '../../model/wording.js'
 import type { TablePair } from '../pair.js'
 import { inTurn } from '../turns.js'
-import { idOf, overdue, seenAgain, suspectOf, targetOf } from './suspects.js'
+import { idOf, overdue, seenAgain, startTracking, targetOf } from './tracked-row.js'
 
-export interface Allowance {
+export interface LagLimit {
   /** How long a change may take to arrive, in milliseconds. */
   ms: number
-  /** In place of `ms`, a barrier's word: the time by which all that was written has arrived. */
+  /** In place of `ms`, where there is a barrier: the latest time whose writes have all reached the target. */
   caughtUpTo?(): number
   /** Whether to give up, as the caller's time is over. */
   isOver?(): boolean
@@ -29,13 +29,13 @@ export interface Watched extends Comparison {
   undecided?: string
 }
 
-const mostSuspects = 10_000
-const tooMany = `More than ${showNumber(mostSuspects)} rows differ, which is too many to follow.`
+const mostTracked = 10_000
+const tooMany = `More than ${showNumber(mostTracked)} rows differ, which is too many to follow.`
 
 /** One comparison, of these keys or of all, that reads the source before the target. */
 export type CompareOnce = (request: Pick<ComparisonRequest, 'keys' | 'limit'>) => Promise<Comparison>
 
-export function lookAt(
+export function comparerOf(
   { source, target, options }: Pick<TablePair, 'source' | 'target' | 'options'>,
   aspect: ComparisonRequest['aspect'],
 ): CompareOnce {
@@ -46,17 +46,17 @@ export function lookAt(
 export async function watch(
   look: CompareOnce,
   only: Row[] | undefined,
-  patience: Allowance,
+  lagLimit: LagLimit,
 ): Promise<Watched> {
-  const first = await look({ limit: mostSuspects, keys: only })
+  const first = await look({ limit: mostTracked, keys: only })
   const started = Date.now()
   const rows = first.findings.filter(isAboutRow)
   if (rows.length === 0) return { ...first, pending: 0, unsettled: 0 }
 
-  const suspects = new Map(rows.map((finding) => [idOf(finding), suspectOf(finding, started)]))
-  const open = () => [...suspects.values()].filter(({ doubts }) => doubts.size > 0)
-  /** Changes made after the first look. Unless they arrive, nothing shows that the earlier ones are lost. */
-  let witnesses: Finding[] | undefined = patience.caughtUpTo ? [] : undefined
+  const tracked = new Map(rows.map((finding) => [idOf(finding), startTracking(finding, started)]))
+  const open = () => [...tracked.values()].filter(({ unresolved }) => unresolved.size > 0)
+  /** Changes made after the first comparison. Until they arrive, the earlier ones may be late and not lost. */
+  let laterChanges: Finding[] | undefined = lagLimit.caughtUpTo ? [] : undefined
   let latest = rows
   let seen = byId(rows)
   let settledAt = 0
@@ -64,48 +64,48 @@ export async function watch(
   let undecided: string | undefined
 
   async function lookAgain(): Promise<void> {
-    const caughtUpTo = patience.caughtUpTo?.() ?? Date.now() - patience.ms
-    const isWide = !witnesses && Date.now() - started > patience.ms / 3
+    const caughtUpTo = lagLimit.caughtUpTo?.() ?? Date.now() - lagLimit.ms
+    const isWide = !laterChanges && Date.now() - started > lagLimit.ms / 3
     const watched = open()
-    const keys = [...watched.map(({ finding }) => finding), ...(witnesses ?? [])].flatMap(({ key }) =>
+    const keys = [...watched.map(({ finding }) => finding), ...(laterChanges ?? [])].flatMap(({ key }) =>
       key ? [key] : [],
     )
     const isNarrow = !isWide && !only && findsRows(keys, first.sourceSchema)
-    const again = await look({ limit: 5 * mostSuspects, keys: isNarrow ? keys : only })
+    const again = await look({ limit: 5 * mostTracked, keys: isNarrow ? keys : only })
     if (!isWhole(again)) {
       // The table went or changed its shape, or the list of its differences is cut short.
-      if (!isNarrow && isWide && findsRows(keys, first.sourceSchema)) witnesses = []
+      if (!isNarrow && isWide && findsRows(keys, first.sourceSchema)) laterChanges = []
       else undecided = again.findings.some(isAboutRow) ? tooMany : 'The target changed its shape meanwhile.'
       return
     }
     latest = again.findings.filter(isAboutRow)
     seen = byId(latest)
     if (isWide)
-      witnesses = [...seen].flatMap(([id, finding]) => (suspects.has(id) ? [] : finding)).slice(0, 1000)
-    for (const suspect of watched) {
-      const id = idOf(suspect.finding)
-      suspects.set(id, seenAgain(suspect, seen.get(id), Date.now()))
+      laterChanges = [...seen].flatMap(([id, finding]) => (tracked.has(id) ? [] : finding)).slice(0, 1000)
+    for (const row of watched) {
+      const id = idOf(row.finding)
+      tracked.set(id, seenAgain(row, seen.get(id), Date.now()))
     }
     if (open().length < watched.length) settledAt = Date.now()
-    wrong = open().flatMap((suspect) => overdue(suspect, caughtUpTo) ?? [])
+    wrong = open().flatMap((row) => overdue(row, caughtUpTo) ?? [])
   }
 
   const isDecided = () => wrong.length > 0 || open().length === 0 || undecided !== undefined
-  await poll(lookAgain, () => isDecided() || patience.isOver?.() === true, { every: patience.ms / 50 })
+  await poll(lookAgain, () => isDecided() || lagLimit.isOver?.() === true, { every: lagLimit.ms / 50 })
 
   function isBehind(): boolean {
-    if (patience.caughtUpTo) return false
-    if (!witnesses?.length)
-      return settledAt > Date.now() - patience.ms / 3 && settledAt > started + patience.ms / 2
-    const waiting = witnesses.filter((witness) => {
-      const now = seen.get(idOf(witness))
-      return now && targetOf(now) === targetOf(witness)
+    if (lagLimit.caughtUpTo) return false
+    if (!laterChanges?.length)
+      return settledAt > Date.now() - lagLimit.ms / 3 && settledAt > started + lagLimit.ms / 2
+    const waiting = laterChanges.filter((change) => {
+      const now = seen.get(idOf(change))
+      return now && targetOf(now) === targetOf(change)
     })
-    return waiting.length > witnesses.length / 2
+    return waiting.length > laterChanges.length / 2
   }
 
-  const unsettled = [...suspects.values()].filter(
-    ({ isRestless, doubts }) => isRestless && doubts.size === 0,
+  const unsettled = [...tracked.values()].filter(
+    ({ isHot, unresolved }) => isHot && unresolved.size === 0,
   ).length
   if (!isDecided()) undecided = 'Time ran out while rows were on their way.'
   else if (wrong.length > 0 && isBehind()) undecided = 'The pipeline has not caught up with the first look.'
@@ -141,7 +141,7 @@ function isWhole({ findings, metrics }: Comparison): boolean {
   return !isUnpaired && differingRows(countsOf(findings)) >= differingRows(metrics)
 }
 
-/** A key that failed to find its row would pass for settled, so only plain ones narrow a look. */
+/** Whether a recheck can look these keys up. A key that missed its row would wrongly count as settled. */
 function findsRows(keys: Row[], { columns }: TableSchema): boolean {
   const kinds = new Map(columns.map(({ name, type }) => [name, type.kind]))
   return keys.flatMap(Object.entries).every(([name, value]) => {

@@ -1,4 +1,4 @@
-// Which tables a check of a whole database or lake covers, and which it leaves out.
+// Which tables a check of a whole source covers, and which it leaves out.
 
 import { nearest } from '../../config/nearest.js'
 import type { CdcOptions } from '../../config/options.js'

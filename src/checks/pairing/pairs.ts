@@ -26,7 +26,7 @@ export interface Operand<Store = Catalog | Table> {
 }
 
 /** The options of one comparison, and how long its caller can wait. */
-export interface Terms extends Pick<Wait, 'latest' | 'once'> {
+export interface CheckParams extends Pick<Wait, 'latest' | 'once'> {
   options: ComparisonOptions
 }
 
@@ -34,16 +34,16 @@ export interface Terms extends Pick<Wait, 'latest' | 'once'> {
 export async function checkEach(
   source: Operand,
   target: Operand,
-  terms: Terms,
+  params: CheckParams,
   check: TableCheck,
 ): Promise<CheckResult[]> {
-  const { tables, leftOut } = await tablesOf(source, target, terms.options)
+  const { tables, leftOut } = await tablesOf(source, target, params.options)
   if (tables.length > 1 && !isCatalog(target.store)) {
     throw new CdcError(
       `${source.store.address} has ${tables.length} tables, and ${target.store.address} is one. Pick a table of the source, or give the whole target.`,
     )
   }
-  const pairs = await Promise.all(tables.map((store) => pairOf({ ...source, store }, target, terms)))
+  const pairs = await Promise.all(tables.map((store) => pairOf({ ...source, store }, target, params)))
   const results = await Promise.all(pairs.map((pair) => check(pair)))
   return [...results, ...leftOutResults(`${source.store.address} → ${target.store.address}`, leftOut)]
 }
@@ -97,18 +97,23 @@ async function sharedTables(
   }
 }
 
-export async function pairOf(source: Operand<Table>, target: Operand, terms: Terms): Promise<TablePair> {
+export async function pairOf(
+  source: Operand<Table>,
+  target: Operand,
+  params: CheckParams,
+): Promise<TablePair> {
   const id = sourceId(source)
   const harness = source.sourceOf
   const configured = harness && id ? harness.optionsOf(id) : {}
-  const options = mergeOptions(configured, terms.options)
+  const options = mergeOptions(configured, params.options)
   const counterpart = { ...target, store: await counterpartIn(target, source, options) }
 
   const [copy, other] = target.targetOf ? [counterpart, source] : [source, counterpart]
   const route = copy.targetOf && (await routeTo(copy.targetOf, copy.store, sourceId(other)))
   // No pipeline writes to literal rows or to the source.
   const isFixed =
-    [source, target].every((side) => side.literal || side.sourceOf) && (source.literal || target.literal)
+    [source, target].every((operand) => operand.literal || operand.sourceOf) &&
+    (source.literal || target.literal)
   const name = nameOf(source.store)
   const { timeout, within } = options
   return {
@@ -118,7 +123,7 @@ export async function pairOf(source: Operand<Table>, target: Operand, terms: Ter
     target: counterpart.store,
     options,
     isFromSource: harness !== undefined,
-    wait: { timeout, within, latest: terms.latest, once: terms.once ?? isFixed, route },
+    wait: { timeout, within, latest: params.latest, once: params.once ?? isFixed, route },
   }
 }
 
@@ -126,9 +131,9 @@ export function sourceId({ store, sourceOf }: Operand<Table>): TableId | undefin
   return sourceOf && idOf(store as PostgresTable)
 }
 
-export function labelOf(side: Operand<Table>): string {
-  const id = sourceId(side)
-  return id ? qualified(id) : side.store.address
+export function labelOf(operand: Operand<Table>): string {
+  const id = sourceId(operand)
+  return id ? qualified(id) : operand.store.address
 }
 
 async function counterpartIn(

@@ -5,17 +5,17 @@ import type { CheckResult } from '../../model/results.js'
 import { type Catalog, isCatalog } from '../../stores/store.js'
 import type { TablePair } from '../pair.js'
 import { propagated } from '../propagated.js'
-import { type Operand, pairOf, type Terms } from './pairs.js'
+import { type CheckParams, type Operand, pairOf } from './pairs.js'
 
 /** One result for each table that the changes touched. */
 export async function checkPropagation(
   { transactions }: Pick<ChangeSet, 'transactions'>,
   source: Operand<Catalog>,
   target: Operand,
-  terms: Terms,
+  params: CheckParams,
 ): Promise<CheckResult[]> {
   const checks = tablesToCheck(changedTables(changeSetOf(transactions).changes), target).map(async (name) => {
-    const pair = await pairOf({ ...source, store: source.store.table(name) }, target, terms)
+    const pair = await pairOf({ ...source, store: source.store.table(name) }, target, params)
     return propagationIn(pair, name, transactions)
   })
   return Promise.all(checks)

@@ -15,12 +15,12 @@ export interface FoundConnector {
 
 /** The files that hold a Debezium source connector's JSON, the likeliest first. */
 export function findConnectors(project: ProjectSurvey): FoundConnector[] {
-  const doubts = ({ path, refusal, needsWriter }: FoundConnector) =>
+  const penalty = ({ path, refusal, needsWriter }: FoundConnector) =>
     (refusal ? 4 : 0) + (isSample(path) ? 2 : 0) + (needsWriter ? 1 : 0)
   return project.files
     .filter((path) => /\.json$/i.test(path))
     .flatMap((path) => connectorIn(path, project.head(path)) ?? [])
-    .sort((one, other) => doubts(one) - doubts(other))
+    .sort((one, other) => penalty(one) - penalty(other))
 }
 
 function connectorIn(path: string, text: string): FoundConnector | undefined {

@@ -1,9 +1,9 @@
-// The order in which a walk meets a table's keys: that of their hashes.
+// Successive samples walk through a table in the order of its keys' hashes, each from where the last one ended.
 import type { Column } from '../../model/schema.js'
 import { allRows, type SqlSession } from '../../stores/sql/session.js'
 
-/** Hashes, and places in a walk, are below this. */
-export const turn = 2 ** 32
+/** Hashes and cursors are below this, and wrap around at it. */
+export const hashRange = 2 ** 32
 
 export interface KeyOrder {
   /** SQL for a row's hash. */
@@ -12,14 +12,14 @@ export interface KeyOrder {
   next?(cursor: number, count: number): string | undefined
 }
 
-// Near a golden section of `turn`, so keys with neighbouring hashes lie far apart. Their product is 1 modulo `turn`.
+// Fibonacci hashing: keys with neighbouring hashes lie far apart. `inverse` undoes it, modulo `hashRange`.
 const [factor, inverse] = [1_640_531_527, 3_954_393_975]
 const mostSteps = 2 ** 25
 
-/** A counter's hash can be undone, so a walk looks its next keys up. Other keys cost a scan. */
+/** An integer key's hash can be inverted, so the next keys are found by the index. Other keys cost a scan. */
 export async function keyOrder(session: SqlSession, key: Column[], isIndexed: boolean): Promise<KeyOrder> {
   const names = key.map(({ name }) => session.dialect.name(name))
-  const anyKey = { hash: `(${session.dialect.hash(names)} & ${turn - 1})` }
+  const anyKey = { hash: `(${session.dialect.hash(names)} & ${hashRange - 1})` }
   const [column] = key
   if (!isIndexed || key.length > 1 || column?.type.kind !== 'integer' || column.nativeType === 'oid')
     return anyKey
@@ -29,12 +29,12 @@ export async function keyOrder(session: SqlSession, key: Column[], isIndexed: bo
   const [least = 0n, most = 0n] = ends.map((end) => BigInt(String(end ?? 0)))
   const span = Number(most - least) + 1
   // Keys that are further apart could share a hash in great numbers.
-  if (span > turn) return anyKey
+  if (span > hashRange) return anyKey
   const first = Number(BigInt.asUintN(32, least))
   return {
-    hash: `(((${names} & ${turn - 1}) * ${factor}) & ${turn - 1})`,
+    hash: `(((${names} & ${hashRange - 1}) * ${factor}) & ${hashRange - 1})`,
     next(cursor, count) {
-      if ((count * turn) / span > mostSteps) return undefined
+      if ((count * hashRange) / span > mostSteps) return undefined
       const keys: bigint[] = []
       for (let hash = cursor; keys.length < count; hash++) {
         const offset = (Math.imul(hash, inverse) - first) >>> 0

@@ -13,9 +13,9 @@ import { type KeyList, keyCondition, narrows } from '../../stores/sql/lookup.js'
 import { allRows, outputOf } from '../../stores/sql/session.js'
 import { isInDatabase } from '../../stores/with-session.js'
 import { canonical, isNear } from '../../values/canonical.js'
-import { parseDecimal } from '../../values/decimals.js'
 import { numberKinds } from '../../values/quantities.js'
 import type { ValueRules } from '../../values/reading.js'
+import { keepOffsets, parseTolerance } from '../../values/reading.js'
 
 export interface Wanted {
   key: Shared[]
@@ -44,7 +44,7 @@ export function lookInMemory(
   if (!(canLookUp('source') && canLookUp('target') && isExact && columns.every(isPlain))) return otherwise
 
   const idOf = (row: Value[]) =>
-    JSON.stringify(key.map((column, at) => canonical(row[at] ?? null, readingOf(column))))
+    JSON.stringify(key.map((column, at) => canonical(row[at] ?? null, rulesOf(column))))
   const wanted = new Map(keys.map((row) => [idOf(row), row]))
 
   async function read(side: Side): Promise<Map<string, Value[][]>> {
@@ -110,27 +110,20 @@ export function lookInMemory(
   }
 }
 
-/** A session's array has lost its bounds. */
+/** Arrays are left to DuckDB, as a session reads them without their lower bounds. */
 function isPlain({ source, target, options: { target: _, tolerance, ...others } }: Shared): boolean {
-  const fits = numberKinds.includes(source.type.kind) && toleranceOf(tolerance) !== undefined
+  const fits = numberKinds.includes(source.type.kind) && parseTolerance(tolerance) !== undefined
   const hasArray = source.type.kind === 'array' || target.type.kind === 'array'
   return !hasArray && Object.keys(others).length === 0 && (tolerance === undefined || fits)
 }
 
-function toleranceOf(declared: Shared['options']['tolerance']) {
-  const tolerance = declared === undefined ? undefined : parseDecimal(String(declared))
-  return tolerance && tolerance.units >= 0n ? tolerance : undefined
-}
-
-function readingOf({ source, target }: Shared): ValueRules {
-  return { type: source.type, keepsOffset: source.type.kind === 'time' && target.type.kind === 'time' }
+function rulesOf({ source, target }: Shared): ValueRules {
+  return { type: source.type, keepsOffset: keepOffsets(source.type, target.type) }
 }
 
 function isSame(column: Shared, source: Value, target: Value): boolean {
-  const reading = readingOf(column)
-  const tolerance = toleranceOf(column.options.tolerance)
-  if (tolerance) return isNear(source, target, [reading, reading], tolerance)
-  return canonical(source, reading) === canonical(target, reading)
+  const rules = rulesOf(column)
+  return isNear(source, target, [rules, rules], parseTolerance(column.options.tolerance))
 }
 
 function inKeyOrder(a: Value[], b: Value[]): number {

@@ -6,7 +6,7 @@ import { exactJson, type Value } from '../../model/values.js'
 import { liveSql } from '../../stores/sql/live.js'
 import { allRows, outputOf, type SqlSession } from '../../stores/sql/session.js'
 import { isInDatabase } from '../../stores/with-session.js'
-import { keyOrder, turn } from './key-order.js'
+import { hashRange, keyOrder } from './key-order.js'
 
 export interface SampleRequest {
   key: Column[]
@@ -18,7 +18,7 @@ export interface SampleRequest {
 }
 
 /** Without a state file, each run sees other rows. */
-export const anywhere = () => randomInt(turn)
+export const anywhere = () => randomInt(hashRange)
 
 export interface Sample {
   keys: Value[][]
@@ -27,7 +27,7 @@ export interface Sample {
 
 /**
  * The newest keys, and then the next ones in the order of their hashes. That order suits any key, spreads a
- * sample over the table, and lets the next run go on from a place that gives no value away.
+ * sample over the table, and lets the next run go on from a cursor that reveals no key.
  */
 export function drawSample(probe: Probe, { key, size, recent, cursor }: SampleRequest): Promise<Sample> {
   return probe.query(async (session) => {
@@ -45,7 +45,7 @@ export function drawSample(probe: Probe, { key, size, recent, cursor }: SampleRe
       if (keys.size >= size) break
       keys.set(exactJson(values), values)
     }
-    return { keys: [...keys.values()], cursor: (cursor + Math.max(gone, 1)) % turn }
+    return { keys: [...keys.values()], cursor: (cursor + Math.max(gone, 1)) % hashRange }
   })
 }
 
@@ -59,7 +59,7 @@ async function walkFrom(
   const live = liveSql(session, probe)
   const isIndexed = isInDatabase(probe.table) && probe.schema.key[0] === key[0]?.name
   const { hash, next } = await keyOrder(session, key, isIndexed)
-  const distance = `((${hash} + ${turn - cursor}) & ${turn - 1})`
+  const distance = `((${hash} + ${hashRange - cursor}) & ${hashRange - 1})`
   const among = (condition: string) =>
     allRows(session, {
       outputs: [

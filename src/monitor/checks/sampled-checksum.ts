@@ -9,8 +9,8 @@ import {
   sharedColumns,
 } from '../../checks/data/probes.js'
 import { inFlight, sampleOf } from '../../checks/live/live.js'
-import { idOf } from '../../checks/live/suspects.js'
-import { lookAt, watch } from '../../checks/live/watch.js'
+import { idOf } from '../../checks/live/tracked-row.js'
+import { comparerOf, watch } from '../../checks/live/watch.js'
 import { rounded, skipped } from '../../checks/probe.js'
 import { isCompared } from '../../compare/plan.js'
 import type { CheckOptions } from '../../config/monitor-checks.js'
@@ -62,7 +62,7 @@ export async function sampledChecksum(probes: Probes, options: SampleOptions, wa
     const look = lookInMemory(
       probes,
       { key, values: isWhole ? values : [], keys: drawn.keys, from: side },
-      lookAt(
+      comparerOf(
         { source: narrowed('source'), target: narrowed('target'), options: declared },
         isWhole ? 'rows' : 'keys',
       ),

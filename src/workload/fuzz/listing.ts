@@ -1,4 +1,4 @@
-import { ownColumns } from '../scenarios/subject.js'
+import { ownColumns } from '../scenarios/test-table.js'
 import type { FuzzScript } from './sequences.js'
 
 /** Stands for the name of a table that the test will make. No SQL text can hold it. */

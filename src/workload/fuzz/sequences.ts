@@ -1,5 +1,5 @@
 import type { TextRow } from '../../stores/postgres/connections.js'
-import { largeText, type Statements, type Subject } from '../scenarios/subject.js'
+import { largeText, type Statements, type TestTable } from '../scenarios/test-table.js'
 import { only } from '../statements.js'
 
 export const hotKeys = 3
@@ -35,7 +35,12 @@ export async function generateSequences(count: number, seed: number): Promise<Se
 }
 
 /** `rows` stand for the hot keys. */
-export function compile(sequence: Sequence, subject: Subject, sql: Statements, rows: TextRow[]): FuzzScript {
+export function compile(
+  sequence: Sequence,
+  testTable: TestTable,
+  sql: Statements,
+  rows: TextRow[],
+): FuzzScript {
   const script: FuzzScript = [[]]
   // A row keeps its other values when its key changes, and no two live rows may share those.
   let live = new Map<number, number>()
@@ -53,14 +58,14 @@ export function compile(sequence: Sequence, subject: Subject, sql: Statements, r
       live.set(key, unused)
       return sql.insert({
         ...rows[unused],
-        ...only(row, subject.rules.key),
-        [subject.text]: `v${++versions}`,
+        ...only(row, testTable.rules.key),
+        [testTable.text]: `v${++versions}`,
       })
     }
     if (op === 'write') return sql.write(row, `v${++versions}`)
-    if (op === 'enlarge') return subject.large && sql.compute(row, subject.large, largeText)
-    if (op === 'nullify') return subject.defaulted && sql.update(row, { [subject.defaulted]: null })
-    if (op === 'rekey' && (!subject.canChangeKey || live.has(next))) return undefined
+    if (op === 'enlarge') return testTable.large && sql.compute(row, testTable.large, largeText)
+    if (op === 'nullify') return testTable.defaulted && sql.update(row, { [testTable.defaulted]: null })
+    if (op === 'rekey' && (!testTable.canChangeKey || live.has(next))) return undefined
     live.delete(key)
     if (op === 'delete') return sql.remove(row)
     live.set(next, origin)

@@ -4,7 +4,7 @@ import { quoteName } from '../../model/sql.js'
 import type { TextRow } from '../../stores/postgres/connections.js'
 import { columnNames, without } from '../statements.js'
 import { needsOwnTable, type Scenario } from './scenario.js'
-import { largeText, statementsFor } from './subject.js'
+import { largeText, statementsFor } from './test-table.js'
 
 /** A tie may go the right way by luck, so scenarios about order use many keys. */
 const many = 30
@@ -56,7 +56,7 @@ export const rowScenarios = {
 
   key_change: {
     title: 'a change of key',
-    whySkipped: ({ subject }) => !subject.canChangeKey && 'its key is GENERATED ALWAYS',
+    whySkipped: ({ testTable }) => !testTable.canChangeKey && 'its key is GENERATED ALWAYS',
     async *run({ rows: [first, second, third], commit, insert, rekey }) {
       await commit(insert(first))
       yield
@@ -67,7 +67,7 @@ export const rowScenarios = {
   partition_move: {
     title: 'a move to another partition',
     rows: 12,
-    // The lake may be partitioned by any column, so they all change.
+    // The target may be partitioned by any column, so they all change.
     async *run({ rows, rules, commit, insert, update, remove }) {
       const fixed = [...rules.key, ...columnNames(rules.columns.filter(({ identity }) => identity))]
       const moving = rows.slice(0, 4)
@@ -82,7 +82,7 @@ export const rowScenarios = {
 
   unchanged_toast: {
     title: 'an update that leaves a large value alone',
-    whySkipped: ({ subject }) => !subject.large && 'it has no second text column for a large value',
+    whySkipped: ({ testTable }) => !testTable.large && 'it has no second text column for a large value',
     async *run({ rows: [first, second], large = '', commit, insert, compute, write }) {
       await commit(
         [first, second].flatMap((row) => [insert(row), compute(row, large, largeText)]),
@@ -95,7 +95,7 @@ export const rowScenarios = {
 
   null_against_default: {
     title: 'NULL in a column that has a default',
-    whySkipped: ({ subject }) => !subject.defaulted && 'it has no column with a default that may be NULL',
+    whySkipped: ({ testTable }) => !testTable.defaulted && 'it has no column with a default that may be NULL',
     async *run({ rows: [first, second], defaulted = '', commit, insert, update }) {
       await commit(insert({ ...first, [defaulted]: null }), insert(second))
       yield
@@ -120,9 +120,9 @@ export const rowScenarios = {
 
   truncate: {
     title: 'TRUNCATE',
-    whySkipped: ({ subject, isOwnTable, isOwnStack }) =>
+    whySkipped: ({ testTable, isOwnTable, isOwnStack }) =>
       (!isOwnTable && !isOwnStack && 'it would empty a table of an attached database') ||
-      (subject.rules.children.length > 0 && 'foreign keys refer to the table'),
+      (testTable.rules.children.length > 0 && 'foreign keys refer to the table'),
     isExclusive: ({ isOwnTable }) => !isOwnTable,
     async *run({ rows: [first, second, third], rules, commit, insert }) {
       await commit(insert(first), insert(second))

@@ -1,7 +1,7 @@
 import type { TextRow } from '../../stores/postgres/connections.js'
-import type { Statements, Subject } from './subject.js'
+import type { Statements, TestTable } from './test-table.js'
 
-export interface Scene extends Subject, Statements {
+export interface ScenarioContext extends TestTable, Statements {
   /** As many as the scenario asked for. None is in the table yet. */
   rows: [TextRow, TextRow, TextRow, ...TextRow[]]
   /** Runs the statements as one transaction. */
@@ -12,8 +12,8 @@ export interface Scene extends Subject, Statements {
   snapshot(): Promise<void>
 }
 
-export interface Facts {
-  subject: Subject
+export interface ScenarioFacts {
+  testTable: TestTable
   /** The table was made for this scenario. */
   isOwnTable: boolean
   /** The harness started the stack. */
@@ -26,15 +26,15 @@ export interface Scenario {
   /** How many rows it needs. Default: 3. */
   rows?: number
   /** Why it cannot run here. */
-  whySkipped?(facts: Facts): string | false
+  whySkipped?(facts: ScenarioFacts): string | false
   /** Whether it needs the stack to itself. */
-  isExclusive?(facts: Pick<Facts, 'isOwnTable'>): boolean
+  isExclusive?(facts: Pick<ScenarioFacts, 'isOwnTable'>): boolean
   /** It alters its table, which can stop some pipelines for every table. */
   hasDdl?: boolean
   /** Its own table has these too. */
   columns?: string
-  /** At each `yield`, and at the end, the pipeline catches up and the lake is checked. */
-  run(stage: Scene): AsyncGenerator<void> | Promise<void>
+  /** At each `yield`, and at the end, the pipeline catches up and the target is checked. */
+  run(context: ScenarioContext): AsyncGenerator<void> | Promise<void>
 }
 
-export const needsOwnTable = ({ isOwnTable }: Facts) => !isOwnTable && 'it needs a table of its own'
+export const needsOwnTable = ({ isOwnTable }: ScenarioFacts) => !isOwnTable && 'it needs a table of its own'

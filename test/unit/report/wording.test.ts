@@ -2,7 +2,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, onTestFinished, test, vi } from 'vitest'
-import { openSubject } from '../../../src/api/subject.js'
+import { openTestTable } from '../../../src/api/test-table.js'
 import { replicated } from '../../../src/checks/replicated.js'
 import { activities } from '../../../src/clients/activity.js'
 import { runReported } from '../../../src/jobs/reported.js'
@@ -33,7 +33,7 @@ test("a matcher's failure comes before what it skipped", async () => {
 })
 
 test('fuzzing or a scenario on a table that does not exist names the nearest', async () => {
-  await expect(openSubject({ source: db, access: 'own' }, { table: 'ordres' }, 'fuzz')).rejects.toThrow(
+  await expect(openTestTable({ source: db, access: 'own' }, { table: 'ordres' }, 'fuzz')).rejects.toThrow(
     'table: the source has no table ordres. Did you mean orders?',
   )
 })

@@ -16,7 +16,7 @@ export const ownColumns = 'id int primary key, v text, body text, quantity int d
 export const largeText = "(SELECT string_agg(md5(n::text), '') FROM generate_series(1, 200) n)"
 
 /** The table on which a scenario or a fuzzed sequence runs: ours, or any of the user's that has a key. */
-export interface Subject {
+export interface TestTable {
   table: PostgresTable
   rules: TableRules
   /** A text column that takes any short value. */
@@ -31,7 +31,7 @@ export interface Subject {
   keyOf(row: TextRow): Row
 }
 
-export async function subjectOn(table: PostgresTable): Promise<Subject> {
+export async function testTableOn(table: PostgresTable): Promise<TestTable> {
   const rules = await table.catalog.withClient((client) => readTableRules(client, table.sqlName))
   const bound = [
     ...rules.key,
@@ -93,7 +93,7 @@ async function spareRows(
 const literal = (value: string | null) => (value === null ? 'NULL' : quoteText(value))
 
 /** Statements with their values written out, so that they can be shown and run again. `name` is the table's, as SQL. */
-export function statementsFor({ rules, text }: Pick<Subject, 'rules' | 'text'>, name = rules.sqlName) {
+export function statementsFor({ rules, text }: Pick<TestTable, 'rules' | 'text'>, name = rules.sqlName) {
   const ownRows = name === rules.sqlName ? rules.ownRows : name
 
   const where = (row: TextRow) => `WHERE ${matching(only(row, rules.key), literal)}`

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto'
 import { assertNamesMatch } from '../checks/pairing/coverage.js'
-import { pairOf, type Terms } from '../checks/pairing/pairs.js'
+import { type CheckParams, pairOf } from '../checks/pairing/pairs.js'
 import { idOf } from '../checks/pairing/source-tables.js'
 import { replicatedIn } from '../checks/replicated.js'
 import type { ConformanceOptions } from '../config/conformance.js'
@@ -10,7 +10,7 @@ import type { Row } from '../model/values.js'
 import type { Harness } from '../pipeline/harness.js'
 import type { PostgresTable } from '../stores/postgres/catalog.js'
 import { type CreateTableOptions, createTable, type TableColumns } from '../workload/create-table.js'
-import { ownColumns, type Subject, subjectOn } from '../workload/scenarios/subject.js'
+import { ownColumns, type TestTable, testTableOn } from '../workload/scenarios/test-table.js'
 
 /** Creates a table, unless the pipeline would ignore it. `remedy` ends that error. */
 export async function createCarried(
@@ -28,12 +28,12 @@ export async function createCarried(
 }
 
 /** The table for a scenario or for fuzzing. `purpose` goes into the name of a new one. */
-export async function openSubject(
+export async function openTestTable(
   harness: Harness,
   { table, prefix = 'test_' }: ConformanceOptions,
   purpose: string,
   furtherColumns?: string,
-): Promise<Subject> {
+): Promise<TestTable> {
   if (harness.access === 'read-only') {
     throw new CdcError(
       `This would write to ${harness.source.address}. To allow that, set \`attach.writable\`.`,
@@ -41,22 +41,22 @@ export async function openSubject(
   }
   if (table !== undefined) {
     await assertNamesMatch('table', [table], harness.source)
-    return subjectOn(harness.source.table(table))
+    return testTableOn(harness.source.table(table))
   }
   const name = `${prefix}${purpose}_${randomBytes(3).toString('hex')}`
   const remedy = 'Name one of your own as `table`, or give a `prefix` that the pipeline carries.'
-  return subjectOn(
+  return testTableOn(
     await createCarried(harness, [ownColumns, furtherColumns].filter(Boolean).join(', '), { name }, remedy),
   )
 }
 
 /** Compares the rows with these keys, or all, once the pipeline has caught up. */
-export async function checkSubject(
+export async function checkTestTable(
   harness: Harness,
-  { table }: Subject,
+  { table }: TestTable,
   keys: Row[] | undefined,
-  terms: Terms,
+  params: CheckParams,
 ): Promise<CheckResult> {
   const target = { store: harness.target, targetOf: harness }
-  return replicatedIn(await pairOf({ store: table, sourceOf: harness }, target, terms), keys)
+  return replicatedIn(await pairOf({ store: table, sourceOf: harness }, target, params), keys)
 }
