@@ -114,8 +114,8 @@ export function connectionOf(address: string): { connection: ConnectionOptions; 
 function postgresKeywords(address: string): { schema: string; keywords: Keywords } {
   const { schema = 'public', keywords } = parsePostgresUrl(address)
   // A configuration must name these, where an address may leave them to the environment.
-  const { hostaddr, host = hostaddr ?? 'localhost', dbname, user } = withDefaults(keywords)
-  return { schema, keywords: { ...keywords, host, dbname, user } }
+  const { hostaddr, host = hostaddr ?? 'localhost', dbname, user, service } = withDefaults(keywords)
+  return { schema, keywords: { ...keywords, host, hostaddr, service, dbname, user } }
 }
 
 function mysqlKeywords(address: string): { schema: string; keywords: Keywords } {

@@ -17,12 +17,12 @@ test('with only skipped results a matcher does not pass, nor does its negation',
   expect(await failureOf(expect([skipped]).not.toBeJudged())).toContain('had nothing to compare')
 })
 
-test('a message says what was skipped, then each fault once, and failures last', async () => {
+test('a message says each fault once, and then what was skipped', async () => {
   const message = await failureOf(expect([failing, lagging('a'), lagging('b'), skipped]).toBeJudged())
   expect(message.match(/^(Skipped:|expect\(.*?\)|The same.*\n.*)/gm)).toEqual([
-    'Skipped:',
     'expect(public.a)',
     'The same in 1 more table:\n  public.b',
     'expect(orders)',
+    'Skipped:',
   ])
 })

@@ -10,11 +10,8 @@ import { validate } from '../../../src/jobs/validate.js'
 import { progressLine } from '../../../src/report/progress.js'
 import { sqlFiles } from '../../../src/stack/init/migrations.js'
 import { literalTable } from '../../../src/stores/literal/literal-table.js'
-import { defineMatchers } from '../../../src/vitest/define-matchers.js'
-import { failureOf } from '../../support/failure.js'
-import { testFolder } from '../../support/lake-folders.js'
-import { failing, skipped } from '../../support/report-samples.js'
 import { testDatabase } from '../compare/tables.js'
+import { testFolder } from '../lake/folders.js'
 
 const { db, url } = await testDatabase()
 await db.query('CREATE TABLE orders (id int PRIMARY KEY, note text)')
@@ -24,13 +21,6 @@ function standardError() {
   onTestFinished(() => write.mockRestore())
   return () => write.mock.calls.map(([text]) => text).join('')
 }
-
-test("a matcher's failure comes before what it skipped", async () => {
-  defineMatchers({ toSkipAndFail: async () => [skipped, failing] })
-  const message = await failureOf(expect(1).toSkipAndFail())
-  expect(message).toMatch(/^expect\(/)
-  expect(message).toContain(`\nSkipped: ${skipped.message}`)
-})
 
 test('fuzzing or a scenario on a table that does not exist names the nearest', async () => {
   await expect(openTestTable({ source: db, access: 'own' }, { table: 'ordres' }, 'fuzz')).rejects.toThrow(
