@@ -5,7 +5,7 @@ import { prepareWorkspace } from '../clients/duckdb/workspace.js'
 import { poll } from '../clients/poll.js'
 import type { WaitOptions } from '../model/comparison.js'
 import { messageOf } from '../model/errors.js'
-import type { CheckResult, Finding } from '../model/results.js'
+import { type CheckNames, type CheckResult, type Finding, resultOf } from '../model/results.js'
 import { showDuration } from '../model/wording.js'
 import { type BarrierResult, stallMessage } from '../pipeline/barrier.js'
 import type { NoBarrier } from '../pipeline/stage.js'
@@ -33,14 +33,16 @@ export interface Wait extends WaitOptions {
   latest?: number
 }
 
-type Names = Pick<CheckResult, 'check' | 'pair'>
-export type Settled = Omit<CheckResult, keyof Names>
+export type Settled = Omit<CheckResult, keyof CheckNames>
+
+/** Ends the message of a failure that the barrier has proved. */
+export const caughtUpNote = 'The pipeline had caught up, so waiting will not help.'
 
 /** Each look holds connections and a DuckDB workspace. */
 const looks = pLimit(4)
 
 /** Waits for the pipeline, by its barrier or else by polling, and gives the verdict. It never throws. */
-export function settle(names: Names, wait: Wait, look: Look): Promise<CheckResult> {
+export function settle(names: CheckNames, wait: Wait, look: Look): Promise<CheckResult> {
   const timed = { ...wait, since: wait.since ?? Date.now() }
   const limited: Look = (caughtUp) => looks(() => look(caughtUp))
   return settleBy(names, wait, {
@@ -55,7 +57,7 @@ export interface Ways {
 }
 
 /** Takes the barrier where the stages can prove their progress. What is thrown becomes an `error`. */
-export async function settleBy(names: Names, { route }: Wait, ways: Ways): Promise<CheckResult> {
+export async function settleBy(names: CheckNames, { route }: Wait, ways: Ways): Promise<CheckResult> {
   let evidence: CheckResult['evidence'] = 'polled'
   try {
     const noBarrier = await route?.stages.cannotProve(route.tables)
@@ -67,15 +69,8 @@ export async function settleBy(names: Names, { route }: Wait, ways: Ways): Promi
   }
 }
 
-export function errorResult(names: Names, error: unknown): CheckResult {
-  return {
-    ...names,
-    status: 'error',
-    message: messageOf(error),
-    metrics: {},
-    findings: [],
-    evidence: 'polled',
-  }
+export function errorResult(names: CheckNames, error: unknown): CheckResult {
+  return resultOf(names, { status: 'error', message: messageOf(error) })
 }
 
 /** When to stop waiting for the barrier or, without a route, polling. A `timeout` counts from now. */
@@ -181,7 +176,7 @@ async function byBarrier(route: Route, wait: Wait, look: Look): Promise<Settled>
       const isRepeated = isDeepStrictEqual(earlier?.findings, seen.findings)
       if (!isRepeated || fingerprint !== (await source.fingerprint())) return undefined
     }
-    return { ...verdict, message: `${seen.message} The pipeline had caught up, so waiting will not help.` }
+    return { ...verdict, message: `${seen.message} ${caughtUpNote}` }
   }
 
   const again = async () =>

@@ -2,7 +2,7 @@ import type { ColumnOptions } from '../model/comparison.js'
 import { type ColumnType, isNamed, leafType } from '../model/schema.js'
 import { codecs, defaultEncoding, sentAsText } from '../values/encodings.js'
 import { numberKinds } from '../values/quantities.js'
-import { isLenient } from '../values/reading.js'
+import { isLenient } from '../values/rules.js'
 import { shapeNames } from '../values/shapes.js'
 
 type Declared = Pick<ColumnOptions, 'encoding' | 'precision' | 'tolerance'>

@@ -1,11 +1,11 @@
 import { type ColumnType, isPadded } from '../model/schema.js'
 import type { Value } from '../model/values.js'
-import { canonical, isNear } from '../values/canonical.js'
+import { areEqual, canonical } from '../values/canonical.js'
 import { decimalText } from '../values/decimals.js'
 import { defaultEncoding } from '../values/encodings.js'
 import { commonText, fitsInt64, isCharacters, isOwnCanonicalText } from '../values/fast-path.js'
 import { numberKinds, temporalKinds } from '../values/quantities.js'
-import { isVerbatim } from '../values/reading.js'
+import { isVerbatim } from '../values/rules.js'
 import type { DiffEngine } from './engine.js'
 import {
   areBothText,
@@ -62,7 +62,7 @@ export function sameSql(engine: DiffEngine, pair: FieldPair): string {
   tests.push(notDistinct(comparableSql(engine, pair)))
   if (tolerance) {
     const isWithin = (a: Value = null, b: Value = null) =>
-      isNear(storedValue(a, source), storedValue(b, target), [source.rules, target.rules], tolerance)
+      areEqual(storedValue(a, source), storedValue(b, target), [source.rules, target.rules], tolerance)
     tests.push(`${engine.call((a, b) => String(isWithin(a, b)), source.sql, target.sql)} = 'true'`)
   }
   return `CASE ${settled ?? ''} ${tests.map((test) => `WHEN ${test} THEN true`).join(' ')} ELSE false END`

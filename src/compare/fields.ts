@@ -3,7 +3,7 @@ import type { Value } from '../model/values.js'
 import { decoded } from '../values/canonical.js'
 import type { Decimal } from '../values/decimals.js'
 import { fromPostgresText } from '../values/postgres-text.js'
-import type { ValueRules } from '../values/reading.js'
+import type { ValueRules } from '../values/rules.js'
 
 /** A column of a relation in DuckDB: the SQL that selects it, and the type in which its store holds it. */
 export interface StoredColumn {

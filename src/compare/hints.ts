@@ -3,7 +3,7 @@
 import { type Column, isPadded } from '../model/schema.js'
 import type { Row } from '../model/values.js'
 import type { ScanRequest } from '../stores/store.js'
-import { isExact } from '../values/reading.js'
+import { isExact } from '../values/rules.js'
 import type { SideName } from './fields.js'
 import type { Snapshots } from './pairs.js'
 import type { Plan, PlannedColumn } from './plan.js'

@@ -3,7 +3,7 @@
 import type { ColumnType } from '../model/schema.js'
 import { defaultEncoding } from '../values/encodings.js'
 import { commonRange, commonText, microsPerDay, unitsPerDay } from '../values/fast-path.js'
-import { isVerbatim } from '../values/reading.js'
+import { isVerbatim } from '../values/rules.js'
 import { type Field, type FieldPair, when } from './fields.js'
 
 export const matches = (text: string, pattern: string) => `regexp_full_match(${text}, '${pattern}')`

@@ -3,7 +3,7 @@ import type { ColumnOptions, DiffOptions } from '../model/comparison.js'
 import { CdcError } from '../model/errors.js'
 import type { Column, TableSchema } from '../model/schema.js'
 import type { Snapshot } from '../stores/store.js'
-import { isVerbatim } from '../values/reading.js'
+import { isVerbatim } from '../values/rules.js'
 import { matchRenamed } from './renames.js'
 
 /** A column of the source, or one that a transform computes, and its place in the target. */

@@ -1,4 +1,4 @@
-import { isExact } from '../values/reading.js'
+import { isExact } from '../values/rules.js'
 import { bySide, type Field, type FieldPair, type SideName } from './fields.js'
 import { unlessLong } from './long-values.js'
 import { decimalHolding } from './numeric-sql.js'

@@ -1,7 +1,7 @@
 import type { DiffOptions, ProgressListener } from '../model/comparison.js'
 import type { Column, TableSchema } from '../model/schema.js'
 import { quoteName } from '../model/sql.js'
-import { liveCondition, type MarkerDialect, type Marking } from '../stores/duckdb/live-rows.js'
+import { liveCondition, type MarkerDialect, type Marking } from '../stores/sql/delete-markers.js'
 import type { ReadOptions, ScanRequest, Snapshot } from '../stores/store.js'
 import type { DiffEngine } from './engine.js'
 import type { SideName, StoredColumn } from './fields.js'

@@ -5,7 +5,7 @@ import { decode, sentAsText, textIn, toBytes } from './encodings.js'
 import { canonicalJson, fieldsIn, parseJson } from './json.js'
 import { delimiterOf, fromPostgresText, recordFields, toPostgresText } from './postgres-text.js'
 import { quantityKinds, readQuantity } from './quantities.js'
-import type { ValueRules } from './reading.js'
+import type { ValueRules } from './rules.js'
 import { canonicalGeometry, canonicalShape, shapeNames } from './shapes.js'
 import { canonicalSparse } from './vectors.js'
 
@@ -36,7 +36,7 @@ export function decoded(value: Value, rules: ValueRules): Value {
 }
 
 /** With a tolerance, numbers and times, and arrays of them, are also equal when no further apart than that. */
-export function isNear(
+export function areEqual(
   source: Value,
   target: Value,
   [ours, theirs]: [ValueRules, ValueRules],
@@ -48,7 +48,7 @@ export function isNear(
     const [a, b] = [itemsOf(source, ours.type), itemsOf(target, ours.type)]
     if (!a || a.length !== b?.length || boundsOf(source) !== boundsOf(target)) return false
     return a.every((item, at) =>
-      isNear(item, b[at] ?? null, [itemRules(item, ours), itemRules(item, theirs)], tolerance),
+      areEqual(item, b[at] ?? null, [itemRules(item, ours), itemRules(item, theirs)], tolerance),
     )
   }
   const amount = (value: Present, rules: ValueRules) =>

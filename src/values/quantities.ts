@@ -2,7 +2,7 @@ import { nanosPerDay, nanosPerSecond, parseMoment, parseTime } from '../model/mo
 import { type Decimal, parseDecimal, round, shortDecimalText, shortestFloat } from './decimals.js'
 import { approximateMicros, parseInterval } from './intervals.js'
 import { isoDate, isoOffset, isoTime, isoTimestamp } from './iso-8601.js'
-import type { ValueRules } from './reading.js'
+import type { ValueRules } from './rules.js'
 
 /** A number or a time, as canonical text and as an amount (a time's in seconds; NaN and infinities have none). */
 export interface Quantity {

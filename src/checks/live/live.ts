@@ -9,7 +9,7 @@ import { observe, type PairRequest } from '../observe.js'
 import type { TablePair } from '../pair.js'
 import { exists } from '../pair.js'
 import type { Route } from '../route.js'
-import { errorResult, limitsOf, notCaughtUp, type Settled, settleBy } from '../settle.js'
+import { caughtUpNote, errorResult, limitsOf, notCaughtUp, type Settled, settleBy } from '../settle.js'
 import { comparerOf, type LagLimit, type Watched, watch } from './watch.js'
 
 const defaultLagMs = 30_000
@@ -82,7 +82,7 @@ async function byBarrier(route: Route, pair: TablePair, request: PairRequest): P
   const verdict = await judge(pair, request, { ms: 10_000, caughtUpTo: keepPassing, isOver }, caughtUp)
   if (verdict.status === 'lagging' && stall)
     return { ...notCaughtUp(stall, started), metrics: verdict.metrics }
-  const proof = verdict.status === 'fail' ? ' The pipeline had caught up, so waiting will not help.' : ''
+  const proof = verdict.status === 'fail' ? ` ${caughtUpNote}` : ''
   return { ...verdict, message: verdict.message + proof, evidence: 'barrier', stages: caughtUp.stages }
 }
 

@@ -8,8 +8,8 @@ import { isCopied } from '../hints.js'
 import { hasUniqueKey, type PlannedColumn } from '../plan.js'
 import type { Remainder, SelectionRequest } from '../selection.js'
 import { liveRowsOf, markingOf, readOptionsFor } from '../sides.js'
+import { covered } from './hash-forms.js'
 import { inLake, onServer, recipeFor } from './sides.js'
-import { covered } from './terms.js'
 
 /** With fewer rows, the join is as quick. */
 const fewestRows = 100_000

@@ -6,7 +6,7 @@ import type { Checksums, HashedRow, HashRecipe } from '../../stores/server.js'
 import type { ReadOptions, ScanRequest, Snapshot } from '../../stores/store.js'
 import type { DiffEngine } from '../engine.js'
 import type { SideName } from '../fields.js'
-import type { CoveredColumn } from './terms.js'
+import type { CoveredColumn } from './hash-forms.js'
 
 /** One side's checksums, wherever they are worked out. */
 export interface ChecksumSide {

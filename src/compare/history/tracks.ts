@@ -9,7 +9,7 @@ import { literalSnapshot, literalTable, untypedColumn } from '../../stores/liter
 import { isPlaceholder } from '../../stores/logs/debezium.js'
 import type { LogEvent } from '../../stores/logs/log.js'
 import type { Snapshot } from '../../stores/store.js'
-import { canonical, decoded, isNear } from '../../values/canonical.js'
+import { areEqual, canonical, decoded } from '../../values/canonical.js'
 import { toPostgresText } from '../../values/postgres-text.js'
 import { createEngine, type DiffEngine } from '../engine.js'
 import { type FieldPair, storedValue } from '../fields.js'
@@ -194,7 +194,7 @@ function differingCells(schema: TableSchema, { pairs, byStep }: Expected, step: 
     const isSame = isUnknown
       ? !step.unchanged.includes(name) || (theirs !== null && !isPlaceholder(theirs))
       : (ours === theirs && !target.rules.encoding) ||
-        isNear(ours, theirs, [source.rules, target.rules], tolerance)
+        areEqual(ours, theirs, [source.rules, target.rules], tolerance)
     if (isSame) return []
     const shown = isUnknown ? '(a large value, unchanged)' : decoded(ours, source.rules)
     return { name, source: shown, target: decoded(theirs, target.rules) }

@@ -12,10 +12,10 @@ import { liveSql } from '../../stores/sql/live.js'
 import { type KeyList, keyCondition, narrows } from '../../stores/sql/lookup.js'
 import { allRows, outputOf } from '../../stores/sql/session.js'
 import { isInDatabase } from '../../stores/with-session.js'
-import { canonical, isNear } from '../../values/canonical.js'
+import { areEqual, canonical } from '../../values/canonical.js'
 import { numberKinds } from '../../values/quantities.js'
-import type { ValueRules } from '../../values/reading.js'
-import { keepOffsets, parseTolerance } from '../../values/reading.js'
+import type { ValueRules } from '../../values/rules.js'
+import { keepOffsets, parseTolerance } from '../../values/rules.js'
 
 export interface Wanted {
   key: Shared[]
@@ -114,7 +114,10 @@ export function lookInMemory(
 function isPlain({ source, target, options: { target: _, tolerance, ...others } }: Shared): boolean {
   const fits = numberKinds.includes(source.type.kind) && parseTolerance(tolerance) !== undefined
   const hasArray = source.type.kind === 'array' || target.type.kind === 'array'
-  return !hasArray && Object.keys(others).length === 0 && (tolerance === undefined || fits)
+  // JavaScript gets a 32-bit float as its shortest digits, which hides those that a double lost on the way.
+  const isNarrowed =
+    source.type.kind === 'float' && target.type.kind === 'float' && target.type.bits < source.type.bits
+  return !hasArray && !isNarrowed && Object.keys(others).length === 0 && (tolerance === undefined || fits)
 }
 
 function rulesOf({ source, target }: Shared): ValueRules {
@@ -123,7 +126,7 @@ function rulesOf({ source, target }: Shared): ValueRules {
 
 function isSame(column: Shared, source: Value, target: Value): boolean {
   const rules = rulesOf(column)
-  return isNear(source, target, [rules, rules], parseTolerance(column.options.tolerance))
+  return areEqual(source, target, [rules, rules], parseTolerance(column.options.tolerance))
 }
 
 function inKeyOrder(a: Value[], b: Value[]): number {

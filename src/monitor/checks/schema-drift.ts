@@ -13,7 +13,7 @@ import type { CheckOptions } from '../../config/monitor-checks.js'
 import type { Verdict } from '../../model/results.js'
 import type { Column, ColumnType } from '../../model/schema.js'
 import { counted } from '../../model/wording.js'
-import { liveCondition } from '../../stores/duckdb/live-rows.js'
+import { liveCondition } from '../../stores/sql/delete-markers.js'
 import { isInDatabase } from '../../stores/with-session.js'
 
 const classes: Partial<Record<ColumnType['kind'], string>> = {

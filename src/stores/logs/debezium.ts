@@ -1,6 +1,6 @@
 import { exactJson, type Row, type Value } from '../../model/values.js'
 import { isRow } from '../../values/json.js'
-import { marksDelete } from '../duckdb/live-rows.js'
+import { marksDelete } from '../sql/delete-markers.js'
 import { type LogEvent, textOf } from './log.js'
 
 export type DebeziumChange = Pick<LogEvent, 'op' | 'row' | 'table' | 'transaction' | 'lsn' | 'notAfter'>

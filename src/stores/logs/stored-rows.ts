@@ -6,7 +6,7 @@ import type { TableSchema } from '../../model/schema.js'
 import { quoteName, quoteText } from '../../model/sql.js'
 import type { Row, Value } from '../../model/values.js'
 import { fromPostgresText } from '../../values/postgres-text.js'
-import { liveCondition } from '../duckdb/live-rows.js'
+import { liveCondition } from '../sql/delete-markers.js'
 import { type Table, withSnapshot } from '../store.js'
 import { admitEvents, nameOfTable } from './log.js'
 

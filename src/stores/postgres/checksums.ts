@@ -3,10 +3,10 @@ import { fromPostgresText } from '../../values/postgres-text.js'
 import { hashSteps, rowHashSteps } from '../hash-chain.js'
 import type { Checksums, HashRecipe } from '../server.js'
 import { columnNamed, copyInto, copyRows, type ReadTable, readSql } from './copy.js'
+import type { CopyField } from './copy-fields.js'
 import { keyCondition } from './key-condition.js'
 import { hashSql, selfTestSql } from './row-hash.js'
 import { slicesOf } from './slices.js'
-import type { CopyField } from './transit.js'
 
 // Without these the planner sorts every row, or spends more on JIT compilation than it saves. Parallel
 // workers are off, as they would add the load that the limit on connections is there to prevent.

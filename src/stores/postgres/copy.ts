@@ -5,10 +5,10 @@ import { quoteName, quoteText } from '../../model/sql.js'
 import type { ReadOptions, ScanRequest } from '../store.js'
 import { rowWriter, sharedOut, sumOfFirst } from './binary-rows.js'
 import type { Connection } from './connections.js'
+import { asText, asTyped, type CopyField } from './copy-fields.js'
 import { copyOut } from './copy-out.js'
 import { keyCondition } from './key-condition.js'
 import { inParallel, type Readers, type Storage, slicesOf } from './slices.js'
-import { asText, asTyped, type CopyField } from './transit.js'
 
 /** A table as one snapshot reads it. */
 export interface ReadTable {

@@ -4,9 +4,9 @@ import type { Remote } from '../remote.js'
 import type { ScanRequest } from '../store.js'
 import { beginReading, textSettings } from './connections.js'
 import { columnNamed, type ReadTable } from './copy.js'
+import { outputSql } from './copy-fields.js'
 import { sslmodeOf, tlsFile } from './logins.js'
 import { exportSnapshot, slicesOf } from './slices.js'
-import { outputSql } from './transit.js'
 import type { Keywords } from './url.js'
 
 /** Each of Spark's connections joins this snapshot, and reads the columns as text, named `c0`, `c1` and so on. */

@@ -4,7 +4,7 @@ import { hashOfValues } from '../duckdb/row-hash.js'
 import { type HashStep, nullsFor } from '../hash-chain.js'
 import type { HashedColumn, HashForm } from '../server.js'
 import { columnNamed } from './copy.js'
-import { outputSql } from './transit.js'
+import { outputSql } from './copy-fields.js'
 
 const bigint = (value: bigint) => `'${value}'::int8`
 

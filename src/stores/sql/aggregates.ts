@@ -1,6 +1,6 @@
 import type { Column } from '../../model/schema.js'
 import type { Value } from '../../model/values.js'
-import type { Marking } from '../duckdb/live-rows.js'
+import type { Marking } from './delete-markers.js'
 import { liveSql } from './live.js'
 import { allRows, type Output, type SqlSession } from './session.js'
 

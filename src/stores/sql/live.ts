@@ -1,4 +1,4 @@
-import { liveCondition, type Marking } from '../duckdb/live-rows.js'
+import { liveCondition, type Marking } from './delete-markers.js'
 import type { SqlSession } from './session.js'
 
 /** `liveCondition`, in the SQL of the session's own database. */

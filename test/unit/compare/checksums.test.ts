@@ -1,6 +1,6 @@
 import fc from 'fast-check'
 import { describe, expect, onTestFinished, test } from 'vitest'
-import { serverForm } from '../../../src/compare/checksums/terms.js'
+import { serverForm } from '../../../src/compare/checksums/hash-forms.js'
 import { quoteText } from '../../../src/model/sql.js'
 import { openPostgres } from '../../../src/stores/postgres/catalog.js'
 import { createProject } from '../../support/project.js'

@@ -1,9 +1,9 @@
 import { afterAll, expect, test } from 'vitest'
 import { openProbe } from '../../../src/checks/probe.js'
-import { marksDelete } from '../../../src/stores/duckdb/live-rows.js'
 import { changeIn } from '../../../src/stores/logs/debezium.js'
 import { storedRows } from '../../../src/stores/logs/stored-rows.js'
 import { openCatalog } from '../../../src/stores/open.js'
+import { marksDelete } from '../../../src/stores/sql/delete-markers.js'
 import { startMysql } from '../../support/mysql.js'
 import { compare, testDatabase, typedTable } from './tables.js'
 

@@ -5,7 +5,7 @@ import { expect, test } from 'vitest'
 import { columnTypeOf } from '../../../src/clients/duckdb/types.js'
 import { withWorkspace } from '../../../src/clients/duckdb/workspace.js'
 import { canonicalSql, comparableSql, notDistinct, sameSql } from '../../../src/compare/canonical-sql.js'
-import { covered } from '../../../src/compare/checksums/terms.js'
+import { covered } from '../../../src/compare/checksums/hash-forms.js'
 import { createEngine } from '../../../src/compare/engine.js'
 import { storedValue } from '../../../src/compare/fields.js'
 import { fieldPair } from '../../../src/compare/pairs.js'
@@ -13,10 +13,10 @@ import { quoteText } from '../../../src/model/sql.js'
 import { exactJson } from '../../../src/model/values.js'
 import { rowHashSql } from '../../../src/stores/duckdb/row-hash.js'
 import { hashSteps } from '../../../src/stores/hash-chain.js'
+import { outputSql } from '../../../src/stores/postgres/copy-fields.js'
 import { hashSql } from '../../../src/stores/postgres/row-hash.js'
-import { outputSql } from '../../../src/stores/postgres/transit.js'
 import { withSnapshot } from '../../../src/stores/store.js'
-import { canonical, isNear } from '../../../src/values/canonical.js'
+import { areEqual, canonical } from '../../../src/values/canonical.js'
 import { testDatabase } from './tables.js'
 import { collections, customTypes, numbers, texts, times } from './type-matrix.js'
 
@@ -121,7 +121,7 @@ async function rulings(engine, source, copy, options) {
   return rows.map((row) => {
     const [v, w] = [storedValue(row.v, pair.source), storedValue(row.w, pair.target)]
     const [ours, theirs] = [canonical(v, pair.source.rules), canonical(w, pair.target.rules)]
-    const equal = isNear(v, w, [pair.source.rules, pair.target.rules], pair.tolerance)
+    const equal = areEqual(v, w, [pair.source.rules, pair.target.rules], pair.tolerance)
     // A 32-bit float reaches JavaScript as its shortest digits, so `canonical` takes the float 0.3 for the double
     // 0.3. The join sees that digits were lost. Here alone it may be the stricter of the two.
     const lostDigits =

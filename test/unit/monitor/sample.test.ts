@@ -134,3 +134,14 @@ describe('a sample that is compared in memory', () => {
     expect(stdout).toContain('1 row sampled: 1 with other values in x')
   })
 })
+
+test('a sample sees the digits that a double lost in a 32-bit float, as the join does', async () => {
+  const [source, target] = [
+    await table('id int primary key, v float8', '(1, 0.3)'),
+    await table('id int primary key, v float4', '(1, 0.3)'),
+  ]
+  const probes = { source: await openProbe(source), target: await openProbe(target), options: {} }
+  const { equal } = await compare(source, target)
+  const { status } = await sampledChecksum(probes, { recheck_seconds: 0 }, {})
+  expect([equal, status]).toEqual([false, 'fail'])
+})

@@ -2,7 +2,7 @@ import { type Column, type ColumnType, isPadded, leafType } from '../../model/sc
 import { quoteName } from '../../model/sql.js'
 import type { HashForm } from '../../stores/server.js'
 import { fitsInt64 } from '../../values/fast-path.js'
-import { isVerbatim } from '../../values/reading.js'
+import { isVerbatim } from '../../values/rules.js'
 import { canonicalSql } from '../canonical-sql.js'
 import type { DiffEngine } from '../engine.js'
 import type { Field } from '../fields.js'
