@@ -55,6 +55,8 @@ export async function openEnds(options: EndsOptions, signal: AbortSignal): Promi
   const { endpoints, tables, targets } = options
   const source = openPostgres(endpoints.source)
   const target = await openCatalog(endpoints.target, endpoints.s3)
+  // A listener would never fire on a signal that has aborted already.
+  signal.throwIfAborted()
   signal.addEventListener('abort', () => void Promise.allSettled([source.close(), target.close()]))
   const optionsOf = (table: TableId) => optionsFor(tables, table, source.schema)
   return {

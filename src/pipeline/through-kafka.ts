@@ -4,7 +4,6 @@ import { type ObjectStore, openObjectStore } from '../clients/object-store.js'
 import type { ConnectSettings, KafkaSettings, Settings } from '../config/options.js'
 import type { TableId } from '../model/table-id.js'
 import { captures } from './debezium/capture.js'
-import { topicOf } from './debezium/settings.js'
 import { debeziumStage } from './debezium/stage.js'
 import { type Copying, tableAdvice } from './debezium/table-advice.js'
 import type { EvidenceOf } from './kafka/evidence.js'
@@ -29,11 +28,14 @@ export interface KafkaPipeline {
 
 export function stagesThroughKafka(ends: Ends, pipeline: KafkaPipeline): [Stage, Stage, ...WriterStage[]] {
   const { connector, connect, kafka, writers, signal } = pipeline
+  signal.throwIfAborted()
   const captureOf = captures(ends.source, connector)
-  const topics = openTopics(ends, kafkaClient(kafka), async (table) => {
-    const routed = (await captureOf(table)).topics
-    return routed.length > 0 ? routed : [topicOf(connector, table)]
-  })
+  const topics = openTopics(
+    ends,
+    kafkaClient(kafka),
+    async (table) => (await captureOf(table)).topics,
+    connector,
+  )
 
   const opened = new Map<string, ObjectStore>()
   function stores(address: string): ObjectStore {

@@ -41,7 +41,7 @@ export interface StoredRow {
 export interface Evidence extends TraceRequest, Origin {
   /** Undefined when the connector uses none. */
   publication?: Published
-  /** In order. Tchild values are plain, and under the source's names. */
+  /** In order. Their values are plain, and under the source's names. */
   events: KafkaEvent[]
   /** They start at the topic's beginning, so a missing one never came. */
   isWhole: boolean

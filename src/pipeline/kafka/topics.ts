@@ -1,7 +1,9 @@
 import type { KafkaClient, Offsets } from '../../clients/kafka.js'
 import { recent } from '../../clients/poll.js'
+import type { Settings } from '../../config/options.js'
 import type { TableId } from '../../model/table-id.js'
 import { everyTable } from '../../stores/postgres/describe.js'
+import { topicOf } from '../debezium/settings.js'
 import type { Ends } from '../pipeline.js'
 import type { LogEnd } from '../stage.js'
 
@@ -14,19 +16,26 @@ export interface Topics {
   of(table: TableId): Promise<string[]>
   /** Their high watermarks. */
   endsOf(tables: TableId[]): Promise<LogEnd[]>
-  /** Of every table, and up to a few seconds old. */
+  /** Of every captured table, and up to a few seconds old. */
   recentEnds(): Promise<TopicEnd[]>
 }
 
 const endsMaxAge = 4000
 
-/** `routed` gives a table's topics, where the options do not. */
-export function openTopics(ends: Ends, client: KafkaClient, routed: Topics['of']): Topics {
+/** `captured` gives the topics to which the connector sends a table: none, if it leaves the table out. */
+export function openTopics(
+  ends: Ends,
+  client: KafkaClient,
+  captured: Topics['of'],
+  connector: Settings,
+): Topics {
   const topics: Topics = {
     client,
     async of(table) {
       const { topic } = ends.optionsOf(table)
-      return topic ? [topic] : routed(table)
+      if (topic) return [topic]
+      const routed = await captured(table)
+      return routed.length > 0 ? routed : [topicOf(connector, table)]
     },
     async endsOf(tables) {
       const named = await Promise.all(
@@ -36,10 +45,12 @@ export function openTopics(ends: Ends, client: KafkaClient, routed: Topics['of']
         named.flat().map(async (end) => ({ ...end, endOffsets: await client.endOffsets(end.topic) })),
       )
     },
-    recentEnds: recent(
-      async () => (await topics.endsOf(await everyTable(ends.source))).filter(hasRecords),
-      endsMaxAge,
-    ),
+    recentEnds: recent(async () => {
+      // The broker may refuse us the topic of a table that the connector leaves out.
+      const all = await everyTable(ends.source)
+      const routed = await Promise.all(all.map(captured))
+      return (await topics.endsOf(all.filter((_, at) => routed[at]?.length))).filter(hasRecords)
+    }, endsMaxAge),
   }
   return topics
 }

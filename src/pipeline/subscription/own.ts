@@ -80,8 +80,10 @@ export async function ownSubscription(ends: Ends, servers: Servers): Promise<Sta
       try {
         return await alter('REFRESH PUBLICATION WITH (copy_data = false)')
       } catch (error) {
+        // pg_dump leaves out an extension's table, so copying the same tables again would never end.
+        const copied = new Set(missing.map(qualified))
         missing = await missingTables()
-        if (missing.length === 0) throw error
+        if (missing.every((table) => copied.has(qualified(table)))) throw error
       }
     }
   })

@@ -26,7 +26,7 @@ export interface Writer {
 
 export interface WriterStage extends Stage {
   /** Waits until it has committed one table's records, so that no test pays for its start. */
-  firstCommit(position: Position, deadline: number): Promise<void>
+  firstCommit(position: Position, deadline: number, signal: AbortSignal): Promise<void>
 }
 
 export interface WriterParts {
@@ -70,14 +70,14 @@ export function writerStage(
       return (finding) => evidence && [{ hop: name, ok: false, ...writerBlame(evidence, finding) }]
     },
     outages: writer.process && { replay: rewinder(ends, writer, writer.process, stores) },
-    async firstCommit(position, deadline) {
+    async firstCommit(position, deadline, signal) {
       const wanted = ownEnds(position)
       if (!probe || launch || wanted.length === 0) return
       const look = async () => {
         const looks = await Promise.all(wanted.map(probe.look))
         return { passed: looks.some(({ passed }) => passed), detail: 'has yet to commit' }
       }
-      await awaitStage(name, { look }, { deadline })
+      await awaitStage(name, { look }, { deadline }, signal)
     },
   }
 }

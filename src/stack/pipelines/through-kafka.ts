@@ -103,7 +103,9 @@ async function start(
     ])
     await during('starting the writers', () => control.startWriters('user'))
     // One that has not committed by then is left for the tests to report as lagging.
-    await Promise.all(writers.map((writer) => writer.firstCommit(position, Date.now() + firstCommitWithin)))
+    await Promise.all(
+      writers.map((writer) => writer.firstCommit(position, Date.now() + firstCommitWithin, signal)),
+    )
   }
   await Promise.all([stream(), during('starting Spark', () => control.startWriters('reference'))])
   return { ends, stages, connector: { given: given.settings, added } }
