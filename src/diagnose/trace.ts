@@ -14,19 +14,16 @@ export async function traceFindings(
   const keys = findings.filter(isAboutRow).map(({ key }) => key)
   if (keys.length === 0 || request.schema.key.length === 0) return findings
   const asked = { ...request, keys }
-  const witnesses = await Promise.all(stages.flatMap(({ trace }) => trace?.(asked) ?? []))
-  return findings.map((finding) => (isAboutRow(finding) ? traced(finding, witnesses) : finding))
+  const tracers = await Promise.all(stages.flatMap(({ trace }) => trace?.(asked) ?? []))
+  return findings.map((finding) => (isAboutRow(finding) ? traced(finding, tracers) : finding))
 }
 
-function traced(
-  finding: RowFinding,
-  witnesses: ((finding: RowFinding) => Sighting[] | undefined)[],
-): Finding {
+function traced(finding: RowFinding, tracers: ((finding: RowFinding) => Sighting[] | undefined)[]): Finding {
   if (finding.kind === 'duplicate' && (finding.count?.source ?? 0) > 1) return finding
   const journey: JourneyStep[] = []
-  for (const witness of witnesses) {
-    const sightings = witness(finding)
-    // No later hop can be blamed while this one is not cleared.
+  for (const tracer of tracers) {
+    const sightings = tracer(finding)
+    // If this stage cannot tell whether it had the row right, no later one can be blamed.
     if (!sightings) return finding
     for (const { cause, ...step } of sightings) {
       journey.push(step)
@@ -36,7 +33,7 @@ function traced(
   return finding
 }
 
-/** An earlier version may fit a signature in the values by chance, so evidence of a lost change outranks it. */
+/** A stale row can look like a known fault of values by chance, so evidence of a lost change outranks that. */
 function causeOf({ cause: ofValues }: Finding, traced: Blame['cause']): string {
   // A snapshot's row names no transaction, so it never proves that a later change was lost.
   const isWeak = traced === undefined || (traced === 'never_reached_kafka' && ofValues !== unexplained)

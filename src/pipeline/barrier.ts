@@ -7,7 +7,7 @@ import { stagesFor } from './pipeline.js'
 import type { Limits, NoBarrier, Position, Stage } from './stage.js'
 import { awaitStage } from './wait.js'
 
-export interface BarrierRequest extends Limits {
+interface BarrierRequest extends Limits {
   tables: TableId[]
   /** Stop at the stage that keeps a change log. */
   untilLog?: boolean

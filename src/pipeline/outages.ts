@@ -27,7 +27,8 @@ export function outagesOf({ services, stages, source }: Pipeline, barrier: Barri
       )
     return { inject: refuse, replay: refuse, stopCapture: refuse, snapshot: refuse, heal: async () => {} }
   }
-  const drain = async (limits: Limits) => catchUp(barrier, { tables: await everyTable(source), ...limits })
+  const drain = async (limits: Limits, { mayStop = false } = {}) =>
+    catchUp(barrier, { tables: await everyTable(source), ...limits }, { mayStop })
   const replayable = stages.filter(({ outages }) => outages?.replay)
   async function inEach(act: (outages: StageOutages) => Promise<void> | undefined, chosen = stages) {
     for (const { outages } of chosen) if (outages) await act(outages)
@@ -45,8 +46,8 @@ export function outagesOf({ services, stages, source }: Pipeline, barrier: Barri
           `There is no writer named ${name}. There is ${replayable.map((stage) => stage.name).join(', ')}.`,
         )
       }
-      // One that has stopped can still start over.
-      await catchUp(barrier, { tables: await everyTable(source), ...limits }, { mayStop: true })
+      // A stage that is stuck at one change cannot catch up, but it can still start over.
+      await drain(limits, { mayStop: true })
       await inEach((outages) => outages.replay?.(limits), chosen)
       await drain(limits)
     },
@@ -59,11 +60,7 @@ export function outagesOf({ services, stages, source }: Pipeline, barrier: Barri
       try {
         await services.recover()
         await inEach((outages) => outages.recover?.())
-        const { stoppedBy } = await catchUp(
-          barrier,
-          { tables: await everyTable(source), ...usualLimits },
-          { mayStop: true },
-        )
+        const { stoppedBy } = await drain(usualLimits, { mayStop: true })
         if (!stoppedBy) return
         await inEach((outages) => outages.replay?.(usualLimits))
         await drain(usualLimits)

@@ -46,7 +46,7 @@ export interface Services {
   inject(fault: Fault, service: string): Promise<void>
   /** Resumes or starts whatever a fault has stopped. */
   recover(): Promise<void>
-  /** The faults are over, so a service's death is news again. */
+  /** The faults are over, so a service's death is a failure again. */
   forget(): Promise<void>
 }
 

@@ -13,13 +13,12 @@ import type { Ends } from './pipeline.js'
 import type { Stage, TraceRequest } from './stage.js'
 import { type Writer, type WriterStage, writerStage } from './writer/stage.js'
 
-export interface KafkaPipeline {
+interface KafkaPipeline {
   /** As it runs. */
   connector: Settings
   connect: ConnectSettings
   kafka: KafkaSettings
   writers: Writer[]
-  debeziumVersion?: string
   /** What the writers' settings say of a table's copy, before there is one. */
   plannedCopying?(table: TableId): Copying
   /** Its connections close when this aborts. */
@@ -63,13 +62,7 @@ export function stagesThroughKafka(ends: Ends, pipeline: KafkaPipeline): [Stage,
     ({ tables, progress }) =>
       tables !== undefined || (progress !== undefined && 'streamerCheckpoint' in progress),
   )
-  const debezium = debeziumStage(ends, {
-    connector,
-    connect,
-    topics,
-    writersAreNamed,
-    version: pipeline.debeziumVersion,
-  })
+  const debezium = debeziumStage(ends, { connector, connect, topics, writersAreNamed })
   return [
     { ...debezium, advise: (table) => tableAdvice(ends, table, connector, pipeline.plannedCopying?.(table)) },
     kafkaStage(ends, topics, evidenceOf),

@@ -6,7 +6,8 @@ import type { Limits, Progress, StageWait } from './stage.js'
 /** How long a stage may make no progress, where the user gave no `timeout`. */
 export const stallTimeouts = { own: 120_000, attached: 240_000, polled: 30_000 }
 
-const surveysPerTimeout = 12
+/** How often `moved` is asked within one stall timeout. */
+const checksPerTimeout = 12
 
 /** Answers whether each distance is shorter than all before it. The first is only the start. */
 export function newLows(): (distance: bigint | undefined) => boolean {
@@ -44,18 +45,18 @@ export async function awaitStage(
     return true
   }
 
-  // Apart from the looks, as one of them can last a whole run of a batch writer.
-  let isSurveying = false
-  async function survey(): Promise<void> {
-    if (isSurveying) return
-    isSurveying = true
-    // A survey that fails proves no progress. Where the cause matters, a look meets it too.
+  // This runs on its own timer, as one look can last a whole run of a batch writer.
+  let isChecking = false
+  async function checkMoved(): Promise<void> {
+    if (isChecking) return
+    isChecking = true
+    // An error here only means that no progress was seen. If it matters, `look` throws it too.
     if (await wait.moved?.().catch(() => false)) movedAt = Date.now()
-    isSurveying = false
+    isChecking = false
   }
 
-  const surveys = Number.isFinite(stallTimeout)
-    ? setInterval(survey, stallTimeout / surveysPerTimeout)
+  const timer = Number.isFinite(stallTimeout)
+    ? setInterval(checkMoved, stallTimeout / checksPerTimeout)
     : undefined
   try {
     await during(
@@ -67,18 +68,18 @@ export async function awaitStage(
     )
   } finally {
     isOver = true
-    clearInterval(surveys)
+    clearInterval(timer)
   }
   const isStalled = !last.passed && !last.stoppedBy && !once && movedAt + stallTimeout < deadline
   return isStalled ? { ...last, stalledFor: stallTimeout } : last
 }
 
 /**
- * The pause grows with the wait, from 16 ms to a second. It ends on a beat of the clock, so that all who
- * wait look at the same moments and can share one read.
+ * The pause grows with the wait, from 16 ms to a second. It ends at a multiple of its own length, so that
+ * concurrent waits look at the same moments and can share one read.
  */
 function untilNextLook(started: number): number {
   const now = Date.now()
-  const beat = 2 ** Math.floor(Math.log2(Math.min(Math.max(16, (now - started) / 40), 1024)))
-  return beat - (now % beat)
+  const period = 2 ** Math.floor(Math.log2(Math.min(Math.max(16, (now - started) / 40), 1024)))
+  return period - (now % period)
 }

@@ -64,7 +64,7 @@ export async function makePlan(
     .replace(/^s3a:/, 's3:')
     .replace(/\/+$/, '')
   const known = { CDC_LAKE: lake, CDC_TOPIC_PREFIX: topicPrefix }
-  const surroundings = { root, lake, expand: (text: string) => expand(text, known) }
+  const context = { root, lake, expand: (text: string) => expand(text, known) }
 
   async function planWriter({ progress: _, ...writer }: NamedWriter): Promise<PlannedWriter> {
     refuseStrayOptions(writer)
@@ -74,7 +74,7 @@ export async function makePlan(
       )
     }
     const properties = writer.streamer && resolve(root, writer.streamer)
-    const streamer = properties ? await readStreamerJob(properties, writer, surroundings) : undefined
+    const streamer = properties ? await readStreamerJob(properties, writer, context) : undefined
     return {
       ...writer,
       mode: writer.mode ?? (streamer?.continuous === false ? 'batch' : 'continuous'),

@@ -8,7 +8,7 @@ export interface PlannedWriter extends Omit<WriterOptions, 'progress' | 'streame
   streamer?: StreamerJob
 }
 
-export interface PlannedPostgres {
+interface PlannedPostgres {
   /** The source, which is known for certain only once `init` has run. */
   database: string
   extensions: ExtensionPackage[]

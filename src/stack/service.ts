@@ -77,6 +77,17 @@ export interface Service {
   ready?(): Promise<boolean>
 }
 
+/** What a service has of each where it says nothing else. */
+export const serviceDefaults = {
+  versions: [],
+  env: {},
+  files: {},
+  jars: [],
+  inputs: [],
+  ports: [],
+  needs: [],
+}
+
 export interface Running {
   /** Resolves when it ends, asked or not. */
   exited: Promise<{ succeeded: boolean; how: string }>

@@ -4,10 +4,9 @@ import { CdcError } from '../model/errors.js'
 import { hideQuotedValues } from '../model/quoted-values.js'
 import { type Harness, harnessOf } from '../pipeline/harness.js'
 import type { Pipeline } from '../pipeline/pipeline.js'
-import { note } from '../report/output.js'
 import type { RunReport } from '../report/run.js'
+import { type AcquiredStack, acquireStack } from './acquire.js'
 import { boot } from './boot.js'
-import { type Lease, leaseStack } from './lease.js'
 import { logFolder } from './logs.js'
 
 export interface OpenPipeline {
@@ -16,23 +15,16 @@ export interface OpenPipeline {
   facts: Pick<RunReport, 'runtime' | 'versions' | 'connector' | 'stages'>
 }
 
-export interface SessionSettings {
+interface SessionSettings {
   /** Leave the stack up afterwards. */
   keep?: boolean
   /** A service has died unasked, after `open`. */
   died?(error: CdcError): void
 }
 
-/** One process's hold on a pipeline, for one run or, in watch mode, for several. */
-export interface Session {
-  /** Each call starts from a clean state, and ends the run before it. */
-  open(loaded: LoadedOptions): Promise<OpenPipeline>
-  logFolder(): string | undefined
-  close(): Promise<void>
-}
-
-export function createSession({ keep, died }: SessionSettings = {}): Session {
-  let lease: Lease | undefined
+/** One process's use of a pipeline, for one run or, in watch mode, for several. */
+export function createSession({ keep = false, died }: SessionSettings = {}) {
+  let stack: AcquiredStack | undefined
   let run = new AbortController()
   let isOpen = false
 
@@ -46,18 +38,20 @@ export function createSession({ keep, died }: SessionSettings = {}): Session {
     run.abort(error)
   }
 
-  async function start({ options, root }: LoadedOptions, signal: AbortSignal): Promise<Pipeline> {
+  async function start(loaded: LoadedOptions, signal: AbortSignal): Promise<Pipeline> {
+    const { options, root } = loaded
     if (options.attach)
       return (await import('../pipeline/attach.js')).attachTo(options.attach, options, root, signal)
-    const leased = async () => {
-      lease ??= await leaseStack({ root, keep, progress: note, died: onDeath })
-      return lease
+    const acquire = async () => {
+      stack ??= await acquireStack(root, keep, onDeath)
+      return stack
     }
-    return boot({ options, root, lease: leased, progress: note, signal })
+    return boot(loaded, acquire, signal)
   }
 
   return {
-    async open(loaded) {
+    /** Each call starts from a clean state, and ends the run before it. */
+    async open(loaded: LoadedOptions): Promise<OpenPipeline> {
       endRun()
       hideQuotedValues(loaded.options.reports?.redact)
       run = new AbortController()
@@ -68,11 +62,11 @@ export function createSession({ keep, died }: SessionSettings = {}): Session {
       const facts = { ...pipeline.facts, stages: pipeline.stages.map(({ name }) => name) }
       return { pipeline, harness: harnessOf(pipeline, signal), facts }
     },
-    logFolder: () => lease && logFolder(lease.folder),
+    logFolder: () => stack && logFolder(stack.folder),
     async close() {
       endRun()
-      await lease?.release()
-      lease = undefined
+      await stack?.release()
+      stack = undefined
     },
   }
 }

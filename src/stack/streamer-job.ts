@@ -17,7 +17,7 @@ export interface StreamerJob {
   schemaFiles: string[]
 }
 
-interface Surroundings {
+interface JobContext {
   root: string
   lake: string
   /** Fills in `${CDC_LAKE}` and `${CDC_TOPIC_PREFIX}`. */
@@ -32,7 +32,7 @@ const schemaFile = /^hoodie\.(delta)?streamer\.schemaprovider\.(source|target)\.
 export async function readStreamerJob(
   file: string,
   { args = [], mode }: Pick<WriterOptions, 'args' | 'mode'>,
-  { root, lake, expand }: Surroundings,
+  { root, lake, expand }: JobContext,
 ): Promise<StreamerJob> {
   const { taken, rest } = splitArguments(args)
   if (taken('--props').length > 0) {

@@ -12,7 +12,7 @@ interface SlotActivity {
   mostRecords: bigint
 }
 
-export interface ConnectorSurvey {
+interface ConnectorActivity {
   slot?: SlotActivity
   /** Such as `RUNNING`. */
   state: string
@@ -28,25 +28,13 @@ const activitySql = `
   FROM pg_replication_slots LEFT JOIN pg_stat_replication ON pid = active_pid
   WHERE slot_name = $1 AND restart_lsn IS NOT NULL`
 
-export async function surveyConnector(
-  source: PostgresCatalog,
-  slot: string,
-  stateOf: () => Promise<string>,
-  recordsOf: () => Promise<bigint>,
-): Promise<ConnectorSurvey> {
-  const [[row], state, records] = await Promise.all([
-    source.query(activitySql, [slot]),
-    stateOf(),
-    recordsOf(),
-  ])
+export async function slotActivity(source: PostgresCatalog, slot: string): Promise<SlotActivity | undefined> {
+  const [row] = await source.query(activitySql, [slot])
+  if (!row) return undefined
   return {
-    slot: row && {
-      active: row.active === true,
-      sent: row.sent?.toString(),
-      mostRecords: BigInt(String(row.most ?? 0)),
-    },
-    state,
-    records,
+    active: row.active === true,
+    sent: row.sent?.toString(),
+    mostRecords: BigInt(String(row.most ?? 0)),
   }
 }
 
@@ -56,14 +44,14 @@ export async function surveyConnector(
  * failing starts again without end.
  */
 export function connectorMovement(
-  survey: () => Promise<ConnectorSurvey>,
+  readActivity: () => Promise<ConnectorActivity>,
   markerOf: () => string | undefined,
 ): () => Promise<boolean> {
   const isNewLow = newLows()
   let mostRecords: bigint | undefined
   let before: bigint | undefined
   return async () => {
-    const { slot, state, records } = await survey()
+    const { slot, state, records } = await readActivity()
     const hasGrown = records > (before ?? records)
     before = records
     if (!slot || state !== 'RUNNING') return false

@@ -9,16 +9,14 @@ import type { Progress, Stage, StageWait } from '../stage.js'
 import { captures } from './capture.js'
 import { connectorAdvice } from './connector-advice.js'
 import { markerRisk } from './marker-safety.js'
-import { connectorMovement, surveyConnector } from './movement.js'
+import { connectorMovement, slotActivity } from './movement.js'
 import { connectorOutages } from './outages.js'
 import { heartbeatTopic, markerPrefix, opaqueRouting, slotName, transactionTopic } from './settings.js'
 
-export interface DebeziumParts {
+interface DebeziumContext {
   /** As it runs. */
   connector: Settings
   connect: ConnectSettings
-  /** Where it is known. */
-  version?: string
   topics: Topics
   /** Every writer reads named topics, so none would pick up a topic of markers. */
   writersAreNamed: boolean
@@ -31,19 +29,23 @@ const markSql = slotSql(
   "pg_logical_emit_message(true, $2::text, ''::text) AS marker",
 )
 
-const maxAge = { state: 500, survey: 4000, risk: 10_000 }
+const maxAge = { state: 500, activity: 4000, risk: 10_000 }
 
-export function debeziumStage(ends: Ends, parts: DebeziumParts): Stage {
+export function debeziumStage(ends: Ends, context: DebeziumContext): Stage {
   const { source, access } = ends
-  const { connector, connect } = parts
+  const { connector, connect } = context
   const slot = slotName(connector)
   const captureOf = captures(source, connector)
   const state = recent(() => connectClient(connect).state(connect.connector), maxAge.state)
-  const survey = recent(
-    () => surveyConnector(source, slot, state, () => dataRecords(ends, parts)),
-    maxAge.survey,
-  )
-  const risk = recent(() => markerRisk(ends, parts), maxAge.risk)
+  const activity = recent(async () => {
+    const [reader, present, records] = await Promise.all([
+      slotActivity(source, slot),
+      state(),
+      dataRecords(ends, context),
+    ])
+    return { slot: reader, state: present, records }
+  }, maxAge.activity)
+  const risk = recent(() => markerRisk(ends, context), maxAge.risk)
   /** Commits a marker and reads the slot, once for all who wait. */
   const mark = shared(
     async () =>
@@ -72,7 +74,7 @@ export function debeziumStage(ends: Ends, parts: DebeziumParts): Stage {
           ? seen
           : { ...seen, detail: `${seen.detail}; the connector is ${present}` }
       },
-      moved: connectorMovement(survey, () => marker),
+      moved: connectorMovement(activity, () => marker),
     }
   }
 
@@ -89,13 +91,13 @@ export function debeziumStage(ends: Ends, parts: DebeziumParts): Stage {
       return reason ? { reason } : undefined
     },
     excludes: (table) => captureOf(table).then(({ filtered, unpublished }) => filtered ?? unpublished),
-    settings: connectorSettings(connector, parts.version),
+    settings: connectorSettings(connector),
     outages: access === 'own' ? connectorOutages(source, connect, connector) : undefined,
   }
 }
 
 /** How many changes are in Kafka. On the harness's own broker, also in topics that the settings do not tell. */
-async function dataRecords({ access }: Ends, { connector, topics }: DebeziumParts): Promise<bigint> {
+async function dataRecords({ access }: Ends, { connector, topics }: DebeziumContext): Promise<bigint> {
   const names =
     access === 'own' ? await topics.client.topics() : (await topics.recentEnds()).map(({ topic }) => topic)
   const others = [heartbeatTopic(connector), transactionTopic(connector)]

@@ -54,13 +54,10 @@ export async function tableAdvice(
   const settings = connector ?? {}
   const table = source.table(id)
   const { filtered } = await captures(source, settings)(id)
-  if (filtered)
-    return [
-      warn(
-        'not_captured',
-        `It is not carried: ${filtered}. If that is meant, set its \`skip\` in \`tables\`.`,
-      ),
-    ]
+  if (filtered) {
+    const remedy = 'If that is meant, set its `skip` in `tables`.'
+    return [warn('not_captured', `It is not carried: ${filtered}. ${remedy}`)]
+  }
 
   const { columns, key } = await table.describe()
   const { identity, isUnlogged } = await loggingOf(table)
@@ -71,69 +68,59 @@ export async function tableAdvice(
   )
   const copying = { ...planned, ...stored }
   const publications = isUnlogged ? [] : publicationsOf(settings)
-  const about = (test: (column: Column) => unknown, say: (names: string) => Advice): Advice[] => {
-    const names = columns.filter(test).map(({ name }) => name)
-    return names.length > 0 ? [say(names.join(', '))] : []
-  }
+  const namesOf = (test: (column: Column) => unknown) =>
+    columns
+      .filter(test)
+      .map(({ name }) => name)
+      .join(', ')
   const full = fullIdentitySql(table)
 
-  return [
-    ...(publications.length > 0 ? await publicationAdvice(table, publications) : []),
-    ...(connector && (await snapshotsChildren(source, id, connector))
-      ? [
-          warn(
-            'inherited_rows',
-            'Its snapshot also takes the rows of the tables that inherit from it. List it in snapshot.select.statement.overrides, with SELECT * FROM ONLY.',
-          ),
-        ]
-      : []),
-    ...(key.length > 0
-      ? []
-      : [
-          warn(
-            'no_key',
-            'It has no key, so a writer that upserts cannot tell its rows apart. Give it a primary key.',
-          ),
-        ]),
-    ...about(
-      (column) =>
-        identity !== 'f' &&
-        !copying.mergesToast &&
-        !key.includes(column.name) &&
-        mayBeToasted(column) &&
-        !lacksPlaceholder(column.type),
-      (names) =>
-        warn(
-          'replica_identity',
-          `An update that leaves a large value alone sends a placeholder for it (${names}). Have the writer keep the stored value, or run ${full}.`,
-        ),
-    ),
-    ...about(
-      (column) => identity !== 'f' && lacksPlaceholder(column.type) && !isSmall(column),
-      (names) =>
-        warn(
-          'replica_identity',
-          `An update that leaves a large geometry or vector alone sends NULL for it (${names}), which no writer can tell from a real NULL. Run ${full}.`,
-        ),
-    ),
-    ...about(
-      ({ name }) => identity !== 'f' && copying.partitions.includes(name) && !key.includes(name),
-      (names) =>
-        warn(
-          'replica_identity',
-          `A delete lacks the lake's partition column (${names}). Use a global index, or run ${full}.`,
-        ),
-    ),
-    ...about(
-      ({ generated }) => generated,
-      (names) =>
-        fail('generated_column', `Generated columns are never sent (${names}). Compute them in the writer.`),
-    ),
-    ...(connector ? valueRules(connector, dotted(id)) : []).flatMap(([test, check, message]) =>
-      about(test, (names) => warn(check, `${message} (${names}).`)),
-    ),
-    ...orderingAdvice(copying.ordering, key),
-  ]
+  const advice = publications.length > 0 ? await publicationAdvice(table, publications) : []
+  const warnIf = (holds: unknown, check: string, message: string) =>
+    holds && advice.push(warn(check, message))
+  warnIf(
+    connector && (await snapshotsChildren(source, id, connector)),
+    'inherited_rows',
+    'Its snapshot also takes the rows of the tables that inherit from it. List it in snapshot.select.statement.overrides, with SELECT * FROM ONLY.',
+  )
+  warnIf(
+    key.length === 0,
+    'no_key',
+    'It has no key, so a writer that upserts cannot tell its rows apart. Give it a primary key.',
+  )
+
+  if (identity !== 'f') {
+    const toasted = namesOf(
+      (column) => !key.includes(column.name) && mayBeToasted(column) && !lacksPlaceholder(column.type),
+    )
+    warnIf(
+      toasted && !copying.mergesToast,
+      'replica_identity',
+      `An update that leaves a large value alone sends a placeholder for it (${toasted}). Have the writer keep the stored value, or run ${full}.`,
+    )
+    const nulled = namesOf((column) => lacksPlaceholder(column.type) && !isSmall(column))
+    warnIf(
+      nulled,
+      'replica_identity',
+      `An update that leaves a large geometry or vector alone sends NULL for it (${nulled}), which no writer can tell from a real NULL. Run ${full}.`,
+    )
+    const partitions = namesOf(({ name }) => copying.partitions.includes(name) && !key.includes(name))
+    warnIf(
+      partitions,
+      'replica_identity',
+      `A delete lacks the lake's partition column (${partitions}). Use a global index, or run ${full}.`,
+    )
+  }
+  const generated = namesOf((column) => column.generated)
+  if (generated) {
+    const message = `Generated columns are never sent (${generated}). Compute them in the writer.`
+    advice.push(fail('generated_column', message))
+  }
+  for (const [test, check, message] of connector ? valueRules(connector, dotted(id)) : []) {
+    const names = namesOf(test)
+    warnIf(names, check, `${message} (${names}).`)
+  }
+  return [...advice, ...orderingAdvice(copying.ordering, key)]
 }
 
 async function snapshotsChildren(

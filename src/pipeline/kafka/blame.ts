@@ -1,4 +1,4 @@
-// Why Kafka's last word on a key is not the source's.
+// Why Kafka's last record for a key differs from the source's row.
 
 import { unexplained } from '../../diagnose/cause-catalog.js'
 import type { KafkaEvent } from '../../stores/logs/log.js'
@@ -13,7 +13,7 @@ import { holds, isLive, nameOf } from './versions.js'
 export function sightings(evidence: Evidence, finding: RowFinding): Sighting[] | undefined {
   const { kind, columns = [] } = finding
   const last = evidence.eventsOf(finding.key).at(-1)
-  // Kafka may have let the key's records go, or they are too far back to read.
+  // Kafka's retention may have deleted the key's records, or they are too far back to read.
   if (!last && (!evidence.isWhole || kind === 'duplicate')) return undefined
   if (!last && kind === 'extra') return [{ hop: 'Kafka', ok: true, detail: 'has no record of it' }]
 

@@ -20,7 +20,7 @@ import { type Published, published } from '../postgres/publication.js'
 import type { TraceRequest } from '../stage.js'
 
 /** Where the records are, and who wrote them. */
-export interface Origin {
+interface Origin {
   source: PostgresCatalog
   kafka: KafkaAddress
   connector: Settings

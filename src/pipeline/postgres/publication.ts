@@ -81,21 +81,13 @@ export async function publicationAdvice(table: PostgresTable, publications: stri
     (column) => !column.generated && facts.columns?.includes(column.name) === false,
   )
   const check = 'not_published'
-  return [
-    ...facts.withheld.map((operation) =>
-      (operation === 'truncate' ? warn : fail)(
-        check,
-        `${publication} does not publish ${operation}s. Add them to its \`publish\`.`,
-      ),
-    ),
-    ...(facts.hasRowFilter
-      ? [warn(check, `${publication} has a row filter for it. If that is meant, declare the same \`where\`.`)]
-      : []),
-    ...unlisted.map((column) =>
-      warn(
-        check,
-        `${publication} leaves out ${column.name}. If that is meant, list it in \`ignoreColumns\`.`,
-      ),
-    ),
-  ]
+  const advice = facts.withheld.map((operation) => {
+    const message = `${publication} does not publish ${operation}s. Add them to its \`publish\`.`
+    return operation === 'truncate' ? warn(check, message) : fail(check, message)
+  })
+  const ifMeant = (fact: string, remedy: string) =>
+    advice.push(warn(check, `${publication} ${fact}. If that is meant, ${remedy}.`))
+  if (facts.hasRowFilter) ifMeant('has a row filter for it', 'declare the same `where`')
+  for (const column of unlisted) ifMeant(`leaves out ${column.name}`, 'list it in `ignoreColumns`')
+  return advice
 }

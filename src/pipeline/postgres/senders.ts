@@ -3,7 +3,7 @@ import { batched } from '../../clients/poll.js'
 import { qualified, type TableId } from '../../model/table-id.js'
 import type { PostgresCatalog } from '../../stores/postgres/catalog.js'
 
-export interface Sender extends TableId {
+interface Sender extends TableId {
   isPublished: boolean
 }
 

@@ -52,12 +52,8 @@ export async function loggingOf({ catalog, sqlName }: PostgresTable) {
 async function identityAdvice(table: PostgresTable): Promise<Advice[]> {
   const [{ key }, { identity, isUnlogged }] = await Promise.all([table.describe(), loggingOf(table)])
   if (isUnlogged) {
-    return [
-      fail(
-        'not_captured',
-        'It is unlogged, so its changes never reach the slot. Run ALTER TABLE … SET LOGGED.',
-      ),
-    ]
+    const message = 'It is unlogged, so its changes never reach the slot. Run ALTER TABLE … SET LOGGED.'
+    return [fail('not_captured', message)]
   }
   return identity === 'f' || (identity !== 'n' && key.length > 0)
     ? []

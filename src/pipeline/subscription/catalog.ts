@@ -3,7 +3,7 @@ import { CdcError } from '../../model/errors.js'
 import { qualified } from '../../model/table-id.js'
 import type { PostgresCatalog } from '../../stores/postgres/catalog.js'
 
-export interface Subscription {
+interface Subscription {
   enabled: boolean
   slot: string
   publications: string[]

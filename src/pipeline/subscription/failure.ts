@@ -4,7 +4,7 @@ import { CdcError, messageOf } from '../../model/errors.js'
 import type { PostgresCatalog } from '../../stores/postgres/catalog.js'
 import type { Progress } from '../stage.js'
 
-export interface WorkerErrors {
+interface WorkerErrors {
   /** It only grows. A lost connection may count too. */
   count: bigint
   /** Absent where the target's log cannot be read. */

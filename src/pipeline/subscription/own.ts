@@ -8,7 +8,7 @@ import type { Stage } from '../stage.js'
 import { subscriptionStage } from './stage.js'
 
 /** What only the stack can do. */
-export interface Servers {
+interface Servers {
   /** The source's address, as the target's server reaches it. */
   publisher: string
   /** Gives the target the source's definitions: of these tables, or of everything. */

@@ -36,7 +36,7 @@ export async function subscriptionStage(
     return { count: (await errorCount(target, name)) ?? BigInt(logged?.length ?? 0), logged }
   }, errorsMaxAge)
 
-  /** The slot alone is early, as it moves on while a table's first copy is still under way. */
+  /** The slot alone would pass too early, as it moves on while a table's first copy is still under way. */
   async function progressTo(lsn: string, tables: TableId[]): Promise<Progress & { enabled: boolean }> {
     const [{ isReady, enabled }, senders] = await Promise.all([
       subscription(),
@@ -50,7 +50,7 @@ export async function subscriptionStage(
     const copying = senders.flat().filter((table) => isReady.get(qualified(table)) === false)
     const [first] = copying
     if (!first) return { ...slotProgress(state, lsn), enabled }
-    // Beyond any distance in the log, so that the end of the copy is progress too.
+    // Larger than any distance in the log, so that `remaining` falls when the copy ends.
     const remaining = BigInt(copying.length) << 64n
     return { passed: false, detail: `is still copying ${qualified(first)}`, remaining, enabled }
   }
@@ -122,19 +122,12 @@ export async function subscriptionStage(
     async advise(id) {
       const table = source.table(id)
       const [reason, gap] = [await excludes(id), (await gaps()).get(qualified(id))]
-      return [
-        ...(reason
-          ? [fail('not_captured', `It is not carried: ${reason}.`)]
-          : await publicationAdvice(table, publications)),
-        ...(gap
-          ? [
-              fail(
-                'ddl_not_applied',
-                `Its next change stops the subscription, as ${gap}. Apply the DDL to the target first.`,
-              ),
-            ]
-          : []),
-      ]
+      const carrying = reason
+        ? [fail('not_captured', `It is not carried: ${reason}.`)]
+        : await publicationAdvice(table, publications)
+      if (!gap) return carrying
+      const message = `Its next change stops the subscription, as ${gap}. Apply the DDL to the target first.`
+      return [...carrying, fail('ddl_not_applied', message)]
     },
     leavesBehind: (table) => sequenceAdvice(source.table(table), target),
   }

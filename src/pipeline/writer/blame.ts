@@ -1,4 +1,4 @@
-// Why the lake does not follow Kafka's last word on a key.
+// Why the target's row differs from Kafka's last record for its key.
 
 import type { Value } from '../../model/values.js'
 import type { KafkaEvent } from '../../stores/logs/log.js'

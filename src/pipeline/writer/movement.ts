@@ -9,7 +9,7 @@ import { newLows } from '../wait.js'
 import { type BatchRuns, lagOf, type WriterProbe } from './probes.js'
 
 /** A writer's topics at one moment, by name. */
-export type Survey = Map<string, TopicState>
+type WriterActivity = Map<string, TopicState>
 
 interface TopicState {
   endOffsets: Offsets
@@ -25,11 +25,11 @@ const recordsPerWrite = 1000n
 /** A batch writer's run that shows nothing for this long is taken to hang. */
 const longestSilentRun = 600_000
 
-export async function surveyWriter(
+export async function writerActivity(
   probe: WriterProbe | undefined,
   ends: TopicEnd[],
   targetOf: (table: TableId) => ObjectStore | undefined,
-): Promise<Survey> {
+): Promise<WriterActivity> {
   const inTurn = pLimit(4)
   const states = ends.map(async (end): Promise<[string, TopicState]> => {
     const { table, topic, endOffsets } = end
@@ -50,20 +50,20 @@ async function lastWrite(target: ObjectStore | undefined): Promise<number> {
 }
 
 /**
- * For one wait. The backlog is what the writer's topics held at the first survey, so later traffic is no
+ * For one wait. The backlog is what the writer's topics held at the first reading, so later traffic is no
  * progress. Between two commits of that backlog, a few writes to each table count, and a batch writer's run.
  */
 export function writerMovement(
-  survey: () => Promise<Survey>,
+  readActivity: () => Promise<WriterActivity>,
   runs?: () => BatchRuns,
 ): () => Promise<boolean> {
   const isNewLow = newLows()
   const writes = new Map<string, bigint>()
-  let backlog: Survey | undefined
-  let before: Survey | undefined
-  let lastSign = { at: Date.now(), runs: runs?.().ended ?? 0 }
+  let backlog: WriterActivity | undefined
+  let before: WriterActivity | undefined
+  let lastMove = { at: Date.now(), runs: runs?.().ended ?? 0 }
 
-  function hasWorked(now: Survey): boolean {
+  function hasWorked(now: WriterActivity): boolean {
     backlog ??= now
     const lag = (topic: string) =>
       lagOf(now.get(topic)?.positions ?? [], backlog?.get(topic)?.endOffsets ?? {})
@@ -80,12 +80,12 @@ export function writerMovement(
   }
 
   return async () => {
-    const now = await survey()
+    const now = await readActivity()
     const hasMoved = hasWorked(now)
     before = now
     const { ended = 0, isRunning = false } = runs?.() ?? {}
-    if (hasMoved) lastSign = { at: Date.now(), runs: ended }
+    if (hasMoved) lastMove = { at: Date.now(), runs: ended }
     // The run under way may have begun too early for these records. If the next also leaves them, so will all.
-    return hasMoved || (isRunning && ended < lastSign.runs + 2 && Date.now() < lastSign.at + longestSilentRun)
+    return hasMoved || (isRunning && ended < lastMove.runs + 2 && Date.now() < lastMove.at + longestSilentRun)
   }
 }

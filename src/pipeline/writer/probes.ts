@@ -1,4 +1,4 @@
-// A writer as a stage: how far it has committed, by whichever `progress` it has.
+// How far a writer has committed, by whichever `progress` it has.
 
 import type { KafkaClient, Offsets } from '../../clients/kafka.js'
 import type { ObjectStore } from '../../clients/object-store.js'
@@ -80,18 +80,11 @@ export function progressProbe(
   if (typeof progress === 'function') {
     const look = async (end: TopicEnd): Promise<Progress> => {
       const { topic, endOffsets } = end
+      const table = qualified(relativeTo(source.schema, end.table))
       try {
-        const passed =
-          (await progress({
-            topic,
-            endOffsets,
-            endpoints,
-            table: qualified(relativeTo(source.schema, end.table)),
-          })) === true
-        return {
-          passed,
-          detail: passed ? offsetsText(endOffsets) : `its \`progress\` is not true for ${topic}`,
-        }
+        const passed = (await progress({ topic, endOffsets, endpoints, table })) === true
+        const detail = passed ? offsetsText(endOffsets) : `its \`progress\` is not true for ${topic}`
+        return { passed, detail }
       } catch (error) {
         throw new CdcError(`The writer's \`progress\` function threw: ${messageOf(error)}`)
       }

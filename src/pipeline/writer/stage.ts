@@ -8,7 +8,7 @@ import { hasRecords, type Topics } from '../kafka/topics.js'
 import type { Ends } from '../pipeline.js'
 import type { Position, Stage } from '../stage.js'
 import { awaitStage } from '../wait.js'
-import { surveyWriter, writerMovement } from './movement.js'
+import { writerActivity, writerMovement } from './movement.js'
 import { batchProbe, lookAtAll, progressProbe, type Stores } from './probes.js'
 import { rewinder, type WriterProcess } from './rewind.js'
 
@@ -29,31 +29,35 @@ export interface WriterStage extends Stage {
   firstCommit(position: Position, deadline: number, signal: AbortSignal): Promise<void>
 }
 
-export interface WriterParts {
+interface WriterContext {
   topics: Topics
   stores: Stores
   evidenceOf: EvidenceOf
 }
 
-const surveyMaxAge = 4000
+const activityMaxAge = 4000
+
+/** Whether a writer with these `tables` writes the table. */
+export function isListed(tables: Writer['tables'], table: TableId, ownSchema: string): boolean {
+  return tables?.some((written) => namesTable(written, table, ownSchema)) ?? true
+}
 
 export function writerStage(
   ends: Ends,
   writer: Writer,
-  { topics, stores, evidenceOf }: WriterParts,
+  { topics, stores, evidenceOf }: WriterContext,
 ): WriterStage {
   const { name, tables, progress, launch } = writer
-  const carries = (table: TableId) =>
-    tables?.some((written) => namesTable(written, table, ends.source.schema)) ?? true
+  const carries = (table: TableId) => isListed(tables, table, ends.source.schema)
   const ownEnds = ({ logEnds = [] }: Position) =>
     logEnds.filter(hasRecords).filter(({ table }) => carries(table))
   const committed = progress && progressProbe(progress, ends, topics.client, stores)
   const probe = launch ? batchProbe(launch, committed) : committed
   // Only a lake's files show that a writer is busy.
   const folderOf = (table: TableId) => (ends.target.schema ? undefined : stores(ends.copyOf(table).address))
-  const survey = recent(
-    async () => surveyWriter(probe, ownEnds({ logEnds: await topics.recentEnds() }), folderOf),
-    surveyMaxAge,
+  const activity = recent(
+    async () => writerActivity(probe, ownEnds({ logEnds: await topics.recentEnds() }), folderOf),
+    activityMaxAge,
   )
 
   return {
@@ -62,7 +66,7 @@ export function writerStage(
     reach(position) {
       const wanted = ownEnds(position)
       if (!probe || wanted.length === 0) return undefined
-      return { look: () => lookAtAll(probe, wanted), moved: writerMovement(survey, probe.runs) }
+      return { look: () => lookAtAll(probe, wanted), moved: writerMovement(activity, probe.runs) }
     },
     cannotProve: async () => (probe ? undefined : { reason: `${name} has no \`progress\`` }),
     async trace(request) {

@@ -4,7 +4,7 @@ import type { Stage } from '../../pipeline/stage.js'
 import type { OwnService, StackPlan } from '../plan.js'
 import type { StackAddresses } from '../services/endpoints.js'
 import type { Control } from '../supervisor/control.js'
-import type { Begun } from '../supervisor/runs.js'
+import type { NewRun } from '../supervisor/runs.js'
 
 /** A kind of pipeline that the harness can start. */
 export interface PipelineKind {
@@ -21,17 +21,12 @@ export interface PipelineKind {
 }
 
 /** A stack on which `init` has run. */
-export interface RunningStack extends Begun {
+export interface RunningStack extends NewRun {
   control: Control
   folder: string
   plan: StackPlan
-  /** The source's address. */
-  source: string
-  /** Has the stack take these last changes to its plan, and waits until its services are ready. */
-  settle(changes?: Partial<StackPlan>): Promise<Record<'outside' | 'inside', StackAddresses>>
-  open(
-    addresses: { outside: StackAddresses },
-    more?: Pick<Endpoints, 'kafka' | 'connect'> & Pick<Ends, 'targets'>,
-  ): Promise<Ends>
+  /** Starts the user's services, and waits for all but the writers. Returns the addresses that services use. */
+  startServices(folders?: StackPlan['folders']): Promise<StackAddresses>
+  open(more?: Pick<Endpoints, 'kafka' | 'connect'> & Pick<Ends, 'targets'>): Promise<Ends>
   signal: AbortSignal
 }

@@ -19,7 +19,7 @@ function ownRowSnapshots(parents: TableId[]): Settings {
 }
 
 /** The tables whose folder in the lake is not simply their name. An earlier table keeps a name that two share. */
-export function unusualFolders(tables: TableId[]): (TableId & { folder: string })[] {
+function unusualFolders(tables: TableId[]): (TableId & { folder: string })[] {
   const taken = new Set<string>()
   return tables.flatMap((table) => {
     const name = dotted(relativeTo('public', table))

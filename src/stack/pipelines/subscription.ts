@@ -19,11 +19,11 @@ export function subscription(options: CdcOptions): PipelineKind {
   return {
     parts: [],
     versionsIn: ({ postgres }) => ({ postgres }),
-    async start({ control, folder, settle, open }) {
-      const addresses = await settle()
-      const ends = await open(addresses)
+    async start({ control, folder, startServices, open }) {
+      const inside = await startServices()
+      const ends = await open()
       const stage = await ownSubscription(ends, {
-        publisher: addresses.inside.postgres,
+        publisher: inside.postgres,
         copySchema: (tables) => control.copySchema(tables?.map(sqlNameOf)),
         readTargetLog: () => readFile(logFile(folder, 'target'), 'utf8'),
       })

@@ -2,7 +2,6 @@ import { during } from '../../clients/activity.js'
 import { connectClient } from '../../clients/connect.js'
 import { awaitCoordinator, dismissConsumers } from '../../clients/kafka-groups.js'
 import type { CdcOptions, ConnectSettings, Settings } from '../../config/options.js'
-import { namesTable } from '../../config/tables.js'
 import { CdcError, messageOf } from '../../model/errors.js'
 import { qualified, type TableId } from '../../model/table-id.js'
 import { barrierOver } from '../../pipeline/barrier.js'
@@ -12,7 +11,7 @@ import type { Copying } from '../../pipeline/debezium/table-advice.js'
 import type { Ends } from '../../pipeline/pipeline.js'
 import { stagesThroughKafka } from '../../pipeline/through-kafka.js'
 import { stallTimeouts } from '../../pipeline/wait.js'
-import type { Writer } from '../../pipeline/writer/stage.js'
+import { isListed, type Writer } from '../../pipeline/writer/stage.js'
 import { writersOf } from '../make-plan.js'
 import type { PlannedWriter } from '../plan.js'
 import { addressVariables } from '../services/endpoints.js'
@@ -41,31 +40,28 @@ async function start(
   given: Connector,
   options: CdcOptions,
 ): ReturnType<PipelineKind['start']> {
-  const { control, plan, signal } = stack
-  const kafka = { brokers: [stack.outside.kafka] }
-  const connect = { url: stack.outside.connect, connector: given.name }
+  const { control, plan, outside, signal } = stack
+  const kafka = { brokers: [outside.kafka] }
+  const connect = { url: outside.connect, connector: given.name }
   // At worst, a member that stays costs its successor a wait.
   if (stack.kept.includes('kafka')) await dismissConsumers(kafka).catch(() => {})
 
-  const { snapshots, folders } = await referenceNeeds(stack.source, given, plan)
-  const addresses = await stack.settle({ folders: bySchema(folders) })
-  const added = { ...additionsTo(given, plan, addresses.inside), ...snapshots }
+  const { snapshots, folders } = await referenceNeeds(outside.postgres, given, plan)
+  const inside = await stack.startServices(bySchema(folders))
+  const added = { ...additionsTo(given, plan, inside), ...snapshots }
   const connector = { ...given.settings, ...added }
-  const theirs = plan.writers.filter(({ reference }) => !reference)
+  const usersWriters = plan.writers.filter(({ reference }) => !reference)
   const captured =
-    theirs.length > 0 ? await capturedTopics(stack.source, connector, options.tables ?? {}) : []
+    usersWriters.length > 0 ? await capturedTopics(outside.postgres, connector, options.tables ?? {}) : []
   const targets = {
     ...Object.fromEntries(folders.map((table) => [qualified(table), table.folder])),
     ...streamerTargets(plan.writers, captured),
   }
-  const ends = await stack.open(addresses, { kafka, connect, targets })
+  const ends = await stack.open({ kafka, connect, targets })
 
   async function describe(writer: PlannedWriter, index: number): Promise<Writer> {
     const { name, streamer } = writer
-    const variables = {
-      ...addressVariables(addresses.outside, plan),
-      CDC_CHECKPOINT: stack.checkpoints[name] ?? '',
-    }
+    const variables = { ...addressVariables(outside, plan), CDC_CHECKPOINT: stack.checkpoints[name] ?? '' }
     return {
       name,
       tables: writer.tables ?? (streamer && Object.keys(streamerTargets([writer], captured))),
@@ -92,10 +88,10 @@ async function start(
     const { passed, stages, position } = await intoKafka.pass({ tables, stallTimeout: stallTimeouts.own })
     const last = stages.at(-1)
     if (!passed) throw new CdcError(`The connector is not streaming: ${last?.stage} ${last?.detail}.`)
-    if (theirs.length === 0) return
+    if (usersWriters.length === 0) return
     const topics = [
       ...captured.map(({ topic }) => topic),
-      ...theirs.flatMap(({ streamer }) => streamer?.topic ?? []),
+      ...usersWriters.flatMap(({ streamer }) => streamer?.topic ?? []),
     ]
     await Promise.all([
       createTopics(kafka, connector, topics),
@@ -113,9 +109,7 @@ async function start(
 
 function plannedCopying({ copyOf, source }: Ends, writers: PlannedWriter[], table: TableId): Copying {
   const writer = writers.find(({ tables, streamer }) =>
-    streamer
-      ? streamer.target === copyOf(table).address
-      : (tables?.some((name) => namesTable(name, table, source.schema)) ?? true),
+    streamer ? streamer.target === copyOf(table).address : isListed(tables, table, source.schema),
   )
   const { args = [], properties = {} } = writer?.streamer ?? {}
   const at = args.findIndex((word) => word.startsWith('--source-ordering-field'))

@@ -10,7 +10,7 @@ import { partitionsOf } from '../../pipeline/debezium/settings.js'
 import { openPostgres } from '../../stores/postgres/catalog.js'
 import type { PlannedWriter } from '../plan.js'
 
-export interface TableTopic {
+interface TableTopic {
   table: TableId
   topic: string
 }

@@ -8,7 +8,7 @@ import { minioService } from './minio.js'
 import { postgresService } from './postgres.js'
 import { writerService } from './writer.js'
 
-const parts: Record<OwnService, (site: Site, plan: StackPlan, secrets: Secrets) => Promise<Service>> = {
+const describers: Record<OwnService, (site: Site, plan: StackPlan, secrets: Secrets) => Promise<Service>> = {
   minio: minioService,
   kafka: kafkaService,
   connect: connectService,
@@ -19,7 +19,7 @@ export async function describeServices(site: Site, plan: StackPlan, secrets: Sec
   const inside = await endpointsOf(site, plan, secrets, 'inside')
   return Promise.all([
     postgresService(site, plan, secrets),
-    ...plan.parts.map((part) => parts[part](site, plan, secrets)),
+    ...plan.parts.map((part) => describers[part](site, plan, secrets)),
     ...Object.keys(plan.services).map((name) => extraService(site, plan, inside, name)),
     ...plan.writers.map((writer) => writerService(site, plan, inside, writer)),
   ])

@@ -1,5 +1,5 @@
 import type { StackPlan } from '../plan.js'
-import type { Service, Site } from '../service.js'
+import { type Service, type Site, serviceDefaults } from '../service.js'
 import { classPathOf, javaCommand, loggingFile, propertiesFile } from './java.js'
 import { kafkaPort, largestRecordBytes } from './kafka.js'
 import { answersHttp } from './probes.js'
@@ -34,6 +34,7 @@ export async function connectService(site: Site, { versions, connectPlugins }: S
     ...classPathOf(site, connectPlugins),
   ]
   return {
+    ...serviceDefaults,
     name: 'connect',
     program: 'connect',
     versions: [versions.java, versions.kafka, versions.debezium],
@@ -42,7 +43,6 @@ export async function connectService(site: Site, { versions, connectPlugins }: S
       ...['org.apache.kafka.connect.cli.ConnectStandalone', `${home}/worker.properties`],
     ],
     usesArchive: true,
-    env: {},
     files: {
       'worker.properties': propertiesFile(settings),
       'log4j2.properties': loggingFile({
@@ -52,7 +52,6 @@ export async function connectService(site: Site, { versions, connectPlugins }: S
       }),
     },
     jars: connectPlugins,
-    inputs: [],
     ports: [port],
     lasting: true,
     needs: ['kafka'],

@@ -1,6 +1,6 @@
 import { asSettings } from '../../config/options.js'
 import type { StackPlan } from '../plan.js'
-import type { Service, Site } from '../service.js'
+import { type Service, type Site, serviceDefaults } from '../service.js'
 import {
   addressVariables,
   expand,
@@ -22,18 +22,15 @@ export async function extraService(
   const port = await extraPort(site, plan, name)
   const variables = { ...addressVariables(inside, plan), CDC_BIND: site.bind, CDC_PORT: String(port.listen) }
   return {
+    ...serviceDefaults,
     name,
     program: 'user',
-    versions: [],
     image,
     command: command.map((word) => expand(word, variables)),
     env: { ...variables, ...secretVariables(inside), ...expandSettings(asSettings(env), variables) },
-    files: {},
-    jars: [],
     inputs: files,
     workingDirectory: plan.root,
     ports: [port],
-    needs: [],
     ready: () => (ready ? answersHttp(port, ready) : acceptsConnections(port)),
   }
 }

@@ -1,5 +1,5 @@
 import type { StackPlan } from '../plan.js'
-import type { Service, Site } from '../service.js'
+import { type Service, type Site, serviceDefaults } from '../service.js'
 import { javaCommand, loggingFile, propertiesFile } from './java.js'
 import { repliesTo } from './probes.js'
 
@@ -37,23 +37,20 @@ export async function kafkaService(site: Site, { versions }: StackPlan): Promise
   const java = javaCommand(home, [`${site.jarFolder('kafka')}/*`], site.classArchive?.('kafka'))
   const file = `${home}/server.properties`
   return {
+    ...serviceDefaults,
     name: 'kafka',
     program: 'kafka',
     versions: [versions.java, versions.kafka],
     setup: [...java, 'kafka.tools.StorageTool', 'format', '-t', 'dml0ZXN0LWNkYy1rYWZrYQ', '-c', file],
     command: [...java, 'kafka.Kafka', file],
     usesArchive: true,
-    env: {},
     files: {
       'server.properties': propertiesFile({ ...settings, ...node }),
       'log4j2.properties': loggingFile({ 'kafka.server.KafkaRaftServer': 'info' }),
     },
     settings,
-    jars: [],
-    inputs: [],
     ports: [port],
     lasting: true,
-    needs: [],
     ready: () => repliesTo(port, apiVersionsRequest),
   }
 }

@@ -1,6 +1,6 @@
 import type { S3Settings } from '../../clients/object-store.js'
 import type { Secrets, StackPlan } from '../plan.js'
-import type { Service, Site } from '../service.js'
+import { type Service, type Site, serviceDefaults } from '../service.js'
 import { answersHttp } from './probes.js'
 
 const accessKeyId = 'vitest-cdc'
@@ -15,6 +15,7 @@ export async function minioService(site: Site, { versions }: StackPlan, secrets:
   const port = await minioPort(site)
   const home = site.folder('minio')
   return {
+    ...serviceDefaults,
     name: 'minio',
     program: 'minio',
     versions: [versions.minio],
@@ -28,12 +29,8 @@ export async function minioService(site: Site, { versions }: StackPlan, secrets:
       MINIO_UPDATE: 'off',
       MINIO_BROWSER: 'off',
     },
-    files: {},
-    jars: [],
-    inputs: [],
     ports: [port],
     lasting: true,
-    needs: [],
     ready: () => answersHttp(port, '/minio/health/cluster'),
   }
 }

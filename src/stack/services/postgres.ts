@@ -1,7 +1,7 @@
 import pg from 'pg'
 import type { Settings } from '../../config/options.js'
 import type { Secrets, StackPlan } from '../plan.js'
-import type { Service, Site } from '../service.js'
+import { type Service, type Site, serviceDefaults } from '../service.js'
 
 /** Where `init` starts. */
 export const defaultDatabase = 'cdc_db'
@@ -40,14 +40,8 @@ export function copySchemaCommand(
   tables: string[],
 ): string[] {
   const from = `postgres://${superuser}@${source.ports[0]?.inside}/${encodeURIComponent(database)}`
-  const dump = [
-    '--schema-only',
-    '--no-owner',
-    '--no-acl',
-    '--no-publications',
-    '--no-subscriptions',
-    '--encoding=UTF8',
-  ]
+  const without = ['--no-owner', '--no-acl', '--no-publications', '--no-subscriptions']
+  const dump = ['--schema-only', ...without, '--encoding=UTF8']
   const psql = psqlCommand(target, defaultDatabase)
   // A plain pipe would hide a failure of pg_dump.
   const script = `sql=$(pg_dump "$@") && printf '%s\\n' "$sql" | ${psql.slice(0, -1).join(' ')} "$0"`
@@ -75,6 +69,7 @@ export async function postgresService(
   }
   const local = { listen_addresses: site.bind, port: String(port.listen), unix_socket_directories: '' }
   return {
+    ...serviceDefaults,
     name,
     program: 'postgres',
     versions: [versions.postgres],
@@ -88,10 +83,7 @@ export async function postgresService(
     env: { POSTGRES_USER: superuser, POSTGRES_PASSWORD: secrets.postgres, PGPASSWORD: secrets.postgres },
     files: { password: secrets.postgres },
     settings,
-    jars: [],
-    inputs: [],
     ports: [port],
-    needs: [],
     async ready() {
       const client = new pg.Client({
         connectionString: postgresUrl(port.outside, secrets.postgres, 'postgres'),

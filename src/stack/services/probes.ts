@@ -9,18 +9,18 @@ export async function answersHttp({ outside }: Port, path: string): Promise<bool
 
 /** An engine's proxy accepts at once, and hangs up if nothing listens behind it. So the connection must last. */
 export async function acceptsConnections(port: Port): Promise<boolean> {
-  return (await converse(port, Buffer.alloc(0), 250)) !== 'hung up'
+  return (await exchange(port, Buffer.alloc(0), 250)) !== 'hung up'
 }
 
 export async function repliesTo(port: Port, request: Buffer): Promise<boolean> {
-  return (await converse(port, request, 5000)) === 'replied'
+  return (await exchange(port, request, 5000)) === 'replied'
 }
 
-function converse({ outside }: Port, request: Buffer, patience: number) {
+function exchange({ outside }: Port, request: Buffer, timeoutMs: number) {
   const { hostname, port } = new URL(`tcp://${outside}`)
   const socket = connect(Number(port), hostname)
   return new Promise<'replied' | 'silent' | 'hung up'>((resolve) => {
-    socket.once('connect', () => socket.setTimeout(patience, () => resolve('silent')).write(request))
+    socket.once('connect', () => socket.setTimeout(timeoutMs, () => resolve('silent')).write(request))
     socket.once('data', () => resolve('replied'))
     socket.on('error', () => {}).once('close', () => resolve('hung up'))
   }).finally(() => socket.destroy())

@@ -1,5 +1,5 @@
 import type { Settings, Versions } from '../../config/options.js'
-import type { Service, Site } from '../service.js'
+import { type Service, type Site, serviceDefaults } from '../service.js'
 import type { StackAddresses } from './endpoints.js'
 import { classPathOf, loggingFile, noArchive, propertiesFile, quickJvm } from './java.js'
 
@@ -55,6 +55,7 @@ export function sparkService(site: Site, versions: Versions, inside: StackAddres
       'com.amazonaws.auth.EnvironmentVariableCredentialsProvider',
   }
   return {
+    ...serviceDefaults,
     name: job.name,
     program: 'spark',
     versions: [versions.java, versions.python, versions.spark, versions.hudi],
@@ -75,8 +76,5 @@ export function sparkService(site: Site, versions: Versions, inside: StackAddres
       'log4j2.properties': loggingFile(),
     },
     jars: job.jars,
-    inputs: [],
-    ports: [],
-    needs: [],
   }
 }

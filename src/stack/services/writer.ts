@@ -2,7 +2,7 @@ import { httpRequest } from '../../clients/http.js'
 import { asSettings } from '../../config/options.js'
 import { CdcError } from '../../model/errors.js'
 import type { PlannedWriter, StackPlan } from '../plan.js'
-import type { Service, Site } from '../service.js'
+import { type Service, type Site, serviceDefaults } from '../service.js'
 import {
   addressVariables,
   expand,
@@ -87,17 +87,14 @@ export async function writerService(
   }
 
   return {
+    ...serviceDefaults,
     name,
     program: 'user',
-    versions: [],
     image: writer.image,
     command: [...command.map((word) => expand(word, variables)), ...args],
     env: { CLASSPATH: classPathOf(site, jars).join(':'), ...env },
-    files: {},
     jars,
     inputs: files,
     workingDirectory: plan.root,
-    ports: [],
-    needs: [],
   }
 }

@@ -1,36 +1,35 @@
+import { EventEmitter, once } from 'node:events'
 import { rm } from 'node:fs/promises'
 import { CdcError } from '../../model/errors.js'
+import type { Fault } from '../../pipeline/stage.js'
 import type { StackPlan } from '../plan.js'
 import { createRuntime, type RuntimeChoice } from '../runtimes.js'
-import type { Runtime } from '../service.js'
 import type { StackAddresses } from '../services/endpoints.js'
-import { createEventLog, type StackEvent } from './event-log.js'
-import { createFaults, type Faults } from './faults.js'
-import { createFleet, type Fleet } from './fleet.js'
+import { createFaults } from './faults.js'
 import { type StackRecord, writeRecord } from './record.js'
-import { type Begun, createRuns, type Runs } from './runs.js'
+import { createRuns } from './runs.js'
+import { createServiceManager } from './service-manager.js'
 
 /** What the supervisor offers over its socket. */
-export interface Control extends Omit<Runs, 'begin'>, Pick<Faults, 'inject' | 'halt' | 'recover'> {
-  forget(): Promise<void>
-  /** Takes the stack for a process. Resolves with the number of events so far, or with who holds it. */
-  lease(pid: number): Promise<{ events: number } | { holder: number }>
-  release(): Promise<void>
-  events(after: number): Promise<StackEvent[]>
-  /** `env` is the caller's, as writers inherit it and a warm stack's own may be days old. */
-  begin(plan: StackPlan, choice: RuntimeChoice, env: NodeJS.ProcessEnv): Promise<Begun>
-  status(): Promise<StackRecord>
-  down(): Promise<void>
-}
+export type Control = ReturnType<typeof createControl>
 
-export function createControl(folder: string, exit: () => void): Control {
-  const log = createEventLog()
+export function createControl(folder: string, exit: () => void) {
+  const events: { kind: 'progress' | 'failure'; message: string }[] = []
+  const emitter = new EventEmitter().setMaxListeners(0)
   const ending = new AbortController()
   let plan: StackPlan
-  let stack: { runtime: Runtime; fleet: Fleet; faults: Faults; runs: Runs } | undefined
+  let stack: Awaited<ReturnType<typeof open>> | undefined
   let endpoints: StackAddresses | undefined
   let holder: number | undefined
   let down: Promise<void> | undefined
+
+  const [progress, failed] = [reporter('progress'), reporter('failure')]
+  function reporter(kind: 'progress' | 'failure') {
+    return (message: string): void => {
+      events.push({ kind, message })
+      emitter.emit('event')
+    }
+  }
 
   const status = (): StackRecord => ({
     version: 1,
@@ -38,30 +37,30 @@ export function createControl(folder: string, exit: () => void): Control {
     runtime: stack?.runtime.site.runtime,
     lake: plan?.lake,
     endpoints,
-    services: stack?.fleet.status() ?? [],
+    services: stack?.manager.status() ?? [],
   })
 
   function record(): void {
     if (!ending.signal.aborted) writeRecord(folder, status())
   }
 
-  async function open(choice: RuntimeChoice): Promise<NonNullable<typeof stack>> {
-    const progress = (message: string) => log.add('progress', message)
+  async function open(choice: RuntimeChoice) {
     const runtime = await createRuntime(choice, { folder, progress, signal: ending.signal }, () => plan)
-    const failed = (message: string) => log.add('failure', message)
-    const fleet = createFleet(runtime, folder, {
+    const manager = createServiceManager(runtime, folder, {
       changed: record,
-      died: (name, message) => faults.absorbs(name, failed) || failed(message),
+      died(name, message): void {
+        if (!faults.restartsAfterCrash(name, failed)) failed(message)
+      },
     })
     progress(
       `starting the stack as ${runtime.site.runtime === 'processes' ? 'local processes' : 'containers'}`,
     )
-    const faults = createFaults(fleet, () => plan)
-    return { runtime, fleet, faults, runs: createRuns(runtime, fleet) }
+    const faults = createFaults(manager, () => plan)
+    return { runtime, manager, faults, runs: createRuns(runtime, manager) }
   }
 
   async function close(): Promise<void> {
-    await stack?.fleet.stopAll()
+    await stack?.manager.stopAll()
     await stack?.runtime.close()
     stack = undefined
   }
@@ -83,43 +82,49 @@ export function createControl(folder: string, exit: () => void): Control {
 
   record()
   return {
-    async lease(pid) {
+    /** Takes the stack for a process. Resolves with the number of events so far, or with who holds it. */
+    async acquire(pid: number): Promise<{ events: number } | { holder: number }> {
       if (holder !== undefined && holder !== pid && isAlive(holder)) return { holder }
       holder = pid
-      return { events: log.count() }
+      return { events: events.length }
     },
     async release() {
       holder = undefined
       // Ends the holder's wait for events.
-      log.add('progress', '')
+      progress('')
     },
-    events: log.after,
-    async begin(next, choice, env) {
+    /** Waits for at least one event past the first `seen`. */
+    async events(seen: number) {
+      if (events.length <= seen) await once(emitter, 'event')
+      return events.slice(seen)
+    },
+    /** `env` is the caller's, as writers inherit it and a warm stack's own may be days old. */
+    async begin(next: StackPlan, choice: RuntimeChoice, env: NodeJS.ProcessEnv) {
       plan = next
       for (const name of Object.keys(process.env)) delete process.env[name]
       Object.assign(process.env, env)
       if (choice !== 'auto' && choice !== stack?.runtime.site.runtime) await close()
       stack ??= await open(choice)
       stack.faults.forget()
-      const begun = await stack.runs.begin(plan)
-      endpoints = begun.outside
+      const run = await stack.runs.begin(plan)
+      endpoints = run.outside
       record()
-      return begun
+      return run
     },
-    sql: (script, database) => running().runs.sql(script, database),
-    async settle(settled) {
-      plan = settled
-      const both = await running().runs.settle(plan)
-      endpoints = both.outside
+    sql: (script: string, database: string) => running().runs.sql(script, database),
+    async afterInit(next: StackPlan) {
+      plan = next
+      const inside = await running().runs.afterInit(plan)
+      endpoints = running().runs.addresses()
       record()
-      return both
+      return inside
     },
-    copySchema: (tables) => running().runs.copySchema(tables),
+    copySchema: (tables?: string[]) => running().runs.copySchema(tables),
     servicesReady: () => running().runs.servicesReady(),
-    startWriters: (whose) => running().runs.startWriters(whose),
-    runBatch: (writer) => running().runs.runBatch(writer),
-    inject: (fault, service) => running().faults.inject(fault, service),
-    halt: (writer, args) => running().faults.halt(writer, args),
+    startWriters: (whose: 'reference' | 'user') => running().runs.startWriters(whose),
+    runBatch: (writer: string) => running().manager.run(writer),
+    inject: (fault: Fault, service: string) => running().faults.inject(fault, service),
+    halt: (writer: string, args: string[]) => running().faults.halt(writer, args),
     recover: () => running().faults.recover(),
     forget: async () => running().faults.forget(),
     status: async () => status(),

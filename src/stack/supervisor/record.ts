@@ -1,7 +1,7 @@
 import { readFileSync, renameSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import type { StackAddresses } from '../services/endpoints.js'
-import type { ServiceStatus } from './fleet.js'
+import type { ServiceStatus } from './service-manager.js'
 
 /** What the supervisor writes down about its stack. */
 export interface StackRecord {

@@ -11,9 +11,10 @@ import { endpointsOf, type StackAddresses } from '../services/endpoints.js'
 import { copySchemaCommand, defaultDatabase, psqlCommand } from '../services/postgres.js'
 import { tellWriter } from '../services/writer.js'
 import { fingerprint } from './fingerprint.js'
-import type { Fleet } from './fleet.js'
+import type { ServiceManager } from './service-manager.js'
 
-export interface Begun {
+/** A run whose source is up and empty. */
+export interface NewRun {
   outside: StackAddresses
   /** Where each writer is told to keep its checkpoint. */
   checkpoints: Record<string, string>
@@ -22,38 +23,23 @@ export interface Begun {
 }
 
 /** The steps of one run on the stack, in their order. */
-export interface Runs {
-  /** Clears what an earlier run left and starts the services. Resolves once there is an empty database. */
-  begin(plan: StackPlan): Promise<Begun>
-  sql(script: string, database: string): Promise<ExecResult>
-  /** Takes the plan as `init` has settled it, and starts the user's services, which are told the source's address. */
-  settle(plan: StackPlan): Promise<Record<'outside' | 'inside', StackAddresses>>
-  /** Gives the target's database the definitions of the source, or of the tables with these quoted names. */
-  copySchema(tables?: string[]): Promise<void>
-  /** Resolves once every service but the writers is ready. */
-  servicesReady(): Promise<void>
-  /** Starts the reference writers, which need no topic yet, or the user's, which may. */
-  startWriters(whose: 'reference' | 'user'): Promise<void>
-  runBatch(writer: string): Promise<void>
-}
-
-export function createRuns(runtime: Runtime, fleet: Fleet): Runs {
+export function createRuns(runtime: Runtime, manager: ServiceManager) {
   const { site } = runtime
   const secrets = { postgres: randomBytes(12).toString('hex'), minio: randomBytes(12).toString('hex') }
   let current: { plan: StackPlan; outside: StackAddresses } | undefined
   let stores: Promise<unknown> = Promise.resolve()
   let ready: Promise<unknown> = Promise.resolve()
 
-  /** Stops everything that writes. A service that will not do so quietly is ended, and starts afresh. */
-  async function quieten({ writers }: StackPlan, outside: StackAddresses): Promise<void> {
+  /** Stops everything that writes. A service that does not obey is killed, and starts afresh. */
+  async function stopWriting({ writers }: StackPlan, outside: StackAddresses): Promise<void> {
     const connect = connectClient({ url: outside.connect })
     const forgetConnectors = async () => Promise.all((await connect.names()).map(connect.forget))
-    const orEnd = async (name: string, quietly: () => Promise<unknown>) =>
-      fleet.isReady(name) && quietly().catch(() => fleet.stop(name))
+    const orKill = async (name: string, ask: () => Promise<unknown>) =>
+      manager.isReady(name) && ask().catch(() => manager.stop(name))
     await Promise.all([
-      orEnd('connect', forgetConnectors),
+      orKill('connect', forgetConnectors),
       ...writers.map(
-        ({ name, reference }) => reference && orEnd(name, () => tellWriter(fleet.service(name), 'stop')),
+        ({ name, reference }) => reference && orKill(name, () => tellWriter(manager.service(name), 'stop')),
       ),
     ])
   }
@@ -62,9 +48,9 @@ export function createRuns(runtime: Runtime, fleet: Fleet): Runs {
     const kafka = kafkaClient({ brokers: [outside.kafka] })
     const folders = writers.map(({ name }) => site.checkpoint(name)).filter((path) => path.startsWith('/'))
     await Promise.all([
-      fleet.isReady('kafka') && kafka.clear().finally(kafka.close),
+      manager.isReady('kafka') && kafka.clear().finally(kafka.close),
       ...buckets.map(async (bucket) => {
-        if (!fleet.isReady('minio')) return
+        if (!manager.isReady('minio')) return
         await createBucket(outside.s3, bucket)
         await emptyBucket(outside.s3, bucket)
       }),
@@ -72,25 +58,27 @@ export function createRuns(runtime: Runtime, fleet: Fleet): Runs {
     ])
   }
 
-  async function startPart(plan: StackPlan, outside: StackAddresses, part: OwnService): Promise<void> {
+  async function startOwn(plan: StackPlan, outside: StackAddresses, part: OwnService): Promise<void> {
     if (part === 'target') return startDatabase(part)
-    await fleet.start(part)
+    await manager.start(part)
     if (part === 'minio') await Promise.all(plan.buckets.map((bucket) => createBucket(outside.s3, bucket)))
   }
 
   async function startDatabase(server: string): Promise<void> {
-    await fleet.start(server)
+    await manager.start(server)
     const { succeeded, output } = await sql(`CREATE DATABASE ${defaultDatabase}`, 'postgres', server)
     if (!succeeded) throw new CdcError(`Cannot create the database: ${output}`)
   }
 
   function sql(script: string, database: string, server = 'postgres'): Promise<ExecResult> {
-    const postgres = fleet.service(server)
+    const postgres = manager.service(server)
     return runtime.exec(postgres, psqlCommand(postgres, database), script)
   }
 
   return {
-    async begin(plan) {
+    addresses: () => current?.outside,
+    /** Clears what an earlier run left and starts the services. Resolves once there is an empty database. */
+    async begin(plan: StackPlan): Promise<NewRun> {
       const services = await describeServices(site, plan, secrets)
       runtime.check(services)
       const described = services.map(async (service) => ({
@@ -100,15 +88,15 @@ export function createRuns(runtime: Runtime, fleet: Fleet): Runs {
       const earlier = current
       const outside = await endpointsOf(site, plan, secrets, 'outside')
       current = { plan, outside }
-      if (earlier) await quieten(earlier.plan, earlier.outside)
-      await fleet.replace(await Promise.all(described))
-      const kept = services.map(({ name }) => name).filter(fleet.isReady)
+      if (earlier) await stopWriting(earlier.plan, earlier.outside)
+      await manager.replace(await Promise.all(described))
+      const kept = services.map(({ name }) => name).filter(manager.isReady)
 
       // The slowest to start goes first. Its failure is reported as a death, or by `startWriters`.
-      for (const { name, reference } of plan.writers) if (reference) fleet.start(name).catch(() => {})
+      for (const { name, reference } of plan.writers) if (reference) manager.start(name).catch(() => {})
       const cleared = clear(plan, outside)
       const start = (parts: OwnService[]) =>
-        cleared.then(() => Promise.all(parts.map((part) => startPart(plan, outside, part))))
+        cleared.then(() => Promise.all(parts.map((part) => startOwn(plan, outside, part))))
       // The user's services may need the stores, and none needs Connect, which is slow.
       stores = start(plan.parts.filter((part) => part !== 'connect'))
       ready = Promise.all([stores, start(plan.parts.filter((part) => part === 'connect'))])
@@ -119,36 +107,38 @@ export function createRuns(runtime: Runtime, fleet: Fleet): Runs {
       return { outside, checkpoints, kept }
     },
     sql,
-    async settle(plan) {
+    /** Takes the plan as it stands after `init`, and starts the user's services, which are told the source's address. */
+    async afterInit(plan: StackPlan) {
       const extras = Object.keys(plan.services)
       const theirs = [...extras, ...plan.writers.flatMap(({ name, reference }) => (reference ? [] : name))]
       for (const service of await describeServices(site, plan, secrets)) {
-        if (theirs.includes(service.name)) fleet.redescribe(service)
+        if (theirs.includes(service.name)) manager.redescribe(service)
       }
-      const outside = await endpointsOf(site, plan, secrets, 'outside')
-      current = { plan, outside }
-      const extrasReady = stores.then(() => Promise.all(extras.map(fleet.start)))
+      current = { plan, outside: await endpointsOf(site, plan, secrets, 'outside') }
+      const extrasReady = stores.then(() => Promise.all(extras.map(manager.start)))
       ready = Promise.all([ready, extrasReady])
       ready.catch(() => {})
-      return { outside, inside: await endpointsOf(site, plan, secrets, 'inside') }
+      return endpointsOf(site, plan, secrets, 'inside')
     },
-    async copySchema(tables = []) {
-      const [target, source] = [fleet.service('target'), fleet.service('postgres')]
+    /** Gives the target's database the definitions of the source, or of the tables with these quoted names. */
+    async copySchema(tables: string[] = []) {
+      const [target, source] = [manager.service('target'), manager.service('postgres')]
       const command = copySchemaCommand(target, source, current?.plan.postgres.database ?? '', tables)
       const { succeeded, output } = await runtime.exec(target, command, '')
       if (!succeeded) throw new CdcError(`Cannot give the target the source's tables: ${output}`)
     },
+    /** Resolves once every service but the writers is ready. */
     async servicesReady() {
       await ready
     },
-    async startWriters(whose) {
+    /** Starts the reference writers, which need no topic yet, or the user's, which may. */
+    async startWriters(whose: 'reference' | 'user') {
       const starting = current?.plan.writers.map(async ({ name, mode, reference }) => {
         if (mode === 'batch' || (reference ? 'reference' : 'user') !== whose) return
-        await Promise.all([ready, fleet.start(name)])
-        if (reference) await tellWriter(fleet.service(name), 'start', current?.plan.folders)
+        await Promise.all([ready, manager.start(name)])
+        if (reference) await tellWriter(manager.service(name), 'start', current?.plan.folders)
       })
       await Promise.all(starting ?? [])
     },
-    runBatch: fleet.run,
   }
 }

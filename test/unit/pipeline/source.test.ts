@@ -2,7 +2,7 @@
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest'
 import { captures } from '../../../src/pipeline/debezium/capture.js'
 import { sourceRisk } from '../../../src/pipeline/debezium/marker-safety.js'
-import { surveyConnector } from '../../../src/pipeline/debezium/movement.js'
+import { slotActivity } from '../../../src/pipeline/debezium/movement.js'
 import { fingerprintOf } from '../../../src/pipeline/postgres/writes.js'
 import { capturedTopics } from '../../../src/stack/pipelines/topics.js'
 import { openPostgres } from '../../../src/stores/postgres/catalog.js'
@@ -84,15 +84,7 @@ test('hundreds of tables that are asked about together cost one query', async ()
 
 test("a slot's survey allows for at least as many records as there are rows", async () => {
   await db.query('INSERT INTO plain SELECT generate_series(1, 20000)')
-  const activity = async () =>
-    (
-      await surveyConnector(
-        db,
-        'idle',
-        async () => 'RUNNING',
-        async () => 0n,
-      )
-    ).slot
+  const activity = () => slotActivity(db, 'idle')
   expect(await activity()).toBeUndefined()
   await db.query("SELECT pg_create_logical_replication_slot('idle', 'pgoutput')")
   expect(await activity()).toEqual({

@@ -4,9 +4,9 @@ import { CdcError } from '../../model/errors.js'
 import { endOfLog, logFile } from '../logs.js'
 import type { Running, Runtime, Service } from '../service.js'
 
-export type ServiceState = 'stopped' | 'starting' | 'ready' | 'paused' | 'dead'
+type ServiceState = 'stopped' | 'starting' | 'ready' | 'paused' | 'dead'
 
-interface Member {
+interface Entry {
   service: Service
   fingerprint: string
   state: ServiceState
@@ -24,51 +24,32 @@ export interface ServiceStatus {
   pid?: number
 }
 
-/** The stack's services, and which of them run. */
-export interface Fleet {
-  service(name: string): Service
-  isReady(name: string): boolean
-  status(): ServiceStatus[]
-  /** Takes on new descriptions. What does not last, or has changed, is stopped and loses its data. */
-  replace(described: { service: Service; fingerprint: string }[]): Promise<void>
-  /** Takes on a new description of a service that has yet to start. */
-  redescribe(service: Service): void
-  /** Starts it unless it runs, and resolves once it is ready. */
-  start(name: string): Promise<void>
-  /** Runs it to its end, which must be a success. */
-  run(name: string): Promise<void>
-  stop(name: string): Promise<void>
-  /** Stops it and forgets its data. From then on it starts with these further arguments. */
-  reset(name: string, args: string[]): Promise<void>
-  /** Freezes it, or lets it go on. */
-  hold(name: string, paused: boolean): Promise<void>
-  stopAll(): Promise<void>
-}
-
-interface FleetEvents {
-  changed(): void
-  died(name: string, message: string): void
-}
+export type ServiceManager = ReturnType<typeof createServiceManager>
 
 const readyWithin = 300_000
 
-export function createFleet(runtime: Runtime, folder: string, events: FleetEvents): Fleet {
-  const members = new Map<string, Member>()
+/** Starts, stops and watches the stack's services. */
+export function createServiceManager(
+  runtime: Runtime,
+  folder: string,
+  events: { changed(): void; died(name: string, message: string): void },
+) {
+  const entries = new Map<string, Entry>()
 
-  function member(name: string): Member {
-    const found = members.get(name)
+  function entry(name: string): Entry {
+    const found = entries.get(name)
     if (found) return found
-    throw new CdcError(`The stack has no service named ${name}. It has ${[...members.keys()].join(', ')}.`)
+    throw new CdcError(`The stack has no service named ${name}. It has ${[...entries.keys()].join(', ')}.`)
   }
 
-  function enter(one: Member, state: ServiceState): void {
+  function setState(one: Entry, state: ServiceState): void {
     one.state = state
     if (state === 'stopped' || state === 'dead') one.pid = undefined
     events.changed()
   }
 
-  async function launch(one: Member): Promise<Running> {
-    enter(one, 'starting')
+  async function launch(one: Entry): Promise<Running> {
+    setState(one, 'starting')
     const command = [...one.service.command, ...(one.args ?? [])]
     one.running = runtime.launch({ ...one.service, command }, logFile(folder, one.service.name))
     const running = await one.running
@@ -77,17 +58,17 @@ export function createFleet(runtime: Runtime, folder: string, events: FleetEvent
     return running
   }
 
-  const explain = ({ service }: Member, how: string): string =>
+  const explain = ({ service }: Entry, how: string): string =>
     `${service.name} ${how}. ${endOfLog(logFile(folder, service.name))}`
 
-  async function start(one: Member): Promise<void> {
+  async function start(one: Entry): Promise<void> {
     const { exited } = await launch(one)
     const launched = one.running
     let death: string | undefined
     void exited.then(({ how }) => {
       death = explain(one, how)
       if (one.running !== launched) return
-      enter(one, 'dead')
+      setState(one, 'dead')
       events.died(one.service.name, death)
     })
     const probe = async () => one.service.ready?.().catch(() => false) ?? true
@@ -95,78 +76,84 @@ export function createFleet(runtime: Runtime, folder: string, events: FleetEvent
     const ready = await poll(probe, (answer) => answer || death !== undefined, { deadline, every: 30 })
     if (death) throw new CdcError(death)
     if (!ready) throw new CdcError(explain(one, `was not ready after ${readyWithin / 1000} s`))
-    enter(one, 'ready')
+    setState(one, 'ready')
   }
 
-  async function stop(one: Member): Promise<void> {
+  async function stop(one: Entry): Promise<void> {
     const { running } = one
     one.running = one.ready = undefined
     await running?.then(
       (started) => started.stop(),
       () => {},
     )
-    enter(one, 'stopped')
+    setState(one, 'stopped')
   }
 
   return {
-    service: (name) => member(name).service,
-    isReady: (name) => members.get(name)?.state === 'ready',
-    status: () =>
-      [...members].map(([name, { state, pid, service }]) => {
-        return { name, state, pid, address: service.ports[0]?.outside }
-      }),
+    service: (name: string) => entry(name).service,
+    isReady: (name: string) => entries.get(name)?.state === 'ready',
+    status: (): ServiceStatus[] =>
+      [...entries].map(([name, { state, pid, service }]) => ({
+        name,
+        state,
+        pid,
+        address: service.ports[0]?.outside,
+      })),
 
-    async replace(described) {
+    /** Takes new descriptions. A service that has changed, or is not `lasting`, is stopped and loses its data. */
+    async replace(described: Pick<Entry, 'service' | 'fingerprint'>[]) {
       const keeps = (name: string): boolean => {
-        const old = members.get(name)
+        const old = entries.get(name)
         const next = described.find(({ service }) => service.name === name)
         if (old?.state !== 'ready' || !old.service.lasting) return false
         return old.fingerprint === next?.fingerprint && old.service.needs.every(keeps)
       }
-      const going = [...members].filter(([name]) => !keeps(name))
+      const going = [...entries].filter(([name]) => !keeps(name))
       await Promise.all(going.map(([, one]) => stop(one)))
       for (const [name] of going) {
         await Promise.all([runtime.wipe(name), rm(logFile(folder, name), { force: true })])
-        members.delete(name)
+        entries.delete(name)
       }
       for (const next of described) {
-        if (!members.has(next.service.name)) members.set(next.service.name, { ...next, state: 'stopped' })
+        if (!entries.has(next.service.name)) entries.set(next.service.name, { ...next, state: 'stopped' })
       }
     },
 
-    redescribe(service) {
-      member(service.name).service = service
+    /** Takes a new description of a service that has yet to start. */
+    redescribe(service: Service) {
+      entry(service.name).service = service
     },
 
-    start(name) {
-      const one = member(name)
+    /** Starts it unless it runs, and resolves once it is ready. */
+    start(name: string) {
+      const one = entry(name)
       one.ready ??= start(one)
       return one.ready
     },
 
-    async run(name) {
-      const one = member(name)
+    /** Runs it to its end, which must be a success. */
+    async run(name: string) {
+      const one = entry(name)
       const { succeeded, how } = await (await launch(one)).exited
       await stop(one)
       if (!succeeded) throw new CdcError(explain(one, how))
     },
 
-    stop: (name) => stop(member(name)),
-    async reset(name, args) {
-      await stop(member(name))
+    stop: (name: string) => stop(entry(name)),
+    /** Stops it and deletes its data. From then on it starts with these further arguments. */
+    async reset(name: string, args: string[]) {
+      await stop(entry(name))
       await runtime.wipe(name)
-      member(name).args = args
+      entry(name).args = args
     },
-    async hold(name, paused) {
-      const one = member(name)
+    async setPaused(name: string, paused: boolean) {
+      const one = entry(name)
       if (one.state !== (paused ? 'ready' : 'paused')) {
         throw new CdcError(`Cannot ${paused ? 'pause' : 'resume'} ${name}, which is ${one.state}.`)
       }
       await (await one.running)?.[paused ? 'pause' : 'resume']()
-      enter(one, paused ? 'paused' : 'ready')
+      setState(one, paused ? 'paused' : 'ready')
     },
-    async stopAll() {
-      await Promise.all([...members.values()].map(stop))
-    },
+    stopAll: () => Promise.all([...entries.values()].map(stop)),
   }
 }
