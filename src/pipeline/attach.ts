@@ -53,7 +53,11 @@ export async function attachTo(
     signal,
   )
   const { stages, connector } = await stagesOf(ends, attach, root, signal)
-  return { ...ends, stages: [postgresStage(ends), ...stages], facts: { runtime: 'attached', connector } }
+  return {
+    ...ends,
+    stages: [postgresStage(ends, stages), ...stages],
+    facts: { runtime: 'attached', connector },
+  }
 }
 
 async function stagesOf(

@@ -18,6 +18,8 @@ export interface Stage {
   reach(position: Position, tables: TableId[]): StageWait | undefined
   /** Why reaching a position would prove nothing for these tables, or could do harm. Checks then poll. */
   cannotProve?(tables: TableId[]): Promise<NoBarrier | undefined>
+  /** It commits a marker of its own after the position, and waits for that. */
+  sendsMarkers?: boolean
   /** It keeps a change log, and gives the next stage its `logEnds`. */
   keepsLog?: boolean
 

@@ -61,7 +61,7 @@ export async function boot(
   note(`ready in ${((Date.now() - started) / 1000).toFixed(1)} s${reused}`)
   return {
     ...ends,
-    stages: [postgresStage(ends), ...stages],
+    stages: [postgresStage(ends, stages), ...stages],
     services: control,
     facts: { runtime: (await control.status()).runtime, versions: kind.versionsIn(plan.versions), connector },
   }

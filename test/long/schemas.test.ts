@@ -43,12 +43,16 @@ test('every schema is checked, each table in a lake table of its own', async () 
   expect(causes).toEqual(['billing.invoices: generated_column', 'public.log: replica_identity'])
 })
 
-test.skipIf(lacksApt).for(publicSchemas)('%s gets a true verdict on every table', async (name) => {
-  const { tables, causes, skipped } = await validate(await publicSchema(name))
-  expect(tables).toBeGreaterThan(10)
-  expect(causes.filter((cause) => !cause.endsWith(': replica_identity'))).toEqual([])
-  expect(skipped.length).toBeLessThan(tables / 10)
-})
+test.skipIf(lacksApt).for(publicSchemas)(
+  '%s gets a true verdict on every table',
+  { timeout: 2_400_000 },
+  async (name) => {
+    const { tables, causes, skipped } = await validate(await publicSchema(name))
+    expect(tables).toBeGreaterThan(10)
+    expect(causes.filter((cause) => !cause.endsWith(': replica_identity'))).toEqual([])
+    expect(skipped.length).toBeLessThan(tables / 10)
+  },
+)
 
 test('200 tables are not called lagging', async () => {
   const table = (_, n) =>

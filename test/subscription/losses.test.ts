@@ -37,6 +37,23 @@ test('a table that was added without a refresh fails, though both sides are empt
   await expect(db.table('unrefreshed')).toBeReplicatedTo(target)
 })
 
+test('a first copy that keeps failing stops its own table, and no other', async ({
+  db,
+  target,
+  subscriber,
+  expect,
+}) => {
+  const other = await db.createTable('id int primary key')
+  for (const side of [subscriber, db])
+    await side.query('CREATE TABLE filled (id int PRIMARY KEY); INSERT INTO filled VALUES (1)')
+  await subscriber.query('ALTER SUBSCRIPTION vitest_cdc REFRESH PUBLICATION')
+  expect(await failureOf(expect(db.table('filled')).toBeReplicatedTo(target))).toContain(
+    'a change conflicts with a row',
+  )
+  await db.query(`INSERT INTO ${other.name} SELECT generate_series(1, 100000)`)
+  await expect(other).toBeReplicatedTo(target)
+})
+
 test('DDL stops it, until the target has the DDL too', async ({ db, target, subscriber, expect }) => {
   const table = await db.createTable('id int primary key')
   await db.query(`ALTER TABLE ${table.name} ADD note text; INSERT INTO ${table.name} VALUES (1, 'a')`)

@@ -80,6 +80,7 @@ export function debeziumStage(ends: Ends, context: DebeziumContext): Stage {
 
   return {
     name: 'Debezium',
+    sendsMarkers: true,
     reach: waitForMarker,
     async cannotProve(tables) {
       // The end of a guessed topic would prove nothing.

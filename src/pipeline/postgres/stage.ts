@@ -13,11 +13,14 @@ const lsnSql = `
   FROM pg_is_in_recovery() standby,
        LATERAL (SELECT CASE WHEN standby THEN pg_last_wal_replay_lsn() ELSE pg_current_wal_insert_lsn() END AS lsn) now`
 
-export function postgresStage({ source, access }: Ends): Stage {
+/** `later` are the stages that follow. */
+export function postgresStage({ source, access }: Ends, later: Stage[] = []): Stage {
   // Readers are sent only what is flushed. An empty commit brings that about, and reaches no target.
-  const presentLsn = shared(async () =>
-    String((await source.query(lsnSql, [access !== 'read-only']))[0]?.lsn),
-  )
+  const exact = () => source.query(lsnSql, [access !== 'read-only'])
+  // Some managed servers refuse the insert position, so it is read only where a stage goes by it.
+  const shown = () => source.query('SELECT pg_current_wal_lsn() AS lsn')
+  const read = later.some(({ sendsMarkers }) => sendsMarkers) ? shown : exact
+  const presentLsn = shared(async () => String((await read())[0]?.lsn))
   return {
     name: 'Postgres',
     reach: (position) => ({

@@ -35,13 +35,16 @@ export async function readSubscription(target: PostgresCatalog, name: string): P
   }
 }
 
-/** How often its workers have failed. Undefined before Postgres 15, which does not count that. */
-export async function errorCount(target: PostgresCatalog, name: string): Promise<bigint | undefined> {
+/** How often its workers have failed to apply a change, and to copy a table. Postgres counts that from 15 on. */
+export async function errorCounts(
+  target: PostgresCatalog,
+  name: string,
+): Promise<Record<'apply' | 'copy', bigint> | undefined> {
   const [view] = await target.query("SELECT to_regclass('pg_stat_subscription_stats') AS name")
   if (!view?.name) return undefined
   const sql =
-    'SELECT apply_error_count + sync_error_count AS errors FROM pg_stat_subscription_stats WHERE subname = $1'
-  return (await target.query(sql, [name]))[0]?.errors as bigint | undefined
+    'SELECT apply_error_count AS apply, sync_error_count AS copy FROM pg_stat_subscription_stats WHERE subname = $1'
+  return (await target.query(sql, [name]))[0] as Record<'apply' | 'copy', bigint> | undefined
 }
 
 const columnsSql = `

@@ -4,7 +4,7 @@ import { CdcError, messageOf } from '../../model/errors.js'
 import type { PostgresCatalog } from '../../stores/postgres/catalog.js'
 import type { Progress } from '../stage.js'
 
-interface WorkerErrors {
+export interface WorkerErrors {
   /** It only grows. A lost connection may count too. */
   count: bigint
   /** Absent where the target's log cannot be read. */
@@ -15,6 +15,8 @@ interface LoggedError {
   /** Its line starts with a time and a process id, which tell it from the same error's earlier lines. */
   line: string
   message: string
+  /** The table whose first copy failed, without its schema. */
+  copied?: string
 }
 
 const logLine = /^.*?\b(ERROR|FATAL|LOG|CONTEXT): {2}(.*)/gm
@@ -26,7 +28,7 @@ export function workerErrorsIn(log: string): LoggedError[] {
     const [, nextLevel, next = ''] = lines[at + 1] ?? []
     const isApplying = nextLevel === 'CONTEXT' && /^(processing remote data|COPY )/.test(next)
     const isOfWorker = level === 'ERROR' && (isApplying || message.startsWith('logical replication target'))
-    return isOfWorker ? { line, message } : []
+    return isOfWorker ? { line, message, copied: /^COPY (.+?), line/.exec(next)?.[1] } : []
   })
 }
 

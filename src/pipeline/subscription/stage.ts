@@ -8,8 +8,8 @@ import { publicationAdvice, publicationBlame, published } from '../postgres/publ
 import { sendersIn } from '../postgres/senders.js'
 import { slotProgress, slotReader } from '../postgres/slot.js'
 import { fail, type Progress, type Stage, type StageWait } from '../stage.js'
-import { errorCount, readSubscription, schemaGaps } from './catalog.js'
-import { serverLog, stopWatcher, workerErrorsIn } from './failure.js'
+import { errorCounts, readSubscription, schemaGaps } from './catalog.js'
+import { serverLog, stopWatcher, type WorkerErrors, workerErrorsIn } from './failure.js'
 import { sequenceAdvice } from './sequences.js'
 
 const errorsMaxAge = 100
@@ -33,21 +33,30 @@ export async function subscriptionStage(
   const errors = recent(async () => {
     const log = await (readLog?.() ?? serverLog(target))
     const logged = log === undefined ? undefined : workerErrorsIn(log)
-    return { count: (await errorCount(target, name)) ?? BigInt(logged?.length ?? 0), logged }
+    return { counts: await errorCounts(target, name), logged }
   }, errorsMaxAge)
+
+  /** Those that hold these tables up. Another table's first copy does not. */
+  async function errorsOf(tables: TableId[]): Promise<WorkerErrors> {
+    const [{ counts, logged: all }, copying] = await Promise.all([errors(), stillCopying(tables)])
+    const logged = all?.filter(({ copied }) => !copied || copying.some((table) => table.name === copied))
+    const count = counts && counts.apply + (copying.length > 0 ? counts.copy : 0n)
+    return { count: count ?? BigInt(logged?.length ?? 0), logged }
+  }
+
+  async function stillCopying(tables: TableId[]): Promise<TableId[]> {
+    const [{ isReady }, senders] = await Promise.all([subscription(), Promise.all(tables.map(sendersOf))])
+    return senders.flat().filter((table) => isReady.get(qualified(table)) === false)
+  }
 
   /** The slot alone would pass too early, as it moves on while a table's first copy is still under way. */
   async function progressTo(lsn: string, tables: TableId[]): Promise<Progress & { enabled: boolean }> {
-    const [{ isReady, enabled }, senders] = await Promise.all([
-      subscription(),
-      Promise.all(tables.map(sendersOf)),
-    ])
+    const [{ enabled }, copying] = await Promise.all([subscription(), stillCopying(tables)])
     const state = await slotState()
     if (!state)
       throw new CdcError(
         `${source.address} has no slot ${slot}, which the subscription ${name} reads. Is it the publisher?`,
       )
-    const copying = senders.flat().filter((table) => isReady.get(qualified(table)) === false)
     const [first] = copying
     if (!first) return { ...slotProgress(state, lsn), enabled }
     // Larger than any distance in the log, so that `remaining` falls when the copy ends.
@@ -57,7 +66,10 @@ export async function subscriptionStage(
 
   function waitFor(lsn: string, tables: TableId[]): StageWait {
     const started = Date.now()
-    const stopped = stopWatcher(errors, async () => [...(await gaps()).values()][0])
+    const stopped = stopWatcher(
+      () => errorsOf(tables),
+      async () => [...(await gaps()).values()][0],
+    )
     let copied = 0n
     return {
       async look() {
