@@ -127,7 +127,7 @@ export async function pairOf(
   }
 }
 
-export function sourceId({ store, sourceOf }: Operand<Table>): TableId | undefined {
+function sourceId({ store, sourceOf }: Operand<Table>): TableId | undefined {
   return sourceOf && idOf(store as PostgresTable)
 }
 
