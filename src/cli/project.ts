@@ -55,16 +55,20 @@ export async function projectRoot(flags: ProjectFlags): Promise<string> {
 export async function loadProject(flags: ProjectFlags, needed?: OptionName[]): Promise<LoadedOptions> {
   const { config, runtime, init } = flags
   const flagged = { ...(runtime && { runtime }), ...(init && { init: init.map((path) => resolve(path)) }) }
-  const calls = (await pluginCalls(flags, needed)).flatMap(({ project, root, inline }) => {
+  let calls = (await pluginCalls(flags, needed)).flatMap(({ project, root, inline }) => {
+    // --init asks for a stack of its own, which an attached pipeline's options do not describe.
+    if (init && Object(inline).attach) return []
     const given = Object.entries(inline ?? {}).filter(([name]) => needed?.some((one) => one === name) ?? true)
     const request = { root, inline: { ...Object.fromEntries(given), ...flagged } }
     return needed && given.length === 0 && !flags.project ? [] : [{ project, request }]
   })
   if (new Set(calls.map(({ request }) => fingerprint(request))).size > 1) {
     const names = calls.map(({ project }) => project).join(', ')
-    throw new CdcError(
-      `The Vitest projects ${names} give cdc() different options or folders. Choose one with --project.`,
-    )
+    const doubt = `The Vitest projects ${names} give cdc() different options or folders`
+    const canDoWithout = init ?? needed ?? findConfig(process.cwd())
+    if (!canDoWithout) throw new CdcError(`${doubt}. Choose one with --project.`)
+    note(`${doubt}, so none is used. Choose one with --project.`)
+    calls = []
   }
   const file = config && !isVitestConfig(config) ? resolve(config) : undefined
   const request = calls[0]?.request ?? { root: folderOf(flags), file, inline: flagged }

@@ -54,6 +54,8 @@ test('projects that differ are named, and --project chooses one, with its own fo
   })
   expect(await initOf(project)).toMatch(/projects crm, shop give cdc\(\) different .* --project/)
   expect(await initOf(project, '--project', 'crm')).toBe('packages/crm/crm.sql')
+  project.write({ 'packages/crm/vitest.config.ts': vitestConfig("{ init: 'crm.sql', schemas: ['crm'] }") })
+  expect(await initOf(project, '--init', 'flagged.sql')).toBe('flagged.sql')
   expect(await initOf(project, '--project', 'web')).toContain('No Vitest project named web has cdc()')
 })
 
