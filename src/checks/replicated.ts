@@ -60,7 +60,7 @@ const keys: PairRequest = {
   aspect: 'keys',
   describe: (comparison) =>
     comparison.equal
-      ? `The same ${counted(comparison.metrics.source_rows, 'key')} on both values.`
+      ? `The same ${counted(comparison.metrics.source_rows, 'key')} on both sides.`
       : describeDifferences(comparison, 'key'),
 }
 
@@ -68,7 +68,7 @@ const count: PairRequest = {
   aspect: 'count',
   describe: ({ equal, metrics: { source_rows, target_rows } }) =>
     equal
-      ? `${counted(source_rows, 'row')} on both values.`
+      ? `${counted(source_rows, 'row')} on both sides.`
       : `The source has ${counted(source_rows, 'row')}, and the target ${showNumber(target_rows)}.`,
 }
 

@@ -2,8 +2,9 @@ import { once } from 'node:events'
 import { readdirSync } from 'node:fs'
 import { connect, createServer } from 'node:net'
 import { expect, onTestFinished, test, vi } from 'vitest'
+import { activities } from '../../../src/clients/activity.js'
 import { diff } from '../../../src/jobs/diff.js'
-import { showProgress } from '../../../src/report/progress.js'
+import { progressLine, whileComparing } from '../../../src/report/progress.js'
 import { openPostgres } from '../../../src/stores/postgres/catalog.js'
 import { hasSmallDisks, onSmallDisk } from '../../support/disk.js'
 import { cliPath, node } from '../../support/project.js'
@@ -16,7 +17,7 @@ const large = () =>
   table('id int primary key, v text', `SELECT n, repeat('x', 900) FROM generate_series(1, ${rows}) n`)
 const [first, second] = [await large(), await large()]
 
-/** The database behind a port that counts its connections. */
+/** The database behind a port that counts its connections. A refused try at TLS would count as one. */
 async function counted() {
   const count = { open: 0, most: 0 }
   const proxy = createServer((client) => {
@@ -28,7 +29,10 @@ async function counted() {
   }).listen(0, '127.0.0.1')
   await once(proxy, 'listening')
   onTestFinished(() => void proxy.close())
-  return { count, url: Object.assign(new URL(url), { port: proxy.address().port }).href }
+  return {
+    count,
+    url: Object.assign(new URL(url), { port: proxy.address().port, search: '?sslmode=disable' }).href,
+  }
 }
 
 test.for([
@@ -76,22 +80,24 @@ test.for([
   ['join', 'Reading'],
   ['checksum', 'Summing'],
 ])('%s shows its rows, and how many a second', async ([engine, verb]) => {
-  vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval', 'Date'] })
+  vi.useFakeTimers({ toFake: ['Date'] })
   onTestFinished(() => vi.useRealTimers())
-  const write = vi.spyOn(process.stderr, 'write').mockReturnValue(true)
-  onTestFinished(() => write.mockRestore())
-  const shown = showProgress()
-  function progress(step) {
-    const onRows = shown.progress('orders')(step)
-    let told = 0
-    return (count) => {
-      onRows(count)
-      told += count
-      if (step.endsWith('source') && told === rows) vi.advanceTimersByTime(10_000)
+  let line = ''
+  await whileComparing((progressOf) => {
+    function progress(step) {
+      const onRows = progressOf('orders')(step)
+      let told = 0
+      return (count) => {
+        onRows(count)
+        told += count
+        if (!step.endsWith('source') || told < rows) return
+        vi.advanceTimersByTime(10_000)
+        line = progressLine(activities(), Date.now())
+      }
     }
-  }
-  await compare(first, second, { engine }, { progress }).finally(shown.stop)
-  expect(write.mock.calls.flat().join('')).toContain(`orders: ${verb} the source, 20,000 rows, 2,000 rows/s`)
+    return compare(first, second, { engine }, { progress })
+  })
+  expect(line).toContain(`orders: ${verb} the source, 20,000 rows, 2,000 rows/s`)
 })
 
 test.for(['SIGINT', 'SIGTERM'])('%s ends the query on the server, and leaves no file', async (signal) => {

@@ -151,11 +151,11 @@ test.each([
   ['does not answer', () => Promise.reject({ code: 'ETIMEDOUT' }), true],
 ])(
   'long before the deadline, a silent query is given up on or not if the server %s',
-  async (_, isAtWork, isLost) => {
+  async (_, isRunning, isLost) => {
     vi.useFakeTimers()
     onTestFinished(() => void vi.useRealTimers())
     const giveUp = vi.fn()
-    const stop = watchQuery({ received: () => 0, deadline: 900_000, isAtWork, giveUp })
+    const stop = watchQuery({ received: () => 0, deadline: 900_000, isRunning, giveUp })
     await vi.advanceTimersByTimeAsync(60_000)
     stop()
     expect(giveUp.mock.calls.length > 0).toBe(isLost)

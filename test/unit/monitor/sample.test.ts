@@ -142,6 +142,6 @@ test('a sample sees the digits that a double lost in a 32-bit float, as the join
   ]
   const probes = { source: await openProbe(source), target: await openProbe(target), options: {} }
   const { equal } = await compare(source, target)
-  const { status } = await sampledChecksum(probes, { recheck_seconds: 0 }, {})
+  const { status } = await sampledChecksum(probes, { recheck_seconds: 0, float_tolerance: 0 }, {})
   expect([equal, status]).toEqual([false, 'fail'])
 })
