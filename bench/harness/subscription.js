@@ -32,5 +32,5 @@ try {
 }
 const [ours, reference] = times.map((all) => all.toSorted((a, b) => a - b)[all.length >> 1] / 1000)
 console.log(
-  `| The README's example on a subscription, against the reference pipeline | ${ours.toFixed(1)} s | ${reference.toFixed(1)} s | ${(ours / reference).toFixed(2)} |`,
+  `| That example on a subscription, against Kafka and Spark | ${ours.toFixed(1)} s | ${reference.toFixed(1)} s | ${(ours / reference).toFixed(2)} |`,
 )

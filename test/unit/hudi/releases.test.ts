@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { dataBlock, hudiFolder, instant } from '../../unit/hudi/hudi-folder.js'
+import { dataBlock, hudiFolder, instant } from './hudi-folder.js'
 
 test("Flink's files have a write token of four parts", async () => {
   const hudi = hudiFolder()

@@ -4,7 +4,7 @@ import { expect, onTestFinished, test } from 'vitest'
 import { TableNotFoundError } from '../../../src/model/errors.js'
 import { openLake } from '../../../src/stores/lake/lake.js'
 import { soleTable } from '../../../src/stores/open.js'
-import { folderOf } from '../../unit/lake/folders.js'
+import { folderOf } from './folders.js'
 
 const row = 'SELECT 1 id'
 

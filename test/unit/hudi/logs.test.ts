@@ -1,14 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { describe, expect, test } from 'vitest'
-import {
-  dataBlock,
-  deleteBlock,
-  hudiFolder,
-  instant,
-  logBlock,
-  rollbackBlock,
-} from '../../unit/hudi/hudi-folder.js'
-import { writeParquet } from '../../unit/lake/folders.js'
+import { writeParquet } from '../lake/folders.js'
+import { dataBlock, deleteBlock, hudiFolder, instant, logBlock, rollbackBlock } from './hudi-folder.js'
 
 const action = 'deltacommit'
 

@@ -2,8 +2,8 @@ import { describe, expect, test } from 'vitest'
 import { openObjectStore } from '../../../src/clients/object-store.js'
 import { TableNotFoundError } from '../../../src/model/errors.js'
 import { streamerCheckpoint } from '../../../src/stores/lake/hudi/checkpoint.js'
-import { hudiFolder, instant, notesOf } from '../../unit/hudi/hudi-folder.js'
-import { tableAt } from '../../unit/lake/folders.js'
+import { tableAt } from '../lake/folders.js'
+import { hudiFolder, instant, notesOf } from './hudi-folder.js'
 
 describe.for([6, 8, 9])('table version %i', (version) => {
   test('a write shows only once it has completed', async () => {

@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { compareTables } from '../../../src/compare/compare-tables.js'
-import { folderOf, tableAt } from '../../unit/lake/folders.js'
+import { folderOf, tableAt } from './folders.js'
 
 const tableOf = async (query, options = '') => tableAt(await folderOf({ '0.parquet': query }, options))
 const int96 = 'WRITE_TIMESTAMP_AS_INT96 true, COMPRESSION uncompressed'

@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { compareTables } from '../../../src/compare/compare-tables.js'
 import { TableNotFoundError } from '../../../src/model/errors.js'
-import { folderOf, tableAt, writeParquet } from '../../unit/lake/folders.js'
+import { folderOf, tableAt, writeParquet } from './folders.js'
 
 const rowsOf = async (files) => (await tableAt(await folderOf(files)).rows()).sort((a, b) => a.id - b.id)
 

@@ -3,8 +3,8 @@ import { withWorkspace } from '../../../src/clients/duckdb/workspace.js'
 import { openObjectStore } from '../../../src/clients/object-store.js'
 import { liveRows } from '../../../src/stores/duckdb/live-rows.js'
 import { hudi as format } from '../../../src/stores/lake/hudi/hudi.js'
-import { hudiFolder, instant, notesOf } from '../../unit/hudi/hudi-folder.js'
-import { avroFile, tableAt } from '../../unit/lake/folders.js'
+import { avroFile, tableAt } from '../lake/folders.js'
+import { hudiFolder, instant, notesOf } from './hudi-folder.js'
 
 /** The table, whose writer does `meanwhile` just before the first call of `method` that `when` accepts. */
 function interrupted(hudi, method, when, meanwhile) {
